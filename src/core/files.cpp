@@ -1,0 +1,77 @@
+#include "core/files.h"
+
+#include <array>
+#include <cerrno>
+#include <fstream>
+#include <random>
+
+#include "core/error.h"
+#include "core/text.h"
+
+namespace vkb {
+namespace fs = std::filesystem;
+namespace {
+
+std::error_code last_error() { return {errno != 0 ? errno : EIO, std::generic_category()}; }
+
+std::error_code write_directly(const fs::path& path, std::string_view content) {
+  std::ofstream file(path, std::ios::binary);
+  file.write(content.data(), static_cast<std::streamsize>(content.size()));
+  file.close();
+  return file ? std::error_code{} : last_error();
+}
+
+}  // namespace
+
+std::string read_file(const fs::path& path, uint64_t max_bytes) {
+  std::error_code ignored;
+  if (fs::is_directory(path, ignored)) throw input_error("cannot read {}: it is a folder", path.string());
+  std::ifstream file(path, std::ios::binary);
+  if (!file) throw input_error("cannot read {}: {}", path.string(), last_error().message());
+  std::string content;
+  std::array<char, 1 << 16> block{};
+  while (file.read(block.data(), block.size()), file.gcount() > 0) {
+    content.append(block.data(), static_cast<size_t>(file.gcount()));
+    if (content.size() > max_bytes) {
+      throw input_error("{} is larger than the limit of {}", path.string(),
+                        format_bytes(static_cast<double>(max_bytes)));
+    }
+  }
+  if (file.bad()) throw input_error("cannot read {}: {}", path.string(), last_error().message());
+  return content;
+}
+
+void write_file(const fs::path& path, std::string_view content) {
+  std::error_code error;
+  const auto status = fs::symlink_status(path, error);
+  if (fs::exists(status) && !fs::is_regular_file(status)) {
+    // Renaming would replace the link, pipe or device itself.
+    error = write_directly(path, content);
+  } else {
+    const fs::path partial = fs::path(path).concat("." + unique_token());
+    error = write_directly(partial, content);
+    if (!error) fs::rename(partial, path, error);
+    std::error_code ignored;
+    if (error) fs::remove(partial, ignored);
+  }
+  if (!error) return;
+  const bool bad_path = error == std::errc::no_such_file_or_directory || error == std::errc::is_a_directory;
+  throw Error(bad_path ? ExitCode::BadInput : ExitCode::Environment,
+              fmt::format("cannot write {}: {}", path.string(), error.message()));
+}
+
+std::string unique_token() {
+  std::random_device entropy;
+  return fmt::format("{:08x}{:08x}{:08x}{:08x}", entropy(), entropy(), entropy(), entropy());
+}
+
+TemporaryFolder::TemporaryFolder() : path_(fs::temp_directory_path() / ("vkbench-" + unique_token())) {
+  fs::create_directory(path_);
+}
+
+TemporaryFolder::~TemporaryFolder() {
+  std::error_code ignored;
+  fs::remove_all(path_, ignored);
+}
+
+}  // namespace vkb
