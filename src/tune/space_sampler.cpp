@@ -43,6 +43,7 @@ void SpaceSampler::scramble(Point& point) const {
 }
 
 void SpaceSampler::advance() {
+  ++tried_;
   for (size_t dimension = 0; dimension < counter_.size(); ++dimension) {
     if (++counter_[dimension] < shuffled_indices_[dimension].size()) return;
     counter_[dimension] = 0;

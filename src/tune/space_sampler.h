@@ -19,6 +19,9 @@ class SpaceSampler {
 
   std::optional<Point> next();
 
+  bool finished() const { return finished_; }
+  uint64_t combinations_tried() const { return tried_; }
+
  private:
   void scramble(Point& point) const;
   void advance();
@@ -27,6 +30,7 @@ class SpaceSampler {
   std::vector<std::vector<uint32_t>> shuffled_indices_;
   uint64_t key_;
   Point counter_;
+  uint64_t tried_ = 0;
   bool finished_ = false;
 };
 

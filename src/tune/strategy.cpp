@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/text.h"
+#include "tune/model_strategy.h"
 #include "tune/random_strategy.h"
 #include "tune/space_sampler.h"
 
@@ -21,7 +22,7 @@ bool fits_budget(const std::vector<SearchSpace>& spaces, size_t budget) {
 
 }  // namespace
 
-std::vector<std::string> strategy_names() { return {"auto", "exhaustive", "random"}; }
+std::vector<std::string> strategy_names() { return {"auto", "exhaustive", "model", "random"}; }
 
 std::unique_ptr<Strategy> make_strategy(const std::string& name, std::vector<SearchSpace> spaces, size_t budget,
                                         uint64_t seed) {
@@ -29,7 +30,8 @@ std::unique_ptr<Strategy> make_strategy(const std::string& name, std::vector<Sea
     // One fixed, scattered order: a sweep that is cut short has then seen more than a corner of each space.
     return make_random_strategy(std::move(spaces), 0);
   }
-  if (name == "random" || name == "auto") return make_random_strategy(std::move(spaces), seed);
+  if (name == "model" || name == "auto") return make_model_strategy(spaces, budget, seed);
+  if (name == "random") return make_random_strategy(std::move(spaces), seed);
   throw input_error("{}", unknown_name("strategy", name, strategy_names()));
 }
 
