@@ -83,7 +83,9 @@ std::optional<double> t4_time(const Json& result, const std::string& where) {
   for (const Json& measurement : member(result, "measurements")) {
     if (member(measurement, "name") == "time") return mean_time(member(measurement, "value"), where);
   }
-  return mean_time(member(member(result, "times"), "runtimes"), where);
+  const Json& runtimes = member(member(result, "times"), "runtimes");
+  if (runtimes.empty()) throw input_error("{} is correct but has no measurement named 'time' and no 'runtimes'", where);
+  return mean_time(runtimes, where);
 }
 
 RecordedSpace read_t4_results(const Json& results) {
