@@ -119,6 +119,7 @@ TEST_F(RecordedFile, BadInputIsRefusedWithItsCause) {
   expect_refusal(replaced(kCache, "\"time\": 2", "\"time\": \"2\""), "has the time \"2\"");
   expect_refusal(R"({"tune_params_keys": [], "cache": {"": {}}})", "none of its 1 configurations has a time");
   expect_refusal(replaced(kT4, "\"time\"", "\"Time\""), "result 1 is correct but has no measurement named 'time'");
+  expect_refusal(replaced(kT4, "\"correct\"", "\"Correct\""), "unknown invalidity 'Correct'");
   expect_refusal(kT4.substr(0, kT4.size() - 20), "cut off");
   expect_refusal(replaced(kT4, "{\"wg\": 48}", "{\"wg\": 48, \"rows\": 1}"), "result 2 has more parameters");
   expect_refusal(gzipped(std::string(2 << 20, ' ')), "once decompressed");

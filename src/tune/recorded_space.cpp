@@ -78,6 +78,10 @@ std::optional<double> mean_time(const Json& times, const std::string& where) {
 std::optional<double> t4_time(const Json& result, const std::string& where) {
   const Json& invalidity = member(result, "invalidity");
   if (!invalidity.is_string()) throw input_error("{} has no 'invalidity'", where);
+  const std::vector<std::string> known{"correct", "timeout", "compile", "runtime", "correctness", "constraints"};
+  if (const auto word = invalidity.get<std::string>(); std::ranges::find(known, word) == known.end()) {
+    throw input_error("{}: {}", where, unknown_name("invalidity", word, known));
+  }
   const Json& correctness = member(result, "correctness");
   if (invalidity != "correct" || correctness == 0 || correctness == false) return std::nullopt;
   for (const Json& measurement : member(result, "measurements")) {
