@@ -16,7 +16,8 @@ dependencies:
   - mesa-lavapipe=26
   - benchmark=1.9
   - cli11=2.7
-  - libsqlite=3
+  # These builds leave out ICU, which would triple the size of a bundle.
+  - libsqlite=3.54.1=*_100
   - tomlplusplus=3
   - nlohmann_json=3.12
   - fmt=12

@@ -1,0 +1,70 @@
+cmake_minimum_required(VERSION 3.25)
+project(vkbench VERSION 0.1.0 LANGUAGES CXX)
+
+option(VKBENCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(VKBENCH_WERROR "Treat warnings as errors" OFF)
+
+if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
+  set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
+endif()
+set(CMAKE_CXX_STANDARD 20)
+set(CMAKE_CXX_STANDARD_REQUIRED ON)
+set(CMAKE_CXX_EXTENSIONS OFF)
+set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
+set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
+
+include(cmake/dependencies.cmake)
+
+# Only the references and the search are worth the compile time of full optimisation.
+string(REPLACE "-O3" "-O1" CMAKE_CXX_FLAGS_RELEASE "${CMAKE_CXX_FLAGS_RELEASE}")
+set(full_optimisation $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O3>)
+if(NOT MSVC)
+  # Fused multiply-adds would make one seed search differently from one processor to the next.
+  add_compile_options(-ffp-contract=off)
+  add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion $<$<BOOL:${VKBENCH_WERROR}>:-Werror>)
+endif()
+
+# Each folder of src/ is one library. The arguments are all that it may depend on.
+function(vkbench_layer name)
+  file(GLOB sources CONFIGURE_DEPENDS src/${name}/*.cpp)
+  list(FILTER sources EXCLUDE REGEX "/main\\.cpp$")
+  add_library(vkb_${name} STATIC ${sources})
+  target_include_directories(vkb_${name} PUBLIC src)
+  target_link_libraries(vkb_${name} ${ARGN})
+endfunction()
+
+vkbench_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE imported::uv imported::xxhash)
+vkbench_layer(ops PUBLIC vkb_core)
+vkbench_layer(kernel PUBLIC vkb_ops PRIVATE imported::shaderc tomlplusplus::tomlplusplus)
+vkbench_layer(gpu PUBLIC vkb_core PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+vkbench_layer(worker PUBLIC vkb_kernel vkb_gpu PRIVATE imported::uv nlohmann_json::nlohmann_json)
+vkbench_layer(store PUBLIC vkb_kernel PRIVATE SQLite3::SQLite3 nlohmann_json::nlohmann_json)
+vkbench_layer(tune PUBLIC vkb_worker vkb_store PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json ZLIB::ZLIB)
+vkbench_layer(report PUBLIC vkb_tune nlohmann_json::nlohmann_json)
+vkbench_layer(cli PUBLIC vkb_report PRIVATE CLI11::CLI11)
+
+target_compile_options(vkb_ops PRIVATE ${full_optimisation})
+target_compile_options(vkb_tune PRIVATE ${full_optimisation})
+set_property(SOURCE src/worker/judge.cpp PROPERTY COMPILE_OPTIONS ${full_optimisation})
+set_property(SOURCE src/kernel/compiler.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_SHADERC_VERSION="${shaderc_version}")
+set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_VERSION="${PROJECT_VERSION}")
+
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/*)
+add_custom_command(OUTPUT embedded.cpp DEPENDS ${embedded} cmake/embed.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+target_sources(vkb_core PRIVATE ${PROJECT_BINARY_DIR}/embedded.cpp)
+
+add_executable(vkbench src/cli/main.cpp)
+target_link_libraries(vkbench PRIVATE vkb_cli)
+set_target_properties(vkbench PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+if(CMAKE_SYSTEM_NAME STREQUAL Linux)
+  # RPATH, not RUNPATH: it must also find the libraries of the libraries in a bundle.
+  target_link_options(vkbench PRIVATE LINKER:--disable-new-dtags)
+endif()
+install(TARGETS vkbench)
+
+if(VKBENCH_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

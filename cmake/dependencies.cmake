@@ -1,0 +1,40 @@
+find_package(Threads REQUIRED)
+find_package(Vulkan 1.3.239 REQUIRED)
+find_package(SQLite3 3.35 REQUIRED)
+find_package(ZLIB REQUIRED)
+find_package(benchmark REQUIRED)
+find_package(CLI11 REQUIRED)
+find_package(fmt 9 REQUIRED)
+find_package(nlohmann_json 3.11 REQUIRED)
+find_package(tomlplusplus REQUIRED)
+
+# CMake 4.3 renamed this target.
+if(NOT TARGET SQLite3::SQLite3)
+  add_library(SQLite3::SQLite3 INTERFACE IMPORTED)
+  target_link_libraries(SQLite3::SQLite3 INTERFACE SQLite::SQLite3)
+endif()
+
+# For libraries that ship no CMake package. A Vulkan SDK is searched too.
+function(vkbench_import name header)
+  find_path(${name}_INCLUDE_DIR ${header} HINTS ${Vulkan_INCLUDE_DIRS} REQUIRED)
+  find_library(${name}_LIBRARY NAMES ${ARGN} HINTS ENV VULKAN_SDK PATH_SUFFIXES lib REQUIRED)
+  add_library(imported::${name} UNKNOWN IMPORTED)
+  set_target_properties(imported::${name} PROPERTIES
+    IMPORTED_LOCATION "${${name}_LIBRARY}" INTERFACE_INCLUDE_DIRECTORIES "${${name}_INCLUDE_DIR}")
+endfunction()
+
+vkbench_import(shaderc shaderc/shaderc.hpp shaderc_shared shaderc)
+vkbench_import(uv uv.h uv)
+vkbench_import(xxhash xxhash.h xxhash)
+
+# shaderc's headers state no version. Without a pkg-config file, a digest of the library tells versions apart.
+cmake_path(GET shaderc_LIBRARY PARENT_PATH shaderc_folder)
+if(EXISTS "${shaderc_folder}/pkgconfig/shaderc.pc")
+  file(STRINGS "${shaderc_folder}/pkgconfig/shaderc.pc" shaderc_version REGEX "^Version:")
+  string(REGEX MATCH "[0-9]+\\.[0-9]+" shaderc_version "${shaderc_version}")
+endif()
+if(NOT shaderc_version)
+  file(SHA1 "${shaderc_LIBRARY}" shaderc_version)
+  string(SUBSTRING "${shaderc_version}" 0 8 shaderc_version)
+endif()
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS "${shaderc_LIBRARY}")

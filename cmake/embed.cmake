@@ -1,0 +1,15 @@
+# Writes OUTPUT, a C++ file that holds the files of ROOT/configs and ROOT/shaders.
+file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/configs/*" "${ROOT}/shaders/*")
+set(entries "")
+foreach(path IN LISTS paths)
+  file(READ "${ROOT}/${path}" content)
+  string(APPEND entries "      {\"${path}\", R\"embedded(${content})embedded\"},\n")
+endforeach()
+file(WRITE "${OUTPUT}" "#include \"core/embedded.h\"
+
+const std::map<std::string_view, std::string_view>& vkb::embedded_files() {
+  static const std::map<std::string_view, std::string_view> files{
+${entries}  };
+  return files;
+}
+")

@@ -1,0 +1,82 @@
+# shellcheck shell=bash
+# Sourced by the other scripts: installs the dependencies, sets the environment and builds.
+# VKBENCH_TOOLCHAIN=conda|system overrides the choice; VKBENCH_BUILD moves the build folder.
+
+root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
+
+debian_packages=(
+  g++ cmake ninja-build ccache libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers libshaderc-dev
+  libbenchmark-dev libcli11-dev libsqlite3-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libxxhash-dev
+  zlib1g-dev libuv1-dev libgtest-dev
+)
+
+fail() {
+  echo "vkbench: $*" >&2
+  exit 3
+}
+
+conda=$(type -P micromamba || type -P mamba || type -P conda || true)
+toolchain=${VKBENCH_TOOLCHAIN:-$([[ -n $conda ]] && echo conda || echo system)}
+build_root=${VKBENCH_BUILD:-$root/build}
+build=$build_root/$toolchain
+prefix=$build_root/env
+
+install_conda() {
+  cmp -s "$root/environment.yml" "$prefix/environment.yml" && return
+  [[ -n $conda ]] || fail "VKBENCH_TOOLCHAIN=conda needs micromamba, mamba or conda on PATH"
+  echo "Installing the dependencies into $prefix" >&2
+  rm -rf "$prefix" "$build"
+  local create=(env create)
+  [[ $conda == */conda ]] || create+=(--yes)
+  "$conda" "${create[@]}" --quiet --prefix "$prefix" --file "$root/environment.yml" >&2 ||
+    fail "could not create the conda environment; VKBENCH_TOOLCHAIN=system uses Debian's packages"
+  cp "$root/environment.yml" "$prefix/environment.yml"
+}
+
+# Takes package names.
+install_debian() {
+  type -P apt-get >/dev/null || fail "install micromamba, or build with plain CMake as docs/building.md describes"
+  local installed
+  installed=$(dpkg-query -W -f '${db:Status-Status}\n' "$@" 2>/dev/null | grep -c '^installed$' || true)
+  ((installed >= $#)) && return
+  echo "Installing Debian packages: $*" >&2
+  local as_root=(env DEBIAN_FRONTEND=noninteractive)
+  ((EUID == 0)) || as_root=(sudo "${as_root[@]}")
+  { "${as_root[@]}" apt-get update -qq && "${as_root[@]}" apt-get install -y -qq --no-install-recommends "$@"; } >&2 ||
+    fail "could not install the packages"
+}
+
+set_up() {
+  mkdir -p "$build_root" || fail "cannot create $build_root; set VKBENCH_BUILD to a folder that you can write"
+  # Two first runs at once would install and build over each other.
+  exec 9>"$build_root/lock"
+  if type -P flock >/dev/null; then flock 9; fi
+  case $toolchain in
+    conda)
+      install_conda
+      export PATH=$prefix/bin:$PATH
+      # Added, not replaced: VK_DRIVER_FILES would hide a real GPU.
+      local lavapipe=("$prefix"/share/vulkan/icd.d/lvp_icd.*.json)
+      export VK_ADD_DRIVER_FILES=${lavapipe[0]}${VK_ADD_DRIVER_FILES:+:$VK_ADD_DRIVER_FILES}
+      export VK_ADD_LAYER_PATH=$prefix/share/vulkan/explicit_layer.d${VK_ADD_LAYER_PATH:+:$VK_ADD_LAYER_PATH}
+      cmake_options=("-DCMAKE_CXX_COMPILER=$prefix/bin/g++" "-DCMAKE_PREFIX_PATH=$prefix" "-DCMAKE_BUILD_RPATH=$prefix/lib")
+      ;;
+    system)
+      install_debian "${debian_packages[@]}"
+      cmake_options=(-DCMAKE_CXX_COMPILER=g++)
+      ;;
+    *) fail "VKBENCH_TOOLCHAIN must be conda or system, not $toolchain" ;;
+  esac
+}
+
+# Takes target names. Silent when nothing has changed.
+build_targets() {
+  set_up
+  if [[ ! -f $build/build.ninja ]]; then
+    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+      "${cmake_options[@]}" >&2 || fail "CMake could not configure the build"
+  fi
+  ninja -C "$build" "$@" | { grep --line-buffered -vE '^ninja: (Entering|no work)|Re-checking globbed' >&2 || true; } ||
+    fail "the build failed"
+  exec 9>&-
+}

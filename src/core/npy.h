@@ -1,0 +1,21 @@
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <string_view>
+
+#include "core/value.h"
+
+namespace vkb {
+
+// A NumPy array file in C order.
+struct NpyArray {
+  std::string dtype;  // By NumPy's name: "float32", "uint8".
+  IntList shape;
+  std::string data;
+};
+
+NpyArray read_npy(const std::filesystem::path& path);
+void write_npy(const std::filesystem::path& path, const NpyArray& array);
+
+}  // namespace vkb

@@ -1,0 +1,36 @@
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <cstdio>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+// All that differs between operating systems.
+namespace vkb {
+
+// Nothing for a variable that is unset or empty.
+std::optional<std::string> environment_variable(const char* name);
+
+std::filesystem::path executable_path();
+std::filesystem::path user_data_folder();
+std::filesystem::path user_cache_folder();
+size_t core_count();
+uint64_t host_memory_bytes();
+
+// The width in columns, or nothing when the stream is no terminal.
+std::optional<size_t> terminal_width(std::FILE* stream);
+
+// Makes a write to a closed pipe, or past a file size limit, fail with an error code instead of ending the process.
+void survive_failed_writes();
+
+// Crashes are routine in a worker, and a core file of a GPU process is gigabytes.
+void disable_core_dumps();
+
+// "SIGSEGV", or the number where it has no common name.
+std::string signal_name(int signal);
+// Whether a person or the system sends this signal, as opposed to a fault in the process.
+bool is_sent_from_outside(int signal);
+
+}  // namespace vkb

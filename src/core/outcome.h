@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+#include <map>
+#include <string>
+#include <string_view>
+#include <vector>
+
+// The words that every layer uses for a variant and what became of it.
+namespace vkb {
+
+enum class Status { Ok, Wrong, Skipped, CompileError, Timeout, Crashed };
+enum class Precision { F32, F16 };
+enum class CacheMode { Warm, Cold };
+
+std::string name_of(Status status);
+std::string name_of(Precision precision);
+std::string name_of(CacheMode mode);
+Status parse_status(std::string_view name);
+Precision parse_precision(std::string_view name);
+CacheMode parse_cache_mode(std::string_view name);
+
+// An f32 variant keeps the promise of both classes.
+inline bool serves(Precision variant, Precision wanted) {
+  return variant == Precision::F32 || wanted == Precision::F16;
+}
+
+using Config = std::map<std::string, int64_t>;
+
+// "ROWS=4 WG=128"
+std::string to_text(const Config& config);
+
+struct Outcome {
+  Status status = Status::Ok;
+  std::string reason = {};
+  double nmse = 0;
+  std::vector<double> samples_us = {};  // Each is the time of one run of the plan.
+  uint32_t batch = 0;                   // Runs per sample.
+  double canary = 0;                    // The canary's time over its best; 0 where there is none.
+  bool overflows = false;               // An f16 variant that fails on large activations.
+
+  bool ok() const { return status == Status::Ok; }
+};
+
+}  // namespace vkb

@@ -1,0 +1,15 @@
+#include "core/plan.h"
+
+#include <fmt/format.h>
+
+#include "core/hash.h"
+
+namespace vkb {
+
+std::string Program::key() const {
+  std::string settings = fmt::format("{} {} {} {}", entry, subgroup_size, binding_count, push_bytes);
+  for (const auto& [id, bits] : constants) settings += fmt::format(" {}={}", id, bits);
+  return Hasher().add({reinterpret_cast<const char*>(spirv.data()), spirv.size() * 4}).add(settings).hex();
+}
+
+}  // namespace vkb

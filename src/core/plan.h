@@ -1,0 +1,42 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <string>
+#include <vector>
+
+#include "core/outcome.h"
+
+namespace vkb {
+
+// All that a compute pipeline is made from.
+struct Program {
+  std::vector<uint32_t> spirv;
+  std::string entry = "main";
+  std::map<uint32_t, uint32_t> constants;  // Bit patterns by specialisation ID.
+  uint32_t subgroup_size = 0;              // 0: the driver's choice. Otherwise that size, with every subgroup full.
+  uint32_t binding_count = 0;
+  uint32_t push_bytes = 0;
+
+  std::string key() const;
+};
+
+// One dispatch. A barrier separates it from the next.
+struct Pass {
+  std::string shader;
+  Program program;
+  std::vector<std::string> bindings;  // Tensors and scratch buffers, as bindings 0, 1, ... of set 0.
+  std::vector<uint32_t> push;
+  std::array<uint32_t, 3> groups{1, 1, 1};
+  std::map<std::string, std::string> defines = {};  // What the shader was compiled with.
+};
+
+// What one kernel, under one configuration, does for one case on one device.
+struct Plan {
+  Precision precision = Precision::F32;
+  std::map<std::string, uint64_t> scratch;  // Bytes by name.
+  std::vector<Pass> passes;
+};
+
+}  // namespace vkb

@@ -1,0 +1,9 @@
+#pragma once
+
+#include <string>
+
+namespace vkb {
+
+std::string version();
+
+}  // namespace vkb

@@ -1,0 +1,125 @@
+#include "kernel/compiler.h"
+
+#include <fmt/format.h>
+
+#include <cstring>
+#include <shaderc/shaderc.hpp>
+
+#include "core/hash.h"
+#include "core/os.h"
+#include "core/text.h"
+
+namespace vkb {
+namespace {
+
+// Serves includes from the kernel's sources. shaderc knows files by their display path, so its messages name them so.
+class SourcesIncluder final : public shaderc::CompileOptions::IncluderInterface {
+ public:
+  SourcesIncluder(const Sources& sources, const std::string& shader) : sources_(sources) {
+    keys_[sources.display_path(shader)] = shader;
+  }
+
+  shaderc_include_result* GetInclude(const char* name, shaderc_include_type type, const char* from,
+                                     size_t depth) override {
+    constexpr size_t max_depth = 32;
+    const std::string key =
+        type == shaderc_include_type_standard ? builtin_include_key(name) : relative_key(keys_[from], name);
+    const auto file = sources_.files.find(key);
+    if (file == sources_.files.end() || depth > max_depth) {
+      const char* problem = depth > max_depth ? "it includes itself" : "no such file";
+      return new shaderc_include_result{"", 0, problem, std::strlen(problem), nullptr};
+    }
+    const std::string& path = keys_.emplace(sources_.display_path(key), key).first->first;
+    return new shaderc_include_result{path.data(), path.size(), file->second.data(), file->second.size(), nullptr};
+  }
+
+  void ReleaseInclude(shaderc_include_result* result) override { delete result; }
+
+ private:
+  const Sources& sources_;
+  std::map<std::string, std::string> keys_;
+};
+
+Compiled run_shaderc(const CompileJob& job) {
+  // One for the process: glslang rebuilds its tables of built-ins whenever the last compiler goes.
+  static const auto& compiler = *new shaderc::Compiler;
+  shaderc::CompileOptions options;
+  options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_2);
+  options.SetIncluder(std::make_unique<SourcesIncluder>(*job.sources, job.shader));
+  if (job.optimize) options.SetOptimizationLevel(shaderc_optimization_level_performance);
+  for (const auto& [name, value] : job.defines) options.AddMacroDefinition(name, value);
+  const auto result = compiler.CompileGlslToSpv(job.sources->files.at(job.shader), shaderc_compute_shader,
+                                                job.sources->display_path(job.shader).c_str(), options);
+  if (result.GetCompilationStatus() != shaderc_compilation_status_success) {
+    return {{Status::CompileError, std::string(trim(result.GetErrorMessage().substr(0, 2000)))}};
+  }
+  return {{}, {result.cbegin(), result.cend()}};
+}
+
+Compiled compile_snippet(const std::string& text) {
+  const Sources sources{"", {{"probe.comp", "#version 450\n" + text}}};
+  return run_shaderc({&sources, "probe.comp", ""});
+}
+
+// An extension that the shader asks for, that the failure is about, and that fails in an empty shader too.
+std::optional<std::string> missing_extension(const CompileJob& job, const std::string& message) {
+  constexpr std::string_view directive = "#extension";
+  for (const std::string& path : job.sources->closure(job.shader)) {
+    for (const std::string& line : split_lines(job.sources->files.at(path))) {
+      if (!trim(line).starts_with(directive)) continue;
+      const std::string name = split_outside_brackets(trim(line).substr(directive.size()), ':').front();
+      if (message.find(name) == std::string::npos) continue;
+      if (!compile_snippet("#extension " + name + " : require\nvoid main() {}\n").outcome.ok()) return name;
+    }
+  }
+  return std::nullopt;
+}
+
+std::string_view as_bytes(const std::vector<uint32_t>& words) {
+  return {reinterpret_cast<const char*>(words.data()), words.size() * sizeof(uint32_t)};
+}
+
+Compiled from_bytes(std::string_view bytes) {
+  Compiled result{{}, std::vector<uint32_t>(bytes.size() / sizeof(uint32_t))};
+  if (!result.spirv.empty()) std::memcpy(result.spirv.data(), bytes.data(), as_bytes(result.spirv).size());
+  return result;
+}
+
+}  // namespace
+
+Compiler::Compiler() : disk_(user_cache_folder() / "spirv") {}
+
+const std::string& Compiler::version() {
+  // shaderc cannot be asked for its version at run time, so this is the one that the build found.
+  static const std::string text = "shaderc " VKBENCH_SHADERC_VERSION;
+  return text;
+}
+
+const Compiled& Compiler::compile(const CompileJob& job) {
+  Hasher hasher;
+  hasher.add(version()).add(job.source_hash).add(job.optimize ? "-O" : "");
+  for (const auto& [name, value] : job.defines) hasher.add(name).add(value);
+  const std::string key = hasher.hex();
+
+  std::unique_lock lock(mutex_);
+  auto& slot = jobs_[key];
+  if (!slot.valid()) slot = std::async(std::launch::deferred, [this, job, key] { return load_or_compile(job, key); });
+  const std::shared_future<Compiled> result = slot;
+  lock.unlock();
+  return result.get();
+}
+
+Compiled Compiler::load_or_compile(const CompileJob& job, const std::string& key) const {
+  if (is_spirv_path(job.shader)) return from_bytes(job.sources->files.at(job.shader));
+  if (const auto cached = disk_.get(key)) return from_bytes(*cached);
+  Compiled result = run_shaderc(job);
+  if (result.outcome.ok()) {
+    disk_.put(key, as_bytes(result.spirv));
+  } else if (const auto extension = missing_extension(job, result.outcome.reason)) {
+    result.outcome = {Status::Skipped,
+                      fmt::format("needs a newer shader compiler: {} lacks {}", version(), *extension)};
+  }
+  return result;
+}
+
+}  // namespace vkb

@@ -1,0 +1,76 @@
+#pragma once
+
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/expression.h"
+#include "kernel/sources.h"
+
+// A manifest, parsed. docs/manifests.md describes each key.
+namespace vkb {
+
+struct Parameter {
+  std::string name;
+  IntList values;
+  Expression fallback;
+  std::optional<uint32_t> spec_id;
+  Expression when;
+};
+
+struct Definition {
+  std::string name;
+  Expression value;
+  std::optional<uint32_t> spec_id = {};
+};
+
+struct PushValue {
+  enum class Kind { U32, I32, F32 };
+  Kind kind = Kind::U32;
+  Expression value;
+};
+
+struct PassRecipe {
+  std::string origin;  // Where it stands in the manifest.
+  std::string shader;  // A key of Sources::files.
+  std::string entry = "main";
+  bool optimize = false;
+  std::vector<std::string> bind;
+  std::vector<PushValue> push;
+  std::vector<Expression> groups;  // Three axes, or one count that is folded to fit the device.
+  std::vector<Definition> defines;
+  Expression when;
+  Expression subgroup_size{"0"};
+
+  std::string source_hash;      // Of the shader and its includes.
+  std::set<std::string> words;  // Every identifier in them. Other defines are withheld, so that passes are shared.
+};
+
+struct Kernel {
+  std::string name;
+  std::string op;
+  std::string description;
+  bool baseline = false;
+  Expression precision{"'f32'"};
+  std::vector<Expression> constraints;
+  std::vector<Parameter> parameters;
+  std::vector<Definition> derived;    // For expressions only.
+  std::vector<Definition> constants;  // For shaders too.
+  std::vector<Definition> scratch;
+  std::vector<PassRecipe> passes;
+
+  Sources sources;
+  std::string source_hash;
+};
+
+using KernelPtr = std::shared_ptr<const Kernel>;
+
+KernelPtr load_kernel(const std::filesystem::path& manifest);
+// From sources that a database kept.
+KernelPtr load_kernel(const Sources& stored);
+// By op, the baseline first.
+const std::vector<KernelPtr>& builtin_kernels();
+
+}  // namespace vkb

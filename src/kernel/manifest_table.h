@@ -1,0 +1,84 @@
+#pragma once
+
+#include <toml++/toml.h>
+
+#include <string>
+#include <utility>
+#include <vector>
+
+#include "core/error.h"
+#include "core/expression.h"
+#include "core/text.h"
+
+// Typed reading of TOML, where every error starts with file, line and column.
+namespace vkb::manifest {
+
+inline std::string position(const toml::source_region& source) {
+  return fmt::format("{}:{}:{}", source.path ? *source.path : "manifest", source.begin.line, source.begin.column);
+}
+
+[[noreturn]] inline void fail(const toml::source_region& source, const std::string& problem) {
+  throw input_error("{}: {}", position(source), problem);
+}
+
+template <class T>
+const auto& as(const toml::node& node, std::string_view expected) {
+  const auto* typed = node.as<T>();
+  if (!typed) fail(node.source(), fmt::format("expected {}", expected));
+  return *typed;
+}
+
+inline std::string text(const toml::node& node) { return *as<std::string>(node, "a string in quotes"); }
+inline int64_t integer(const toml::node& node) { return *as<int64_t>(node, "a whole number"); }
+inline bool flag(const toml::node& node) { return *as<bool>(node, "true or false"); }
+inline const toml::array& list(const toml::node& node) { return as<toml::array>(node, "a list in [ ]"); }
+
+// A plain number is an expression too.
+inline Expression expression(const toml::node& node) {
+  if (const auto* number = node.as_integer()) return Expression(std::to_string(**number), position(node.source()));
+  if (const auto* number = node.as_floating_point()) return Expression(to_text(**number), position(node.source()));
+  return Expression(*as<std::string>(node, "a number or an expression in quotes"), position(node.source()));
+}
+
+// A table's entries as they stand in the file; toml++ sorts them by key.
+inline std::vector<std::pair<std::string, const toml::node*>> entries(const toml::node* node) {
+  std::vector<std::pair<std::string, const toml::node*>> result;
+  if (!node) return result;
+  for (const auto& [key, value] : as<toml::table>(*node, "a table")) result.emplace_back(key.str(), &value);
+  std::ranges::sort(result, [](auto& a, auto& b) { return a.second->source().begin < b.second->source().begin; });
+  return result;
+}
+
+// A table whose keys are fixed.
+class Record {
+ public:
+  Record(const toml::node& node, const std::vector<std::string>& keys) : table_(as<toml::table>(node, "a table")) {
+    for (const auto& [key, value] : table_) {
+      if (std::ranges::find(keys, key.str()) == keys.end()) fail(key.source(), unknown_name("key", key.str(), keys));
+    }
+  }
+
+  const toml::node* find(std::string_view key) const { return table_.get(key); }
+
+  const toml::node& at(std::string_view key) const {
+    const toml::node* node = find(key);
+    if (!node) fail(table_.source(), fmt::format("the key '{}' is missing", key));
+    return *node;
+  }
+
+  template <class T, class Convert>
+  void read(std::string_view key, T& target, Convert convert) const {
+    if (const toml::node* node = find(key)) target = convert(*node);
+  }
+
+  template <class T, class Convert>
+  void read_each(std::string_view key, std::vector<T>& target, Convert convert) const {
+    if (!find(key)) return;
+    for (const toml::node& item : list(at(key))) target.push_back(convert(item));
+  }
+
+ private:
+  const toml::table& table_;
+};
+
+}  // namespace vkb::manifest

@@ -1,0 +1,162 @@
+#include "kernel/planner.h"
+
+#include <bit>
+
+#include "core/error.h"
+#include "kernel/pruning.h"
+
+namespace vkb {
+namespace {
+
+// Ends the planning of one variant.
+struct Refusal : std::runtime_error {
+  Refusal(Status why, const std::string& reason) : std::runtime_error(reason), status(why) {}
+  Status status;
+};
+
+uint32_t checked_word(const Expression& source, int64_t value, int64_t least, int64_t most) {
+  if (value < least || value > most) {
+    throw Refusal(Status::Skipped, fmt::format("{} is {}, outside {} to {}", source.text(), value, least, most));
+  }
+  return static_cast<uint32_t>(value);
+}
+
+uint32_t push_word(const PushValue& push, const Scope& scope) {
+  if (push.kind == PushValue::Kind::F32) return std::bit_cast<uint32_t>(static_cast<float>(push.value.real(scope)));
+  const bool is_signed = push.kind == PushValue::Kind::I32;
+  return checked_word(push.value, push.value.integer(scope), is_signed ? INT32_MIN : 0,
+                      is_signed ? INT32_MAX : UINT32_MAX);
+}
+
+uint32_t constant_word(const std::string& name, const Value& value) {
+  if (const auto* real = std::get_if<double>(&value)) return std::bit_cast<uint32_t>(static_cast<float>(*real));
+  const auto* integer = std::get_if<int64_t>(&value);
+  if (!integer || *integer < INT32_MIN || *integer > UINT32_MAX) {
+    throw Refusal(Status::CompileError, fmt::format("{}={} is no 32-bit number", name, to_text(value)));
+  }
+  return static_cast<uint32_t>(*integer);
+}
+
+std::array<uint32_t, 3> group_counts(const PassRecipe& recipe, const Scope& scope, const DeviceInfo& device) {
+  std::array<uint32_t, 3> counts{1, 1, 1};
+  for (size_t axis = 0; axis < recipe.groups.size(); ++axis) {
+    counts.at(axis) = checked_word(recipe.groups[axis], recipe.groups[axis].integer(scope), 1, UINT32_MAX);
+  }
+  if (recipe.groups.size() == 1) {
+    const auto ceil_div = [](int64_t a, int64_t b) { return static_cast<uint32_t>((a + b - 1) / b); };
+    counts[1] = ceil_div(counts[0], device.property("max_groups_x"));
+    counts[0] = ceil_div(counts[0], counts[1]);
+  }
+  return counts;
+}
+
+class Planner {
+ public:
+  Planner(const Variants& variants, const Config& config, Compiler& compiler)
+      : kernel_(variants.kernel()),
+        device_(variants.device()),
+        scope_(variants.scope_for(config)),
+        compiler_(compiler) {
+    for (const Parameter& parameter : kernel_.parameters) offer(parameter.name, parameter.spec_id);
+    for (const Definition& constant : kernel_.constants) offer(constant.name, constant.spec_id);
+  }
+
+  Plan plan(Precision precision) {
+    Plan result{precision, {}, {}};
+    for (const PassRecipe& recipe : kernel_.passes) {
+      if (recipe.when.holds(scope_)) result.passes.push_back(pass(recipe));
+    }
+    if (result.passes.empty()) throw Refusal(Status::Skipped, "no pass applies");
+    if (result.passes.size() == kernel_.passes.size()) require_all_constants_used();
+    for (const Definition& scratch : kernel_.scratch) {
+      if (!bound_.contains(scratch.name)) continue;
+      const uint64_t bytes =
+          checked_word(scratch.value, scratch.value.integer(scope_), 0, device_.property("max_buffer_bytes") - 3);
+      result.scratch[scratch.name] = (bytes + 3) / 4 * 4;
+    }
+    return result;
+  }
+
+ private:
+  void offer(const std::string& name, std::optional<uint32_t> spec_id) {
+    const Value& value = *scope_.find(name);
+    if (spec_id) {
+      constants_[*spec_id] = constant_word(name, value);
+    } else {
+      defines_[name] = to_text(value);
+    }
+  }
+
+  Pass pass(const PassRecipe& recipe) {
+    Pass result{recipe.shader, {}, recipe.bind, {}, group_counts(recipe, scope_, device_), defines_of(recipe)};
+    for (const PushValue& push : recipe.push) result.push.push_back(push_word(push, scope_));
+    result.program = {compile(recipe, result.defines),
+                      recipe.entry,
+                      constants_,
+                      checked_word(recipe.subgroup_size, recipe.subgroup_size.integer(scope_), 0, UINT32_MAX),
+                      static_cast<uint32_t>(recipe.bind.size()),
+                      static_cast<uint32_t>(result.push.size() * sizeof(uint32_t))};
+
+    Reflection shader;
+    try {
+      shader = reflect(result.program);
+    } catch (const Error& error) {
+      throw Refusal(Status::CompileError,
+                    fmt::format("{}: {}", kernel_.sources.display_path(recipe.shader), error.what()));
+    }
+    if (const auto mismatch = interface_mismatch(result, shader)) {
+      throw Refusal(Status::CompileError, fmt::format("{}: {}", recipe.origin, *mismatch));
+    }
+    if (const auto limit = exceeded_limit(result, shader, device_)) throw Refusal(Status::Skipped, *limit);
+    std::erase_if(result.program.constants, [&](const auto& entry) { return !shader.spec_ids.contains(entry.first); });
+    used_ids_.merge(shader.spec_ids);
+    bound_.insert(recipe.bind.begin(), recipe.bind.end());
+    return result;
+  }
+
+  std::map<std::string, std::string> defines_of(const PassRecipe& recipe) const {
+    auto defines = defines_;
+    for (const Definition& define : recipe.defines) defines[define.name] = to_text(define.value.evaluate(scope_));
+    std::erase_if(defines, [&](const auto& define) { return !recipe.words.contains(define.first); });
+    return defines;
+  }
+
+  const std::vector<uint32_t>& compile(const PassRecipe& recipe,
+                                       const std::map<std::string, std::string>& defines) const {
+    const Compiled& compiled =
+        compiler_.compile({&kernel_.sources, recipe.shader, recipe.source_hash, defines, recipe.optimize});
+    if (!compiled.outcome.ok()) throw Refusal(compiled.outcome.status, compiled.outcome.reason);
+    return compiled.spirv;
+  }
+
+  // Vulkan ignores an unknown ID, and the tuner would time one pipeline under many names.
+  void require_all_constants_used() const {
+    for (const Parameter& parameter : kernel_.parameters) {
+      if (!parameter.spec_id || used_ids_.contains(*parameter.spec_id)) continue;
+      throw Refusal(Status::CompileError, fmt::format("{} has spec_id {}, and no shader has a constant with that ID",
+                                                      parameter.name, *parameter.spec_id));
+    }
+  }
+
+  const Kernel& kernel_;
+  const DeviceInfo& device_;
+  Scope scope_;
+  Compiler& compiler_;
+  std::map<uint32_t, uint32_t> constants_;
+  std::map<std::string, std::string> defines_;
+  std::set<uint32_t> used_ids_;
+  std::set<std::string> bound_;
+};
+
+}  // namespace
+
+Planned make_plan(const Variants& variants, const Config& config, Compiler& compiler) {
+  if (const auto reason = variants.rejection(config)) return {{Status::Skipped, *reason}};
+  try {
+    return {{}, Planner(variants, config, compiler).plan(variants.precision(config))};
+  } catch (const Refusal& refusal) {
+    return {{refusal.status, refusal.what()}};
+  }
+}
+
+}  // namespace vkb

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "core/plan.h"
+#include "kernel/compiler.h"
+#include "kernel/variants.h"
+
+namespace vkb {
+
+struct Planned {
+  Outcome outcome;  // Ok, or why there is no plan: Skipped or CompileError.
+  Plan plan = {};
+};
+
+// Evaluates the manifest, compiles its passes and holds them against the device's limits. Any thread may call it.
+Planned make_plan(const Variants& variants, const Config& config, Compiler& compiler);
+
+}  // namespace vkb

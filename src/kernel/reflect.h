@@ -1,0 +1,32 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "core/plan.h"
+
+namespace vkb {
+
+// What a SPIR-V module asks of the device and of its caller, once its specialisation constants have their values.
+struct Reflection {
+  struct Resource {
+    uint32_t set = 0;
+    uint32_t binding = 0;
+    bool is_storage_buffer = false;
+  };
+
+  std::array<uint64_t, 3> workgroup{1, 1, 1};
+  uint64_t shared_bytes = 0;
+  uint64_t push_bytes = 0;
+  std::vector<Resource> resources;
+  std::set<uint32_t> spec_ids;
+  std::set<uint32_t> capabilities;
+};
+
+// Throws an input error for anything that is not a compute module with the program's entry point.
+Reflection reflect(const Program& program);
+
+}  // namespace vkb

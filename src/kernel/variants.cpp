@@ -1,0 +1,218 @@
+#include "kernel/variants.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/random.h"
+#include "core/text.h"
+#include "ops/registry.h"
+
+namespace vkb {
+namespace {
+
+constexpr size_t kMaxDefinitionDepth = 32;
+
+std::vector<const Expression*> all_expressions(const Kernel& kernel) {
+  std::vector<const Expression*> all{&kernel.precision};
+  const auto add_definitions = [&](const std::vector<Definition>& definitions) {
+    for (const Definition& definition : definitions) all.push_back(&definition.value);
+  };
+  for (const Expression& constraint : kernel.constraints) all.push_back(&constraint);
+  for (const Parameter& parameter : kernel.parameters) all.push_back(&parameter.when);
+  add_definitions(kernel.derived);
+  add_definitions(kernel.constants);
+  add_definitions(kernel.scratch);
+  for (const PassRecipe& pass : kernel.passes) {
+    all.insert(all.end(), {&pass.when, &pass.subgroup_size});
+    for (const Expression& count : pass.groups) all.push_back(&count);
+    for (const PushValue& push : pass.push) all.push_back(&push.value);
+    add_definitions(pass.defines);
+  }
+  return all;
+}
+
+std::string explain(const Expression& constraint, const Scope& scope) {
+  std::vector<std::string> values;
+  for (const std::string& name : constraint.names()) values.push_back(name + "=" + to_text(*scope.find(name)));
+  return fmt::format("needs {} ({})", constraint.text(), join(values, ", "));
+}
+
+}  // namespace
+
+Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device, const Overrides& overrides)
+    : kernel_(std::move(kernel)), device_(device) {
+  device.add_to(base_);
+  add_case_variables(shape, base_);
+  check_names(shape);
+
+  for (const Parameter& parameter : kernel_->parameters) {
+    const auto replaced = overrides.find(parameter.name);
+    const IntList& values = dimensions_.emplace_back(replaced == overrides.end() ? parameter.values : replaced->second);
+    const auto fallback = std::ranges::find(values, parameter.fallback.integer(base_));
+    if (fallback == values.end() && replaced == overrides.end()) {
+      parameter.fallback.fail(fmt::format("the default of {} is not one of its values", parameter.name));
+    }
+    default_point_.push_back(fallback == values.end() ? 0 : static_cast<uint32_t>(fallback - values.begin()));
+  }
+
+  Scope scope(&base_);
+  for (const Expression& constraint : kernel_->constraints) {
+    if (unfit_ || reads_parameters(constraint)) continue;
+    define_inputs(constraint, scope);
+    if (!constraint.holds(scope)) unfit_ = explain(constraint, scope);
+  }
+}
+
+// A misspelt name in a branch that this case never takes is still an error.
+void Variants::check_names(const Case& shape) const {
+  Scope known(&base_);
+  const auto declare = [&](const std::string& name, const Expression& near) {
+    if (base_.find(name)) near.fail(fmt::format("{} is already a variable of {}", name, shape.op()));
+    known.set(name, int64_t{0});
+  };
+  for (const Parameter& parameter : kernel_->parameters) declare(parameter.name, parameter.fallback);
+  for (const Definition& definition : kernel_->derived) declare(definition.name, definition.value);
+  for (const Definition& definition : kernel_->constants) declare(definition.name, definition.value);
+  for (const Expression* expression : all_expressions(*kernel_)) {
+    for (const std::string& name : expression->names()) {
+      if (!known.find(name)) expression->fail(unknown_name("name", name, known.names()));
+    }
+  }
+
+  std::vector<std::string> buffers{"dst"};
+  for (size_t i = 0; base_.find(fmt::format("src{}.ne", i)); ++i) buffers.push_back(fmt::format("src{}", i));
+  for (const Definition& scratch : kernel_->scratch) buffers.push_back(scratch.name);
+  for (const PassRecipe& pass : kernel_->passes) {
+    for (const std::string& name : pass.bind) {
+      if (std::ranges::find(buffers, name) != buffers.end()) continue;
+      throw input_error("{}: {}", pass.origin, unknown_name("buffer", name, buffers));
+    }
+  }
+}
+
+const Definition* Variants::find_definition(const std::string& name) const {
+  for (const auto* definitions : {&kernel_->derived, &kernel_->constants}) {
+    const auto found = std::ranges::find(*definitions, name, &Definition::name);
+    if (found != definitions->end()) return &*found;
+  }
+  return nullptr;
+}
+
+// On demand, so that an earlier constraint can guard a derived value against division by zero.
+void Variants::define_inputs(const Expression& expression, Scope& scope, size_t depth) const {
+  if (depth > kMaxDefinitionDepth) expression.fail("it is defined in terms of itself");
+  for (const std::string& name : expression.names()) {
+    const Definition* definition = scope.find(name) ? nullptr : find_definition(name);
+    if (!definition) continue;
+    define_inputs(definition->value, scope, depth + 1);
+    scope.set(name, definition->value.evaluate(scope));
+  }
+}
+
+bool Variants::reads_parameters(const Expression& expression, size_t depth) const {
+  if (depth > kMaxDefinitionDepth) expression.fail("it is defined in terms of itself");
+  return std::ranges::any_of(expression.names(), [&](const std::string& name) {
+    const Definition* definition = find_definition(name);
+    return definition ? reads_parameters(definition->value, depth + 1) : !base_.find(name);
+  });
+}
+
+Scope Variants::parameter_scope(const Config& config) const {
+  Scope scope(&base_);
+  for (const Parameter& parameter : kernel_->parameters) {
+    const auto given = config.find(parameter.name);
+    scope.set(parameter.name, given == config.end() ? parameter.fallback.integer(base_) : given->second);
+  }
+  return scope;
+}
+
+double Variants::combinations() const {
+  double count = 1;
+  for (const IntList& values : dimensions_) count *= static_cast<double>(values.size());
+  return count;
+}
+
+std::optional<Config> Variants::config_at(const std::vector<uint32_t>& point) const {
+  Config config;
+  Scope scope(&base_);
+  for (size_t i = 0; i < point.size(); ++i) scope.set(kernel_->parameters[i].name, dimensions_[i][point[i]]);
+  for (size_t i = 0; i < point.size(); ++i) {
+    const Parameter& parameter = kernel_->parameters[i];
+    define_inputs(parameter.when, scope);
+    if (parameter.when.holds(scope)) {
+      config[parameter.name] = dimensions_[i][point[i]];
+    } else if (point[i] != default_point_[i]) {
+      return std::nullopt;
+    }
+  }
+  return config;
+}
+
+std::optional<std::vector<uint32_t>> Variants::point_of(const Config& config) const {
+  std::vector<uint32_t> point = default_point_;
+  for (size_t i = 0; i < point.size(); ++i) {
+    const auto given = config.find(kernel_->parameters[i].name);
+    if (given == config.end()) continue;
+    const auto value = std::ranges::find(dimensions_[i], given->second);
+    if (value == dimensions_[i].end()) return std::nullopt;
+    point[i] = static_cast<uint32_t>(value - dimensions_[i].begin());
+  }
+  if (config_at(point) != config) return std::nullopt;
+  return point;
+}
+
+void Variants::for_each(const std::function<void(const Config&)>& visit) const {
+  std::vector<uint32_t> point(dimensions_.size());
+  while (true) {
+    if (const auto config = config_at(point)) visit(*config);
+    size_t axis = point.size();
+    while (axis > 0 && ++point[axis - 1] == dimensions_[axis - 1].size()) point[--axis] = 0;
+    if (axis == 0) return;
+  }
+}
+
+std::optional<std::string> Variants::rejection(const Config& config) const {
+  if (unfit_) return unfit_;
+  Scope scope = parameter_scope(config);
+  for (const Expression& constraint : kernel_->constraints) {
+    define_inputs(constraint, scope);
+    if (!constraint.holds(scope)) return explain(constraint, scope);
+  }
+  return std::nullopt;
+}
+
+Precision Variants::precision(const Config& config) const {
+  Scope scope = parameter_scope(config);
+  define_inputs(kernel_->precision, scope);
+  const std::string name = to_text(kernel_->precision.evaluate(scope));
+  if (name != "f32" && name != "f16") kernel_->precision.fail("the precision must be 'f32' or 'f16'");
+  return parse_precision(name);
+}
+
+Config Variants::default_config() const {
+  // Changes ever more parameters at random, which also ends in a space too large to list.
+  constexpr size_t tries_per_distance = 500;
+  Random random(0);
+  for (size_t attempt = 0; !unfit_ && attempt <= tries_per_distance * 2 * dimensions_.size(); ++attempt) {
+    std::vector<uint32_t> point = default_point_;
+    for (size_t changed = 0; changed * tries_per_distance < attempt; ++changed) {
+      const size_t axis = random.below(point.size());
+      point[axis] = static_cast<uint32_t>(random.below(dimensions_[axis].size()));
+    }
+    if (const auto config = config_at(point); config && !rejection(*config)) return *config;
+  }
+  return config_at(default_point_).value_or(Config{});
+}
+
+Scope Variants::scope_for(const Config& config) const {
+  Scope scope = parameter_scope(config);
+  for (const auto* definitions : {&kernel_->derived, &kernel_->constants}) {
+    for (const Definition& definition : *definitions) {
+      define_inputs(definition.value, scope);
+      scope.set(definition.name, definition.value.evaluate(scope));
+    }
+  }
+  return scope;
+}
+
+}  // namespace vkb
