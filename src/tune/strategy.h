@@ -33,7 +33,8 @@ class Strategy {
   // Up to `count` allowed points, none proposed or observed before. None means that the search is over.
   virtual std::vector<Proposal> propose(size_t count) = 0;
 
-  // No time means that the variant failed. Points that were never proposed (defaults, stored results) come this way too.
+  // No time means that the variant failed. Points that were never proposed (defaults, stored results) come this way
+  // too.
   virtual void observe(const Proposal& proposal, std::optional<double> time) = 0;
 };
 

@@ -1,0 +1,89 @@
+#include "cli/command.h"
+
+#include <CLI/CLI.hpp>
+#include <map>
+
+#include "core/text.h"
+#include "core/version.h"
+#include "kernel/compiler.h"
+#include "store/schema.h"
+
+namespace vkb {
+namespace {
+
+// CLI11 says only that an argument was not expected.
+[[noreturn]] void refuse_extra(const CLI::App& app, const std::string& extra) {
+  std::vector<std::string> valid;
+  if (extra.starts_with('-')) {
+    for (const CLI::Option* option : app.get_options()) valid.push_back(option->get_name());
+    throw input_error("{}", unknown_name("option", extra.substr(0, extra.find('=')), valid));
+  }
+  for (const CLI::App* command : app.get_subcommands({})) valid.push_back(command->get_name());
+  if (valid.empty()) throw input_error("unexpected argument '{}'; see vkbench {} --help", extra, app.get_name());
+  throw input_error("{}", unknown_name("command", extra, valid));
+}
+
+}  // namespace
+
+void Flags::toggle(const std::string& name, bool& target, const std::string& help) {
+  app_.add_flag(name, target, help);
+}
+
+void Flags::text(const std::string& name, const std::string& hint, std::string& target, const std::string& help,
+                 bool required) {
+  const auto not_empty = [](const std::string& value) {
+    return std::string(value.empty() ? "the value is empty" : "");
+  };
+  app_.add_option(name, target, help)->type_name(hint)->required(required)->check(not_empty);
+}
+
+void Flags::texts(const std::string& name, const std::string& hint, std::vector<std::string>& target,
+                  const std::string& help) {
+  app_.add_option(name, target, help)->type_name(hint)->allow_extra_args(false);
+}
+
+void Flags::number(const std::string& name, std::optional<size_t>& target, int64_t least, int64_t most,
+                   const std::string& help) {
+  const auto read = [=, &target](const std::string& given) {
+    const auto value = parse_integer(given);
+    if (!value || *value < least || *value > most) {
+      throw input_error("{} takes a whole number from {} to {}, not '{}'", name, least, most, given);
+    }
+    target = *value;
+  };
+  app_.add_option_function<std::string>(name, read, help)->type_name("N");
+}
+
+ExitCode run_command_line(int argc, char** argv) {
+  CLI::App app("Verifies, times and tunes Vulkan compute kernels.", "vkbench");
+  app.set_version_flag("--version", fmt::format("vkbench {} ({}, database schema {})", version(), Compiler::version(),
+                                                schema_steps().size()));
+  app.allow_extras()->require_subcommand(0, 1);
+  std::map<const CLI::App*, std::function<ExitCode()>> actions;
+  for (const Command& command : {devices_command(), ops_command(), run_command(), verify_command(), eval_command(),
+                                 lookup_command(), peer_command()}) {
+    CLI::App* parser = app.add_subcommand(command.name, command.summary)->footer("Example:\n  " + command.example);
+    Flags flags(*parser);
+    actions[parser] = command.declare(flags);
+  }
+  const auto refuse_extras = [&] {
+    if (!app.remaining().empty()) refuse_extra(app, app.remaining().front());
+    for (const CLI::App* chosen : app.get_subcommands()) {
+      if (!chosen->remaining().empty()) refuse_extra(*chosen, chosen->remaining().front());
+    }
+  };
+  try {
+    app.parse(argc, argv);
+  } catch (const CLI::Success& help_or_version) {
+    app.exit(help_or_version);
+    return ExitCode::Done;
+  } catch (const CLI::ParseError& error) {
+    refuse_extras();
+    throw input_error("{}; see --help", error.what());
+  }
+  refuse_extras();
+  if (app.get_subcommands().empty()) throw input_error("name a command.\n\n{}", app.help());
+  return actions.at(app.get_subcommands().front())();
+}
+
+}  // namespace vkb

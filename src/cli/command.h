@@ -1,0 +1,66 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/error.h"
+
+namespace CLI {
+class App;
+}
+
+namespace vkb {
+
+// Declares a command's options. It keeps CLI11's heavy header in one file.
+class Flags {
+ public:
+  explicit Flags(CLI::App& app) : app_(app) {}
+
+  void toggle(const std::string& name, bool& target, const std::string& help);
+  // A name without dashes is a positional argument. `hint` stands for the value in the help.
+  void text(const std::string& name, const std::string& hint, std::string& target, const std::string& help,
+            bool required = false);
+  void texts(const std::string& name, const std::string& hint, std::vector<std::string>& target,
+             const std::string& help);
+  void number(const std::string& name, std::optional<size_t>& target, int64_t least, int64_t most,
+              const std::string& help);
+
+ private:
+  CLI::App& app_;
+};
+
+struct Command {
+  std::string name;
+  std::string summary;
+  std::string example;
+  // Declares the options, and returns what to do once they are parsed.
+  std::function<std::function<ExitCode()>(Flags&)> declare;
+};
+
+// `Options` declares its flags in a method `declare(Flags&)`.
+template <class Options>
+Command make_command(std::string name, std::string summary, std::string example, ExitCode (*execute)(const Options&)) {
+  return {std::move(name), std::move(summary), std::move(example),
+          [execute](Flags& flags) -> std::function<ExitCode()> {
+            auto options = std::make_shared<Options>();
+            options->declare(flags);
+            return [execute, options] { return execute(*options); };
+          }};
+}
+
+Command devices_command();
+Command ops_command();
+Command run_command();
+Command verify_command();
+Command eval_command();
+Command lookup_command();
+Command peer_command();
+
+// Parses the arguments and runs the command that they name.
+ExitCode run_command_line(int argc, char** argv);
+
+}  // namespace vkb

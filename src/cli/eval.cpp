@@ -1,0 +1,97 @@
+#include "cli/console.h"
+#include "cli/options.h"
+#include "core/json.h"
+#include "ops/registry.h"
+#include "ops/tensor_files.h"
+#include "report/results_json.h"
+#include "tune/field.h"
+
+namespace vkb {
+namespace {
+
+struct Options {
+  void declare(Flags& flags) {
+    flags.text("--case", "STRING", case_text, "The case, as test-backend-ops writes it", true);
+    flags.text("--inputs", "DIR", inputs, "The folder that holds src0.npy, src1.npy and so on", true);
+    flags.text("--output", "FILE", output, "The .npy file to write", true);
+    flags.toggle("--cpu", cpu, "Use the double-precision reference; needs no Vulkan");
+    kernels.declare(flags);
+    common.declare(flags, "f32");
+    common.declare_worker(flags);
+  }
+  std::string case_text;
+  std::string inputs;
+  std::string output;
+  bool cpu = false;
+  KernelOptions kernels;
+  CommonOptions common;
+};
+
+// In order of preference: the stored winner, unless the user chose a kernel; then each kernel's default.
+std::vector<Measured> contenders(const Options& options, const Case& shape, const DeviceInfo& device,
+                                 Precision precision) {
+  const std::vector<KernelPtr> kernels = options.kernels.kernels();
+  std::vector<Measured> found = Field(kernels, shape, device, options.kernels.overrides(kernels, {shape})).defaults();
+  std::erase_if(found, [&](const Measured& variant) { return !serves(variant.precision, precision); });
+  const auto database = options.common.existing_database();
+  if (!database || !options.kernels.names.empty() || !options.kernels.settings.empty()) return found;
+  database->select(device);
+  const auto stored = database->best(options.common.question(shape), precision);
+  if (!stored) return found;
+  if (const auto stale = staleness(*stored, device, kernels)) {
+    print_note(fmt::format("Using a default: the stored winner is stale, since {}", stale->reason));
+  } else {
+    found.insert(found.begin(), stored->winner);
+  }
+  return found;
+}
+
+Measured evaluate_on_device(const Options& options, const Case& shape, Precision precision) {
+  const auto worker = options.common.open_worker(false);
+  Workbench bench(*worker, options.common.jobs.value_or(0));
+  std::string reason = fmt::format("none is of the {} class and within its constraints", name_of(precision));
+  for (const Measured& variant : contenders(options, shape, worker->device(), precision)) {
+    Candidate candidate = bench.build({variant}, shape).front();
+    // A default has never been verified at this shape on this device.
+    if (candidate.outcome.ok() && variant.outcome.samples_us.empty()) {
+      candidate.outcome = bench.check(ordinary_problem(shape, 1), candidate.plan, {});
+    }
+    if (candidate.outcome.ok())
+      candidate.outcome = worker->evaluate(candidate.plan, shape.text(), options.inputs, options.output);
+    if (candidate.outcome.ok()) return variant;
+    reason = fmt::format("{}: {}: {}", variant.label(), name_of(candidate.outcome.status), candidate.outcome.reason);
+  }
+  throw check_error("no kernel can compute {}; {}", shape.text(), reason);
+}
+
+ExitCode evaluate(const Options& options) {
+  const Case shape = parse_case(options.case_text);
+  const Precision precision = options.common.precision().value_or(Precision::F32);
+  Json summary{{"schema", kJsonSchema}, {"case", shape.text()}, {"output", options.output}};
+  if (options.cpu) {
+    if (!options.kernels.names.empty() || !options.kernels.settings.empty())
+      throw input_error("--cpu takes no --kernel or --set");
+    const Op& op = find_op(shape.op());
+    const Reference reference = op.reference(shape, read_inputs(shape, options.inputs), Coverage::Complete);
+    write_result(op.signature(shape).dst, reference.values.as<float>(), options.output);
+    summary.update({{"kernel", "reference"}, {"config", Json::object()}});
+  } else {
+    // Bad files are reported before any driver is needed.
+    read_inputs(shape, options.inputs);
+    const Measured used = evaluate_on_device(options, shape, precision);
+    summary.update({{"kernel", used.kernel->name}, {"config", used.config}});
+  }
+  print_note(fmt::format("Wrote {} with {}", options.output, summary["kernel"].get<std::string>()));
+  if (options.common.json) print_result(to_json_text(summary, 2) + "\n");
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+Command eval_command() {
+  return make_command("eval", "Run one op on your own tensors, with the stored best or a default",
+                      "vkbench eval --case 'GATED_LINEAR_ATTN(head_count=2)' --inputs tensors --output dst.npy",
+                      evaluate);
+}
+
+}  // namespace vkb

@@ -1,0 +1,25 @@
+#include <filesystem>
+#include <string_view>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "core/os.h"
+#include "worker/server.h"
+
+int main(int argc, char** argv) {
+  using namespace vkb;
+  ExitCode code = ExitCode::Environment;
+  try {
+    survive_failed_writes();
+    if (argc == 2 && std::string_view(argv[1]) == kWorkerArgument) serve_as_worker();
+    code = run_command_line(argc, argv);
+  } catch (const Error& error) {
+    print_error(error.what());
+    code = error.code();
+  } catch (const std::bad_alloc&) {
+    print_error("this machine ran out of memory");
+  } catch (const std::exception& error) {
+    print_error(error.what());
+  }
+  return static_cast<int>(code);
+}

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <memory>
+
+#include "cli/command.h"
+#include "kernel/variants.h"
+#include "store/database.h"
+#include "tune/workbench.h"
+#include "worker/worker.h"
+
+// The options that several commands share.
+namespace vkb {
+
+// Which cases: --op, --all, --case, --suite.
+struct CaseOptions {
+  void declare(Flags& flags, const std::string& suite_default);
+  // `implied_ops` stand in when nothing else names one. Never empty.
+  std::vector<Case> cases(const std::string& default_suite, const std::vector<std::string>& implied_ops = {}) const;
+
+  std::vector<std::string> ops;
+  bool all = false;
+  std::vector<std::string> case_texts;
+  std::string suite;
+};
+
+// Which variants: --kernel, --set.
+struct KernelOptions {
+  void declare(Flags& flags);
+  // Every built-in kernel when none is named.
+  std::vector<KernelPtr> kernels() const;
+  // The ops of the kernels that were named.
+  std::vector<std::string> ops() const;
+  // Also checks that each case has a kernel, that each named kernel has a case, and that each parameter exists.
+  Overrides overrides(const std::vector<KernelPtr>& chosen, const std::vector<Case>& cases) const;
+
+  std::vector<std::string> names;
+  std::vector<std::string> settings;
+};
+
+// Where and how: --device, --db, --precision, --json, and for commands that run kernels, the worker's limits.
+struct CommonOptions {
+  void declare(Flags& flags, const std::string& precision_default);
+  void declare_worker(Flags& flags);
+  void declare_seed(Flags& flags);
+  void declare_cache(Flags& flags);
+
+  std::optional<Precision> precision() const;
+  Question question(const Case& shape) const;
+  std::unique_ptr<Worker> open_worker(bool timing) const;
+  // Null if there is no such file: a command that only reads creates none.
+  std::unique_ptr<Database> existing_database() const;
+
+  std::string device;
+  std::string database;
+  std::string precision_name;
+  std::string cache = "warm";
+  std::string timeout;
+  std::optional<size_t> jobs;
+  std::optional<size_t> seed;
+  bool json = false;
+};
+
+// The standard suite, except on a CPU, where it would take many minutes.
+std::string timing_suite(const DeviceInfo& device);
+
+// Progress on standard error, each line after `prefix`.
+Progress console_progress(const std::shared_ptr<std::string>& prefix);
+
+}  // namespace vkb

@@ -1,0 +1,131 @@
+#include "cli/console.h"
+#include "cli/options.h"
+#include "core/json.h"
+#include "core/statistics.h"
+#include "report/ggml_peer.h"
+#include "report/results_json.h"
+#include "report/table.h"
+#include "tune/field.h"
+
+namespace vkb {
+namespace {
+
+struct Options {
+  void declare(Flags& flags) {
+    flags.text("--ggml", "PATH", ggml, "Your test-backend-ops binary, or its build folder", true);
+    cases.declare(flags, "standard; quick on a CPU");
+    common.declare(flags, "each that is stored");
+    common.declare_worker(flags);
+  }
+  std::string ggml;
+  CaseOptions cases;
+  CommonOptions common;
+};
+
+struct Row {
+  Case shape;
+  Precision precision;
+  Measured winner;
+  double vkbench_us = 0;
+  std::optional<double> baseline_us = {};
+  std::optional<double> peer_us = {};
+};
+
+std::vector<Row> stored_rows(const Options& options, const std::vector<Case>& cases, Database& database,
+                             const DeviceInfo& device) {
+  std::vector<Row> rows;
+  for (const Case& shape : cases) {
+    const size_t before = rows.size();
+    for (const Precision precision : {Precision::F32, Precision::F16}) {
+      if (options.common.precision().value_or(precision) != precision) continue;
+      const Question question = options.common.question(shape);
+      const auto choice =
+          options.common.precision() ? database.best(question, precision) : database.choice(question, precision);
+      if (!choice) continue;
+      if (const auto stale = staleness(*choice, device, builtin_kernels())) {
+        print_note(fmt::format("The winner of {} is stale: {}", shape.text(), stale->reason));
+      }
+      rows.push_back({shape, precision, choice->winner});
+    }
+    if (rows.size() == before)
+      throw check_error("no winner is stored for {} on {}; `vkbench run` finds one", shape.text(), device.name);
+  }
+  return rows;
+}
+
+// Long batches, close together: ggml's figure is a mean under sustained load, at whatever clock that allows.
+void time_own_side(Workbench& bench, Row& row) {
+  std::vector<Measured> variants{row.winner};
+  if (const auto baseline = baseline_of(row.shape, bench.device())) variants.push_back(*baseline);
+  const Problem problem = ordinary_problem(row.shape, 1);
+  std::vector<Candidate> sides = bench.build(variants, row.shape);
+  for (Candidate& side : sides) {
+    if (side.outcome.ok()) side.outcome = bench.check(problem, side.plan, {});
+    const TimingRequest request{.samples = &side == sides.data() ? 31U : 5U, .sample_us = 10'000};
+    if (side.outcome.ok()) side.outcome = bench.time(problem, side.plan, request);
+  }
+  if (!sides[0].outcome.ok()) {
+    throw check_error("the stored winner {} failed on {}: {}", row.winner.label(), row.shape.text(),
+                      sides[0].outcome.reason);
+  }
+  row.vkbench_us = median(sides[0].outcome.samples_us);
+  if (sides.size() > 1 && sides[1].outcome.ok()) row.baseline_us = median(sides[1].outcome.samples_us);
+}
+
+void print_rows(const std::vector<Row>& rows, const DeviceInfo& device, bool json) {
+  const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
+  Json listed = Json::array();
+  Table table({"case", "class", "winner", ">baseline µs", ">vkbench µs", ">ggml µs", ">ratio"});
+  for (const Row& row : rows) {
+    const auto ratio = row.peer_us ? std::optional(*row.peer_us / row.vkbench_us) : std::nullopt;
+    listed.push_back({{"case", row.shape.text()},
+                      {"precision", name_of(row.precision)},
+                      {"kernel", row.winner.kernel->name},
+                      {"config", row.winner.config},
+                      {"baseline_us", or_null(row.baseline_us)},
+                      {"vkbench_us", row.vkbench_us},
+                      {"peer_us", or_null(row.peer_us)},
+                      {"ratio", or_null(ratio)}});
+    table.add({row.shape.text(), name_of(row.precision), row.winner.kernel->name,
+               row.baseline_us ? short_number(*row.baseline_us) : "", short_number(row.vkbench_us),
+               row.peer_us ? short_number(*row.peer_us) : "unsupported", ratio ? fmt::format("{:.2f}x", *ratio) : ""});
+  }
+  const Json document{{"schema", kJsonSchema}, {"device", device_json(device)}, {"results", listed}};
+  print_result(json ? to_json_text(document, 2) + "\n"
+                    : fmt::format("{}; warm cache{}.\n\n{}", device_title(device),
+                                  device.is_cpu() ? "; CPU timings" : "", table.text()));
+}
+
+ExitCode peer(const Options& options) {
+  options.cases.cases("quick");
+  const auto worker = options.common.open_worker(true);
+  const DeviceInfo& device = worker->device();
+  GgmlPeer ggml(options.ggml, device);
+  const auto database = options.common.existing_database();
+  if (!database)
+    throw check_error("there is no database at {}; `vkbench run` makes one",
+                      database_path(options.common.database).string());
+  database->select(device);
+  std::vector<Row> rows = stored_rows(options, options.cases.cases(timing_suite(device)), *database, device);
+
+  Workbench bench(*worker, options.common.jobs.value_or(0));
+  for (size_t i = 0; i < rows.size(); ++i) {
+    Row& row = rows[i];
+    print_note(fmt::format("[{}/{}] {} {}", i + 1, rows.size(), row.shape.text(), name_of(row.precision)));
+    time_own_side(bench, row);
+    worker->keep_warm(false);
+    row.peer_us = ggml.time_us(row.shape, row.precision);
+    worker->keep_warm(true);
+  }
+  print_rows(rows, device, options.common.json);
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+Command peer_command() {
+  return make_command("peer", "Time the stored winners beside ggml's Vulkan backend",
+                      "vkbench peer --op GATED_LINEAR_ATTN --ggml llama.cpp/build/bin/test-backend-ops", peer);
+}
+
+}  // namespace vkb

@@ -1,0 +1,128 @@
+#include "cli/console.h"
+#include "cli/options.h"
+#include "core/json.h"
+#include "core/statistics.h"
+#include "core/text.h"
+#include "ops/registry.h"
+#include "report/results_json.h"
+#include "report/table.h"
+#include "tune/field.h"
+#include "worker/workspace.h"
+
+namespace vkb {
+namespace {
+
+constexpr size_t kMaxBudget = 1'000'000;
+
+struct Options {
+  void declare(Flags& flags) {
+    cases.declare(flags, "standard; quick on a CPU");
+    kernels.declare(flags);
+    common.declare(flags, "each that the op offers");
+    common.declare_cache(flags);
+    flags.text("--strategy", "NAME", strategy, join(strategy_names(), ", ") + " (default: auto)");
+    flags.number("--budget", budget, 1, kMaxBudget,
+                 "Variants per case and class (default: 128; 10 on a CPU; all if exhaustive)");
+    flags.text("--time-limit", "DURATION", time_limit, "For the whole run, such as 90s or 5m");
+    common.declare_seed(flags);
+    common.declare_worker(flags);
+    flags.toggle("--force", force, "Measure again what the database already holds");
+    flags.toggle("--dry-run", dry_run, "Count the variants of each case, and run nothing");
+  }
+  CaseOptions cases;
+  KernelOptions kernels;
+  CommonOptions common;
+  std::string strategy = "auto";
+  std::optional<size_t> budget;
+  std::string time_limit;
+  bool force = false;
+  bool dry_run = false;
+};
+
+void print_dry_run(const std::vector<Case>& cases, const TuneSettings& settings, const DeviceInfo& device, bool json) {
+  constexpr size_t most_counted = 100'000;
+  Json listed = Json::array();
+  Table table({"case", "kernel", ">legal variants", ">pruned"});
+  for (const Case& shape : cases) {
+    for (const KernelPtr& kernel : settings.kernels) {
+      if (kernel->op != shape.op()) continue;
+      const Field field({kernel}, shape, device, settings.overrides);
+      const size_t legal =
+          make_strategy("random", field.spaces(std::nullopt), most_counted, 0)->propose(most_counted).size();
+      const size_t pruned = field.pruned().size();
+      listed.push_back({{"case", shape.text()}, {"kernel", kernel->name}, {"legal", legal}, {"pruned", pruned}});
+      table.add({shape.text(), kernel->name, fmt::format("{}{}", legal, legal == most_counted ? "+" : ""),
+                 std::to_string(pruned)});
+    }
+  }
+  const Json document{{"schema", kJsonSchema}, {"device", device_json(device)}, {"spaces", listed}};
+  print_result(json ? to_json_text(document, 2) + "\n" : table.text());
+}
+
+std::string progress_line(const CaseResult& result) {
+  const std::string heading = fmt::format("{} {}", result.shape.text(), name_of(result.precision));
+  if (!result.best) return heading + ": no variant passed";
+  return fmt::format("{}: {} µs{}", heading, short_number(median(result.best->outcome.samples_us)),
+                     result.up_to_date ? ", up to date (--force measures again)" : "");
+}
+
+ExitCode run(const Options& options) {
+  const double start = now_seconds();
+  const double deadline = options.time_limit.empty() ? kNoDeadline : start + parse_seconds(options.time_limit);
+  TuneSettings settings{options.kernels.kernels(), {}, options.common.precision(), options.strategy, {}, options.force};
+  // Typos are reported before any driver is needed. The device only decides the default suite.
+  std::vector<Case> cases = options.cases.cases("quick", options.kernels.ops());
+  settings.overrides = options.kernels.overrides(settings.kernels, cases);
+  make_strategy(settings.strategy, {}, 1, 0);
+  const CacheMode cache = parse_cache_mode(options.common.cache);
+
+  const auto worker = options.common.open_worker(true);
+  const DeviceInfo& device = worker->device();
+  cases = options.cases.cases(timing_suite(device), options.kernels.ops());
+  for (const Case& shape : cases) Workspace::require_fit(shape, find_op(shape.op()).signature(shape), device);
+  settings.effort = Effort::for_device(device);
+  settings.effort.budget =
+      options.budget.value_or(settings.strategy == "exhaustive" ? kMaxBudget : settings.effort.budget);
+  if (options.dry_run) {
+    print_dry_run(cases, settings, device, options.common.json);
+    return ExitCode::Done;
+  }
+
+  const std::filesystem::path path = database_path(options.common.database);
+  Database database(path);
+  database.select(device);
+  print_note(fmt::format("Tuning on {}{}", device_title(device),
+                         device.is_cpu() ? ". No GPU is in use: these are CPU timings." : ""));
+  RunReport report{device, cache, worker->ceilings()};
+  database.begin_run("run", report.ceilings);
+
+  const auto prefix = std::make_shared<std::string>();
+  Workbench bench(*worker, options.common.jobs.value_or(0), console_progress(prefix));
+  for (size_t i = 0; i < cases.size(); ++i) {
+    *prefix = fmt::format("[{}/{}] ", i + 1, cases.size());
+    const double share = (deadline - now_seconds()) / static_cast<double>(cases.size() - i);
+    for (CaseResult& result :
+         tune_case(bench, database, settings, options.common.question(cases[i]), now_seconds() + share)) {
+      bench.progress().note(progress_line(result));
+      report.results.push_back(std::move(result));
+    }
+  }
+
+  print_result(options.common.json ? to_json_text(results_json(report, true), 2) + "\n" : run_text(report));
+  const Phases& spent = bench.phases();
+  print_note(fmt::format("{:.1f} s: compile {:.1f}, reference {:.1f}, verify {:.1f}, time {:.1f}. Results are in {}",
+                         now_seconds() - start, spent.compile, spent.reference, spent.verify, spent.time,
+                         path.string()));
+  const bool all_won =
+      std::ranges::all_of(report.results, [](const CaseResult& result) { return result.best.has_value(); });
+  return all_won ? ExitCode::Done : ExitCode::CheckFailed;
+}
+
+}  // namespace
+
+Command run_command() {
+  return make_command("run", "Verify and time the variants, and store the best", "vkbench run --op GATED_LINEAR_ATTN",
+                      run);
+}
+
+}  // namespace vkb

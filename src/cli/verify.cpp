@@ -1,0 +1,73 @@
+#include "cli/console.h"
+#include "cli/options.h"
+#include "core/json.h"
+#include "report/results_json.h"
+#include "tune/trials.h"
+
+namespace vkb {
+namespace {
+
+struct Options {
+  void declare(Flags& flags) {
+    cases.declare(flags, "edges");
+    kernels.declare(flags);
+    common.declare(flags, "both");
+    flags.number("--budget", budget, 1, 1'000'000,
+                 "Check only so many variants per case: the defaults, then a random draw");
+    common.declare_seed(flags);
+    common.declare_worker(flags);
+  }
+  CaseOptions cases;
+  KernelOptions kernels;
+  CommonOptions common;
+  std::optional<size_t> budget;
+};
+
+bool failed(const Measured& variant) { return !variant.outcome.ok() && variant.outcome.status != Status::Skipped; }
+
+ExitCode verify(const Options& options) {
+  const std::vector<KernelPtr> kernels = options.kernels.kernels();
+  const std::vector<Case> cases = options.cases.cases("edges", options.kernels.ops());
+  const Overrides overrides = options.kernels.overrides(kernels, cases);
+  const std::optional<Precision> precision = options.common.precision();
+  const auto database = options.common.existing_database();
+  const auto worker = options.common.open_worker(false);
+
+  const auto prefix = std::make_shared<std::string>();
+  Workbench bench(*worker, options.common.jobs.value_or(0), console_progress(prefix));
+  RunReport report{worker->device()};
+  size_t passes = 0;
+  size_t failures = 0;
+  for (size_t i = 0; i < cases.size(); ++i) {
+    *prefix = fmt::format("[{}/{}] ", i + 1, cases.size());
+    bench.progress().note(cases[i].text());
+    const Question question = options.common.question(cases[i]);
+    const Field field(kernels, cases[i], worker->device(), overrides);
+    std::map<Precision, std::vector<Measured>> by_class;
+    for (const Measured& variant : verify_field(bench, field, question, precision, options.budget)) {
+      by_class[variant.precision].push_back(variant);
+      passes += variant.outcome.ok() ? 1 : 0;
+      if (!failed(variant)) continue;
+      if (failures++ == 0 && database) {
+        database->select(worker->device());
+        database->begin_run("verify", {});
+      }
+      // So that lookup stops serving it, should it be a stored winner.
+      if (database) database->record(question, Stage::Verify, variant);
+    }
+    for (auto& [variant_class, variants] : by_class)
+      report.results.push_back({cases[i], variant_class, std::move(variants)});
+  }
+  print_result(options.common.json ? to_json_text(results_json(report, false), 2) + "\n" : verify_text(report));
+  if (passes + failures == 0) throw check_error("no variant could run, so nothing was verified");
+  return failures > 0 ? ExitCode::CheckFailed : ExitCode::Done;
+}
+
+}  // namespace
+
+Command verify_command() {
+  return make_command("verify", "Check every variant against the CPU reference, and time nothing",
+                      "vkbench verify --op GATED_LINEAR_ATTN", verify);
+}
+
+}  // namespace vkb

@@ -1,0 +1,35 @@
+#include "ops/op.h"
+
+#include <cmath>
+
+namespace vkb {
+
+void Reference::set_row(size_t begin, std::span<const double> row) {
+  double energy = 0;
+  for (const double value : row) energy += value * value;
+  const double rms = std::sqrt(energy / static_cast<double>(row.size()));
+  for (size_t i = 0; i < row.size(); ++i) {
+    values.as<float>()[begin + i] = static_cast<float>(row[i]);
+    scales.as<float>()[begin + i] = static_cast<float>(std::abs(row[i]) + rms);
+  }
+}
+
+Tolerance Op::tolerance(Precision precision) const {
+  return precision == Precision::F32 ? Tolerance{} : Tolerance{5e-4, 0.1};
+}
+
+double Op::tensor_bytes(const Case& shape) const {
+  const Signature tensors = signature(shape);
+  int64_t bytes = tensors.dst.dense_bytes();
+  for (const Layout& source : tensors.sources) bytes += source.dense_bytes();
+  return static_cast<double>(bytes);
+}
+
+Tensors make_inputs(const Op& op, const Case& shape, const Draw& draw) {
+  Tensors sources;
+  for (const Layout& source : op.signature(shape).sources) sources.emplace_back(source.dense_bytes());
+  op.fill(shape, draw, sources);
+  return sources;
+}
+
+}  // namespace vkb

@@ -1,0 +1,108 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "core/case.h"
+#include "core/outcome.h"
+#include "ops/tensor.h"
+
+namespace vkb {
+
+struct Signature {
+  std::vector<Layout> sources;  // src0, src1, ...
+  Layout dst;
+  bool in_place = false;  // src0 and dst are one buffer.
+};
+
+// Ops see only dense tensors, one per source. Strides exist in device buffers alone.
+using Tensors = std::vector<Storage>;
+
+// A stretch of the output that is judged alone, so that a large part cannot hide a wrong small one.
+struct Part {
+  std::string name;
+  size_t begin = 0;
+  size_t end = 0;
+  double least_energy = 0;  // A floor under the NMSE's denominator, for sums that may cancel to nothing.
+};
+
+struct Reference {
+  // In place of a scale.
+  static constexpr float kNotSampled = -1;  // Must be written and finite, but its value was not computed.
+  static constexpr float kNotWritten = -2;
+
+  explicit Reference(size_t elements)
+      : values(elements * sizeof(float)), scales(elements * sizeof(float)), parts{{"output", 0, elements, 0}} {}
+
+  // Stores a row whose elements share an error scale: their own size plus the row's root mean square.
+  void set_row(size_t begin, std::span<const double> row);
+
+  Storage values;  // Floats, rounded once from double precision.
+  Storage scales;  // Floats. An element may be off by its scale times Tolerance::element.
+  std::vector<Part> parts;
+};
+
+struct Tolerance {
+  double nmse = 1e-7;
+  double element = 1e-3;
+};
+
+// The least that any kernel must do.
+struct Cost {
+  double bytes = 0;
+  double flops = 0;
+  bool on_matrix_units = false;
+};
+
+struct GgmlCall {
+  int usual_number = 0;  // In ggml 0.21; where the search for a binary's own number starts.
+  std::vector<int32_t> params = {};
+};
+
+struct InputKind {
+  std::string name;
+  bool may_overflow_f16 = false;  // An f16 variant that fails on it is marked, not rejected.
+};
+
+// Which inputs to make.
+struct Draw {
+  std::string kind;
+  uint64_t seed = 0;
+};
+
+enum class Coverage { Complete, MaySample };
+
+class Op {
+ public:
+  virtual ~Op() = default;
+
+  virtual std::string name() const = 0;
+  virtual std::vector<CaseKey> keys() const = 0;
+  // Throws an input error for a case that makes no sense.
+  virtual Signature signature(const Case& shape) const = 0;
+  // Values for manifests beyond the keys and the tensors' layouts.
+  virtual void add_variables(const Case& /*shape*/, Scope& /*scope*/) const {}
+
+  // The first is the ordinary one, on which variants are screened and timed. The rest are hard.
+  virtual std::vector<InputKind> input_kinds() const = 0;
+  virtual void fill(const Case& shape, const Draw& draw, Tensors& sources) const = 0;
+  // Refuses a user's tensors on which a kernel would leave its buffers.
+  virtual void check_inputs(const Case& /*shape*/, const Tensors& /*sources*/) const {}
+  virtual Reference reference(const Case& shape, const Tensors& sources, Coverage coverage) const = 0;
+
+  virtual Tolerance tolerance(Precision precision) const;
+  virtual Cost cost(const Case& shape) const = 0;
+  // Cheap, awkward shapes close to this one, on which a finalist must also be right.
+  virtual std::vector<Case> neighbours(const Case& shape) const = 0;
+  // Nothing where ggml has no such op.
+  virtual std::optional<GgmlCall> ggml_call(const Case& shape, Precision precision) const = 0;
+
+ protected:
+  // Every source read once and the result written once.
+  double tensor_bytes(const Case& shape) const;
+};
+
+Tensors make_inputs(const Op& op, const Case& shape, const Draw& draw);
+
+}  // namespace vkb

@@ -1,0 +1,93 @@
+#include "ops/registry.h"
+
+#include <algorithm>
+
+#include "core/embedded.h"
+#include "core/error.h"
+#include "core/text.h"
+
+namespace vkb {
+
+const Op& gated_linear_attn();
+const Op& rwkv_wkv6();
+const Op& rwkv_wkv7();
+const Op& gated_delta_net();
+const Op& cross_entropy_loss();
+const Op& cross_entropy_loss_back();
+const Op& soft_max();
+const Op& sum_rows();
+
+const std::vector<const Op*>& all_ops() {
+  static const std::vector<const Op*> ops{
+      &gated_linear_attn(),       &rwkv_wkv6(), &rwkv_wkv7(), &gated_delta_net(), &cross_entropy_loss(),
+      &cross_entropy_loss_back(), &soft_max(),  &sum_rows(),
+  };
+  return ops;
+}
+
+namespace {
+
+constexpr std::string_view kSuiteFolder = "configs/suites/";
+
+// Vulkan states a binding's range in 32 bits.
+constexpr int64_t kMaxTensorBytes = (int64_t{1} << 32) - 1;
+
+void check_size(const std::string& name, const Layout& layout) {
+  if (layout.buffer_bytes() <= kMaxTensorBytes && layout.elements() <= kMaxTensorBytes) return;
+  throw input_error("{} would hold {} values in {}; a tensor is limited to 2^32 values and 4 GiB", name,
+                    layout.elements(), format_bytes(static_cast<double>(layout.buffer_bytes())));
+}
+
+}  // namespace
+
+const Op& find_op(std::string_view name) {
+  std::vector<std::string> names;
+  for (const Op* op : all_ops()) {
+    if (lower(op->name()) == lower(name)) return *op;
+    names.push_back(op->name());
+  }
+  throw input_error("{}", unknown_name("op", name, names));
+}
+
+Case parse_case(std::string_view text) {
+  const CaseText parts = split_case(text);
+  const Op& op = find_op(parts.op);
+  try {
+    Case shape(op.name(), op.keys(), parts);
+    const Signature tensors = op.signature(shape);
+    for (size_t i = 0; i < tensors.sources.size(); ++i) check_size(fmt::format("src{}", i), tensors.sources[i]);
+    check_size("dst", tensors.dst);
+    return shape;
+  } catch (const Error& error) {
+    throw input_error("{:.300}: {}", trim(text), error.what());
+  }
+}
+
+std::vector<std::string> suite_names() {
+  std::vector<std::string> names;
+  for (const auto& [path, content] : embedded_files()) {
+    if (path.starts_with(kSuiteFolder)) names.emplace_back(path.substr(0, path.rfind('.')).substr(kSuiteFolder.size()));
+  }
+  return names;
+}
+
+std::vector<Case> suite_cases(std::string_view suite, const Op& op) {
+  const auto file = embedded_files().find(fmt::format("{}{}.txt", kSuiteFolder, lower(suite)));
+  if (file == embedded_files().end()) throw input_error("{}", unknown_name("suite", suite, suite_names()));
+  std::vector<Case> cases;
+  for (const std::string& line : split_lines(file->second)) {
+    if (line.starts_with(op.name() + "(")) cases.push_back(parse_case(line));
+  }
+  return cases;
+}
+
+void add_case_variables(const Case& shape, Scope& scope) {
+  const Op& op = find_op(shape.op());
+  const Signature tensors = op.signature(shape);
+  shape.add_to(scope);
+  for (size_t i = 0; i < tensors.sources.size(); ++i) tensors.sources[i].add_to(scope, fmt::format("src{}", i));
+  tensors.dst.add_to(scope, "dst");
+  op.add_variables(shape, scope);
+}
+
+}  // namespace vkb

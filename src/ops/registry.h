@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string_view>
+#include <vector>
+
+#include "ops/op.h"
+
+namespace vkb {
+
+const std::vector<const Op*>& all_ops();
+
+// In any letter case. An unknown name is an input error that suggests the nearest.
+const Op& find_op(std::string_view name);
+
+// Checks the keys, the values and the size of every tensor.
+Case parse_case(std::string_view text);
+
+std::vector<std::string> suite_names();
+std::vector<Case> suite_cases(std::string_view suite, const Op& op);
+
+// The case's keys, its tensors' layouts and the op's own variables, for a manifest's expressions.
+void add_case_variables(const Case& shape, Scope& scope);
+
+}  // namespace vkb

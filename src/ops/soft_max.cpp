@@ -1,0 +1,128 @@
+#include <bit>
+
+#include "core/error.h"
+#include "core/half.h"
+#include "ops/fill.h"
+#include "ops/row_op.h"
+
+namespace vkb {
+namespace {
+
+enum Operand : uint8_t { Logits, Mask, Sinks };
+
+// ALiBi's weight of the mask for one head.
+double slope(double max_bias, size_t head, size_t heads) {
+  const size_t whole = std::bit_floor(heads);
+  const double steps = head < whole ? static_cast<double>(head + 1) : static_cast<double>(head - whole) + 0.5;
+  return std::exp2(-max_bias * steps / static_cast<double>(whole));
+}
+
+// Finite within a window that moves with the row and is never empty, as under a causal or sliding-window mask.
+float mask_value(Random& random, size_t index, size_t length, bool windowed) {
+  const float value = random.uniform(-1, 1);
+  if (!windowed) return value;
+  Random of_row(index / length);
+  const size_t last = of_row.below(length);
+  const size_t first = of_row.below(2) * of_row.below(last + 1);
+  return index % length >= first && index % length <= last ? value : -INFINITY;
+}
+
+// Operands x, an optional mask and optional sinks. Each row is softmax(scale x + slope mask), with its head's sink as
+// one more logit.
+class SoftMax final : public RowOp {
+ public:
+  std::string name() const override { return "SOFT_MAX"; }
+
+  std::vector<CaseKey> keys() const override {
+    return row_keys({CaseKey::flag("mask"),
+                     CaseKey::flag("sinks"),
+                     CaseKey::one_of("m_prec", {"f32", "f16"}),
+                     {"nr23", IntList{1, 1}},
+                     {"scale", 1.0},
+                     {"max_bias", 0.0},
+                     CaseKey::flag("inplace")});
+  }
+
+  Signature signature(const Case& shape) const override {
+    const IntList& ne = shape.list("ne");
+    const IntList& repeats = shape.list("nr23");
+    const bool masked = shape.integer("mask") != 0;
+    if (shape.real("max_bias") < 0 || (shape.real("max_bias") > 0 && !masked)) {
+      throw input_error("max_bias must be 0, or positive with mask=1");
+    }
+    const Layout logits = view_of(shape, {ne[0], ne[1], product({ne[2], repeats[0]}), product({ne[3], repeats[1]})});
+    const Layout mask = Layout::dense(shape.word("m_prec") == "f16" ? kF16 : kF32, ne[0], ne[1], ne[2], ne[3]);
+    return {
+        {logits, masked ? mask : Layout{}, shape.integer("sinks") != 0 ? Layout::dense(kF32, logits.ne[2]) : Layout{}},
+        logits,
+        shape.integer("inplace") != 0};
+  }
+
+  std::vector<InputKind> input_kinds() const override { return logit_kinds(); }
+
+  void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
+    fill_logits(shape, draw, sources, Logits);
+    // Some sinks far above every logit, and some far below.
+    fill_uniform(sources, Sinks, draw, draw.kind == "wide" ? -110 : -1, draw.kind == "wide" ? 110 : 12);
+    const bool windowed = draw.kind == "wide" || draw.kind == "offset";
+    const auto value = [&, length = row_length(shape)](Random& random, size_t i) {
+      return mask_value(random, i, length, windowed);
+    };
+    if (shape.word("m_prec") == "f16") {
+      fill_with<uint16_t>(sources, Mask, draw,
+                          [&](Random& random, size_t i) { return float_to_half(value(random, i)); });
+    } else {
+      fill_with(sources, Mask, draw, value);
+    }
+  }
+
+  Reference reference(const Case& shape, const Tensors& sources, Coverage /*coverage*/) const override {
+    const Signature tensors = signature(shape);
+    const Shape& ne = tensors.dst.ne;
+    const Layout& mask = tensors.sources[Mask];
+    const size_t length = ne[0];
+    const double scale = static_cast<float>(shape.real("scale"));
+    Reference result(tensors.dst.elements());
+    for_each_row(tensors.dst.rows(), length, [&](size_t row, std::span<double> z) {
+      const size_t head = row / ne[1] % ne[2];
+      for (size_t i = 0; i < length; ++i) z[i] = scale * sources[Logits].as<float>()[row * length + i];
+      if (!mask.absent()) {
+        const size_t at =
+            ((row / (ne[1] * ne[2]) % mask.ne[3] * mask.ne[2] + head % mask.ne[2]) * ne[1] + row % ne[1]) * length;
+        const double weight = slope(shape.real("max_bias"), head, ne[2]);
+        for (size_t i = 0; i < length; ++i) {
+          z[i] += weight * (mask.type == &kF16 ? half_to_float(sources[Mask].as<uint16_t>()[at + i])
+                                               : sources[Mask].as<float>()[at + i]);
+        }
+      }
+      soft_max_in_place(z, tensors.sources[Sinks].absent() ? -INFINITY : sources[Sinks].as<float>()[head]);
+      for (size_t i = 0; i < length; ++i) {
+        result.values.as<float>()[row * length + i] = static_cast<float>(z[i]);
+        result.scales.as<float>()[row * length + i] = static_cast<float>(z[i] + kNegligible);
+      }
+    });
+    result.parts[0].least_energy = kNegligible * kNegligible;
+    return result;
+  }
+
+  Tolerance tolerance(Precision precision) const override {
+    return precision == Precision::F32 ? Tolerance{1e-6, 3e-4} : Op::tolerance(precision);
+  }
+  Cost cost(const Case& shape) const override {
+    return {tensor_bytes(shape), 5.0 * static_cast<double>(signature(shape).dst.elements())};
+  }
+
+  std::optional<GgmlCall> ggml_call(const Case& shape, Precision /*precision*/) const override {
+    const auto bits = [&](const char* key) { return std::bit_cast<int32_t>(static_cast<float>(shape.real(key))); };
+    return GgmlCall{46, {bits("scale"), bits("max_bias")}};
+  }
+};
+
+}  // namespace
+
+const Op& soft_max() {
+  static const SoftMax op;
+  return op;
+}
+
+}  // namespace vkb

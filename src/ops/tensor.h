@@ -1,0 +1,87 @@
+#pragma once
+
+#include <array>
+#include <cstddef>
+#include <cstdint>
+#include <initializer_list>
+#include <memory>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "core/value.h"
+
+namespace vkb {
+
+// An element type. Plain types are blocks of one.
+struct Type {
+  std::string_view name;
+  int ggml_id;
+  int64_t block_length;
+  int64_t block_bytes;
+  std::string_view npy_dtype;
+};
+
+inline constexpr Type kF32{"f32", 0, 1, 4, "float32"};
+inline constexpr Type kF16{"f16", 1, 1, 2, "float16"};
+inline constexpr Type kI32{"i32", 26, 1, 4, "int32"};
+
+// Fastest-varying dimension first, as in ggml.
+using Shape = std::array<int64_t, 4>;
+
+// An input error where the product is more than any tensor can hold.
+int64_t product(std::initializer_list<int64_t> factors);
+
+// Where a tensor's elements lie in its buffer. Rows are contiguous; the other strides are free.
+struct Layout {
+  const Type* type = &kF32;
+  Shape ne{};          // All zero for an optional operand that the case leaves out.
+  Shape nb{};          // Strides in bytes.
+  int64_t offset = 0;  // Bytes before the first element.
+
+  static Layout dense(const Type& type, int64_t n0, int64_t n1 = 1, int64_t n2 = 1, int64_t n3 = 1);
+  // With `pad` unused blocks after each row and `lead` before the first.
+  Layout padded(int64_t pad, int64_t lead = 0) const;
+  // The same shape, stored with dimension order[0] fastest, then order[1], and so on.
+  Layout stored_as(const Shape& order) const;
+
+  bool absent() const { return ne[0] == 0; }
+  bool is_dense() const;
+  int64_t rows() const { return ne[1] * ne[2] * ne[3]; }
+  int64_t elements() const { return ne[0] * rows(); }
+  int64_t row_bytes() const { return ne[0] / type->block_length * type->block_bytes; }
+  int64_t row_offset(int64_t row) const;
+  int64_t dense_bytes() const { return row_bytes() * rows(); }
+  // From the start of the buffer to the end of the last row, in whole 32-bit words.
+  int64_t buffer_bytes() const;
+
+  // As NAME.ne, NAME.nb, NAME.stride and NAME.offset; the last two count elements, or blocks.
+  void add_to(Scope& scope, const std::string& name) const;
+};
+
+// Memory that starts uninitialised, so that its pages are first touched by the threads that fill it.
+class Storage {
+ public:
+  Storage() = default;
+  explicit Storage(size_t bytes) : data_(new std::byte[bytes]), size_(bytes) {}
+
+  size_t size() const { return size_; }
+  template <class T>
+  std::span<T> as() {
+    return {reinterpret_cast<T*>(data_.get()), size_ / sizeof(T)};
+  }
+  template <class T>
+  std::span<const T> as() const {
+    return {reinterpret_cast<const T*>(data_.get()), size_ / sizeof(T)};
+  }
+
+ private:
+  std::unique_ptr<std::byte[]> data_;
+  size_t size_ = 0;
+};
+
+// Copy between a tensor's rows, one after another, and its place in a buffer. `gap` fills the words between rows.
+Storage scatter_rows(const Layout& layout, const Storage& dense, uint32_t gap);
+Storage gather_rows(const Layout& layout, const Storage& buffer);
+
+}  // namespace vkb

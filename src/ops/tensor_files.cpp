@@ -1,0 +1,83 @@
+#include "ops/tensor_files.h"
+
+#include <algorithm>
+#include <cstring>
+#include <functional>
+#include <numeric>
+
+#include "core/error.h"
+#include "core/half.h"
+#include "core/npy.h"
+#include "ops/registry.h"
+
+namespace vkb {
+namespace {
+
+IntList numpy_shape(const Layout& layout) {
+  IntList shape(layout.ne.rbegin(), layout.ne.rend());
+  if (layout.type->block_length > 1) shape.back() = layout.row_bytes();
+  while (shape.size() > 1 && shape.front() == 1) shape.erase(shape.begin());
+  return shape;
+}
+
+// Where one dimension ends and the next begins, counted in elements from the innermost.
+IntList boundaries(const IntList& shape) {
+  IntList sizes(shape.size() + 1, 1);
+  std::partial_sum(shape.rbegin(), shape.rend(), sizes.begin() + 1, std::multiplies<>());
+  return sizes;
+}
+
+// True when both shapes come from one finer shape by joining dimensions. A transposed array has the right count too.
+bool is_regrouping(const IntList& given, const IntList& wanted) {
+  IntList all = boundaries(given);
+  const IntList others = boundaries(wanted);
+  if (all.back() != others.back()) return false;
+  const auto without_ones = [](IntList shape) {
+    std::erase(shape, 1);
+    return shape;
+  };
+  if (without_ones(given) != without_ones(wanted) &&
+      std::ranges::is_permutation(without_ones(given), without_ones(wanted))) {
+    return false;
+  }
+  all.insert(all.end(), others.begin(), others.end());
+  std::ranges::sort(all);
+  return std::ranges::adjacent_find(all, [](int64_t inner, int64_t outer) { return outer % inner != 0; }) == all.end();
+}
+
+Storage read_source(const Layout& layout, const std::filesystem::path& path) {
+  const NpyArray array = read_npy(path);
+  const bool narrow = layout.type == &kF16 && array.dtype == kF32.npy_dtype;
+  if (array.dtype != layout.type->npy_dtype && !narrow) {
+    throw input_error("{} holds {}, and the case needs {}", path.string(), array.dtype, layout.type->npy_dtype);
+  }
+  if (array.data.empty() || !is_regrouping(array.shape, numpy_shape(layout))) {
+    throw input_error("{} has the shape {}, and the case needs {}", path.string(), to_text(array.shape),
+                      to_text(numpy_shape(layout)));
+  }
+  Storage tensor(array.data.size());
+  std::memcpy(tensor.as<char>().data(), array.data.data(), array.data.size());
+  if (!narrow) return tensor;
+  Storage halves(tensor.size() / 2);
+  std::ranges::transform(tensor.as<float>(), halves.as<uint16_t>().begin(), float_to_half);
+  return halves;
+}
+
+}  // namespace
+
+Tensors read_inputs(const Case& shape, const std::filesystem::path& folder) {
+  const Op& op = find_op(shape.op());
+  Tensors sources;
+  for (const Layout& layout : op.signature(shape).sources) {
+    sources.push_back(layout.absent() ? Storage()
+                                      : read_source(layout, folder / fmt::format("src{}.npy", sources.size())));
+  }
+  op.check_inputs(shape, sources);
+  return sources;
+}
+
+void write_result(const Layout& dst, std::span<const float> values, const std::filesystem::path& path) {
+  write_npy(path, {"float32", numpy_shape(dst), {reinterpret_cast<const char*>(values.data()), values.size_bytes()}});
+}
+
+}  // namespace vkb

@@ -1,0 +1,69 @@
+#include "report/results_json.h"
+
+#include "core/json.h"
+#include "core/statistics.h"
+
+namespace vkb {
+
+Json device_json(const DeviceInfo& device) {
+  Json json = device;
+  json["key"] = device.key();
+  return json;
+}
+
+Json variant_json(const Measured& variant) {
+  const Outcome& outcome = variant.outcome;
+  Json json{{"kernel", variant.kernel->name},
+            {"config", variant.config},
+            {"precision", name_of(variant.precision)},
+            {"status", name_of(outcome.status)},
+            {"reason", outcome.reason}};
+  if (outcome.ok()) json.update({{"nmse", outcome.nmse}, {"overflows", outcome.overflows}});
+  if (!outcome.samples_us.empty()) {
+    const Estimate time = estimate_median(outcome.samples_us);
+    json.update({{"median_us", time.median}, {"ci_us", {time.low, time.high}}, {"canary", outcome.canary}});
+  }
+  return json;
+}
+
+Json passes_json(const Plan& plan) {
+  Json passes = Json::array();
+  for (const Pass& pass : plan.passes) {
+    Json constants = Json::object();
+    for (const auto& [id, bits] : pass.program.constants) constants[std::to_string(id)] = bits;
+    passes.push_back({{"shader", pass.shader},
+                      {"defines", pass.defines},
+                      {"constants", constants},
+                      {"subgroup_size", pass.program.subgroup_size},
+                      {"bind", pass.bindings},
+                      {"push", pass.push},
+                      {"groups", pass.groups}});
+  }
+  return passes;
+}
+
+Json results_json(const RunReport& report, bool timed) {
+  const auto or_null = [](const std::optional<Measured>& variant) { return variant ? variant_json(*variant) : Json(); };
+  Json json{{"schema", kJsonSchema}, {"device", device_json(report.device)}, {"results", Json::array()}};
+  if (timed) json.update({{"cache", name_of(report.cache)}, {"ceilings", report.ceilings}});
+  for (const CaseResult& result : report.results) {
+    Json entry{{"case", result.shape.text()}, {"precision", name_of(result.precision)}, {"variants", Json::array()}};
+    for (const Measured& variant : result.variants) {
+      Json& added = entry["variants"].emplace_back(variant_json(variant));
+      if (timed) added.emplace("median_us", nullptr);
+    }
+    if (timed) {
+      entry.update(
+          {{"baseline", or_null(result.baseline)}, {"best", or_null(result.best)}, {"up_to_date", result.up_to_date}});
+      if (result.stored) entry["stored"] = variant_json(*result.stored);
+    }
+    if (result.best) {
+      const Throughput rate = throughput(result.shape, median(result.best->outcome.samples_us), report.ceilings);
+      entry["best"].update({{"bytes_per_s", rate.bytes_per_s}, {"flops", rate.flops}, {"ceiling_share", rate.share}});
+    }
+    json["results"].push_back(std::move(entry));
+  }
+  return json;
+}
+
+}  // namespace vkb

@@ -1,0 +1,21 @@
+#pragma once
+
+#include <nlohmann/json_fwd.hpp>
+
+#include "core/plan.h"
+#include "report/results_text.h"
+
+// The JSON that users' scripts read (docs/commands.md). Fields may be added, never renamed.
+namespace vkb {
+
+inline constexpr int kJsonSchema = 1;
+
+nlohmann::json device_json(const DeviceInfo& device);
+// With times and an interval if it has samples.
+nlohmann::json variant_json(const Measured& variant);
+nlohmann::json passes_json(const Plan& plan);
+
+// `timed` tells a run from a verification, which has neither times nor a winner.
+nlohmann::json results_json(const RunReport& report, bool timed);
+
+}  // namespace vkb

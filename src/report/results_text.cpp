@@ -1,0 +1,207 @@
+#include "report/results_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "core/statistics.h"
+#include "core/text.h"
+#include "ops/registry.h"
+#include "report/table.h"
+
+namespace vkb {
+namespace {
+
+constexpr size_t kFailuresShown = 10;
+constexpr double kSlowCanary = 1.05;
+
+using Results = std::vector<const CaseResult*>;
+
+std::vector<Results> by_op(const std::vector<CaseResult>& results) {
+  std::vector<Results> groups;
+  for (const CaseResult& result : results) {
+    const auto group =
+        std::ranges::find_if(groups, [&](auto& known) { return known[0]->shape.op() == result.shape.op(); });
+    (group == groups.end() ? groups.emplace_back() : *group).push_back(&result);
+  }
+  return groups;
+}
+
+std::vector<Case> shapes_of(const Results& results) {
+  std::vector<Case> shapes;
+  for (const CaseResult* result : results) shapes.push_back(result->shape);
+  return shapes;
+}
+
+// A case's f16 result lists the f32 variants again.
+Results widest_per_case(const std::vector<CaseResult>& results) {
+  Results widest;
+  for (const CaseResult& result : results) {
+    if (!widest.empty() && widest.back()->shape == result.shape) widest.pop_back();
+    widest.push_back(&result);
+  }
+  return widest;
+}
+
+std::string counts_text(const Results& results) {
+  std::map<Status, size_t> counts{{Status::Ok, 0}, {Status::Wrong, 0}};
+  for (const CaseResult* result : results) {
+    for (const Measured& variant : result->variants) ++counts[variant.outcome.status];
+  }
+  std::vector<std::string> parts;
+  for (const auto& [status, count] : counts) parts.push_back(fmt::format("{} {}", count, name_of(status)));
+  return join(parts, ", ");
+}
+
+// Failures, and the reason for each kernel of which nothing ran.
+std::string problems_text(const Results& results) {
+  std::vector<std::string> failures;
+  std::map<std::string, std::string> idle_kernels;
+  for (const CaseResult* result : results) {
+    for (const Measured& variant : result->variants) {
+      const Outcome& outcome = variant.outcome;
+      if (outcome.status == Status::Skipped) {
+        idle_kernels.emplace(variant.kernel->name, outcome.reason);
+        continue;
+      }
+      idle_kernels[variant.kernel->name] = "";
+      if (outcome.ok()) continue;
+      failures.push_back(fmt::format("- {}: {} at {}\n\n      {}\n\n", name_of(outcome.status), variant.label(),
+                                     result->shape.text(), join(split_lines(outcome.reason), "\n      ")));
+    }
+  }
+  std::string text;
+  for (size_t i = 0; i < std::min(failures.size(), kFailuresShown); ++i) text += failures[i];
+  if (failures.size() > kFailuresShown)
+    text += fmt::format("- and {} more; --json lists them\n", failures.size() - kFailuresShown);
+  for (const auto& [kernel, reason] : idle_kernels) {
+    if (!reason.empty()) text += fmt::format("- no variant of {} ran: {}\n", kernel, reason);
+  }
+  return text;
+}
+
+std::vector<std::string> row_of(const CaseResult& result, const std::string& label, const Ceilings& ceilings) {
+  std::vector<std::string> row{label, name_of(result.precision)};
+  row.push_back(result.baseline ? short_number(median(result.baseline->outcome.samples_us)) : "");
+  if (!result.best) {
+    row.emplace_back("no variant passed");
+    return row;
+  }
+  const Outcome& best = result.best->outcome;
+  const Estimate time = estimate_median(best.samples_us);
+  const Throughput rate = throughput(result.shape, time.median, ceilings);
+  row.insert(row.end(),
+             {result.best->label(), short_number(time.median), short_number(time.low) + "-" + short_number(time.high),
+              result.baseline ? fmt::format("{:.2f}x", median(result.baseline->outcome.samples_us) / time.median) : "",
+              fmt::format("{:.1e}{}", best.nmse, best.overflows ? ", overflows" : ""),
+              rate.compute_bound ? short_number(rate.flops / 1e12) + " TFLOP/s"
+                                 : short_number(rate.bytes_per_s / 1e9) + " GB/s",
+              rate.share > 0 ? fmt::format("{:.0f}%", 100 * rate.share) : ""});
+  return row;
+}
+
+std::string remarks_text(const Results& results) {
+  const std::vector<Case> shapes = shapes_of(results);
+  std::string text;
+  std::map<Precision, const CaseResult*> previous;
+  for (const CaseResult* result : results) {
+    if (!result->best) continue;
+    const std::string label = result->shape.label(shapes);
+    const double time_us = median(result->best->outcome.samples_us);
+    const CaseResult* exact = previous[Precision::F32];
+    if (result->precision == Precision::F16 && exact && exact->best && exact->shape == result->shape) {
+      text += fmt::format(
+          "- {}: f16 is {:.2f}x as fast as f32, with NMSE {:.1e} against {:.1e}, and {} on large activations\n", label,
+          median(exact->best->outcome.samples_us) / time_us, result->best->outcome.nmse, exact->best->outcome.nmse,
+          result->best->outcome.overflows ? "overflows" : "does not overflow");
+    }
+    if (result->stored) {
+      text += fmt::format("- {}: the stored winner is {} ({} µs), from outside this selection\n", label,
+                          result->stored->label(), short_number(median(result->stored->outcome.samples_us)));
+    }
+    if (result->best->outcome.canary > kSlowCanary) {
+      text += fmt::format("- {}: the canary ran up to {:.0f}% slow, so the GPU was throttled or shared\n", label,
+                          100 * (result->best->outcome.canary - 1));
+    }
+    previous[result->precision] = result;
+  }
+  return text;
+}
+
+// Where neighbouring cases differ in one key, as a range makes them.
+std::string thresholds_text(const Results& results, Precision precision) {
+  Results series;
+  std::ranges::copy_if(results, std::back_inserter(series),
+                       [&](auto* result) { return result->precision == precision; });
+  const std::vector<Case> shapes = shapes_of(series);
+  if (series.size() < 2 || split_outside_brackets(shapes[0].label(shapes), ',').size() != 1) return "";
+  std::string text;
+  for (size_t i = 1; i < series.size(); ++i) {
+    const auto& before = series[i - 1]->best;
+    const auto& after = series[i]->best;
+    if (!before || !after || before->is(*after)) continue;
+    text += fmt::format("- from {} to {}: {} gives way to {}\n", shapes[i - 1].label(shapes), shapes[i].label(shapes),
+                        before->label(), after->label());
+  }
+  return fmt::format("\nThe {} winner {}\n", name_of(precision),
+                     text.empty() ? "is the same throughout." : "changes:\n") +
+         text;
+}
+
+std::string paragraph(const std::string& text) { return text.empty() ? "" : "\n" + std::string(trim(text)) + "\n"; }
+
+}  // namespace
+
+std::string device_title(const DeviceInfo& device) {
+  return fmt::format("{}, driver {} {}", device.name, device.driver_name, device.driver_version);
+}
+
+Throughput throughput(const Case& shape, double time_us, const Ceilings& ceilings) {
+  const Cost cost = find_op(shape.op()).cost(shape);
+  const double seconds = time_us * 1e-6;
+  const double bandwidth = std::max(ceilings.read_bytes_per_s, ceilings.copy_bytes_per_s);
+  const double arithmetic = std::max(ceilings.fp32_flops, cost.on_matrix_units ? ceilings.matrix_flops : 0);
+  const double memory_floor = bandwidth > 0 ? cost.bytes / bandwidth : 0;
+  const double compute_floor = arithmetic > 0 ? cost.flops / arithmetic : 0;
+  return {cost.bytes / seconds, cost.flops / seconds, compute_floor > memory_floor,
+          std::max(memory_floor, compute_floor) / seconds};
+}
+
+std::string run_text(const RunReport& report) {
+  const Ceilings& ceilings = report.ceilings;
+  std::string text = fmt::format("{}; {} cache.\n", device_title(report.device), name_of(report.cache));
+  if (report.device.is_cpu()) text += "These are CPU timings: they say nothing about any GPU.\n";
+  text += fmt::format(
+      "Measured ceilings: read {} GB/s, copy {} GB/s, fp32 {} TFLOP/s{}.\n",
+      short_number(ceilings.read_bytes_per_s / 1e9), short_number(ceilings.copy_bytes_per_s / 1e9),
+      short_number(ceilings.fp32_flops / 1e12),
+      ceilings.matrix_flops > 0 ? ", matrix " + short_number(ceilings.matrix_flops / 1e12) + " TFLOP/s" : "");
+  for (const Results& results : by_op(report.results)) {
+    const std::vector<Case> shapes = shapes_of(results);
+    Table table({"case", "class", ">baseline µs", "winner", ">median µs", ">95% interval", ">speed-up", ">NMSE",
+                 ">rate", ">of ceiling"});
+    for (const CaseResult* result : results) table.add(row_of(*result, result->shape.label(shapes), ceilings));
+    text += fmt::format("\n### {}\n\n{}", shapes[0].shared_text(shapes), table.text());
+    text += paragraph(remarks_text(results)) + thresholds_text(results, Precision::F32) +
+            thresholds_text(results, Precision::F16);
+  }
+  const Results widest = widest_per_case(report.results);
+  return text + fmt::format("\nVariants: {}.\n", counts_text(widest)) + paragraph(problems_text(widest));
+}
+
+std::string verify_text(const RunReport& report) {
+  Table table({"case", "class", "variants", ">worst NMSE"});
+  Results all;
+  for (const CaseResult& result : report.results) {
+    double worst = 0;
+    for (const Measured& variant : result.variants)
+      worst = std::max(worst, variant.outcome.ok() ? variant.outcome.nmse : 0);
+    table.add({result.shape.text(), name_of(result.precision), counts_text({&result}), fmt::format("{:.1e}", worst)});
+    all.push_back(&result);
+  }
+  return fmt::format("{}; subgroups of {}.\n\n{}\nVariants: {}.\n{}", device_title(report.device),
+                     report.device.property("subgroup_size"), table.text(), counts_text(all),
+                     paragraph(problems_text(all)));
+}
+
+}  // namespace vkb

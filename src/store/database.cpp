@@ -1,0 +1,199 @@
+#include "store/database.h"
+
+#include <array>
+
+#include "core/error.h"
+#include "core/files.h"
+#include "core/json.h"
+#include "core/os.h"
+#include "core/statistics.h"
+#include "core/version.h"
+#include "kernel/compiler.h"
+#include "store/schema.h"
+
+namespace vkb {
+namespace {
+
+constexpr std::array kStageNames{"screen", "verify", "confirm"};
+
+const std::filesystem::path& with_folder(const std::filesystem::path& path) {
+  std::error_code ignored;
+  if (std::filesystem::is_directory(path, ignored))
+    throw input_error("{} is a folder; --db takes a file", path.string());
+  std::filesystem::create_directories(path.parent_path(), ignored);
+  return path;
+}
+
+template <class T>
+T from_column(const sql::Row& row, const char* column) {
+  try {
+    return Json::parse(row.text(column)).get<T>();
+  } catch (const Json::exception&) {
+    throw input_error("the database is damaged: a value in its column '{}' cannot be read", column);
+  }
+}
+
+}  // namespace
+
+std::string Measured::label() const { return config.empty() ? kernel->name : kernel->name + " " + to_text(config); }
+
+std::filesystem::path database_path(const std::string& given) {
+  if (!given.empty()) return given;
+  if (const auto from_environment = environment_variable("VKBENCH_DB")) return *from_environment;
+  return user_data_folder() / "results.db";
+}
+
+Database::Database(const std::filesystem::path& path) : connection_(with_folder(path), true) {
+  migrate(connection_);
+  // A rollback journal keeps the database one file, which people copy, and works on network file systems.
+  connection_.run_script("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;");
+  for (const KernelPtr& builtin : builtin_kernels()) kernels_[builtin->source_hash] = builtin;
+}
+
+std::vector<DeviceInfo> Database::devices() {
+  std::vector<DeviceInfo> found;
+  connection_.run("SELECT device, max(id) AS latest FROM runs GROUP BY device_key ORDER BY latest DESC", {},
+                  [&](const sql::Row& row) { found.push_back(from_column<DeviceInfo>(row, "device")); });
+  return found;
+}
+
+void Database::begin_run(const std::string& command, const Ceilings& ceilings) {
+  run_ = connection_.run(
+      "INSERT INTO runs (token, command, device_key, device_name, device, driver, compiler, vkbench, ceilings) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {unique_token(), command, device_.key(), device_.name, to_json_text(device_), device_.driver_version,
+       Compiler::version(), version(), to_json_text(ceilings)});
+}
+
+int64_t Database::insert(const Question& question, Stage stage, const Measured& measured) {
+  const Kernel& source = *measured.kernel;
+  bool is_new = false;
+  connection_.run("INSERT OR IGNORE INTO kernels VALUES (?, ?, ?, ?) RETURNING name",
+                  {source.source_hash, source.name, source.op, source.sources.manifest}, [&](auto&) { is_new = true; });
+  for (const auto& [path, content] : source.sources.files) {
+    if (is_new)
+      connection_.run("INSERT INTO kernel_files VALUES (?, ?, ?)", {source.source_hash, path, sql::Blob{content}});
+  }
+  const Outcome& outcome = measured.outcome;
+  std::array<sql::Argument, 3> time{};
+  if (!outcome.samples_us.empty()) {
+    const Estimate estimate = estimate_median(outcome.samples_us);
+    time = {estimate.median, estimate.low, estimate.high};
+  }
+  return connection_.run(
+      "INSERT INTO measurements (run_id, case_text, source_hash, config, precision, cache_mode, seed, stage, status, "
+      "reason, nmse, overflows, median_us, ci_low_us, ci_high_us, samples_us, batch, canary) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      {run_, question.shape.text(), source.source_hash, to_json_text(measured.config), name_of(measured.precision),
+       name_of(question.cache), static_cast<int64_t>(question.seed), kStageNames.at(static_cast<size_t>(stage)),
+       name_of(outcome.status), outcome.reason, outcome.nmse, int64_t{outcome.overflows}, time[0], time[1], time[2],
+       to_json_text(outcome.samples_us), int64_t{outcome.batch}, outcome.canary});
+}
+
+void Database::record(const Question& question, Stage stage, const Measured& measured) {
+  connection_.transaction([&] { insert(question, stage, measured); });
+}
+
+void Database::record(const Question& question, Precision precision, const Choice& choice) {
+  const auto confirmed_id = [&](const std::optional<Measured>& measured) {
+    sql::Argument id;
+    if (!measured) return id;
+    connection_.run(
+        "SELECT id FROM measurements WHERE (run_id, case_text, source_hash, config, stage, status) = "
+        "(?, ?, ?, ?, 'confirm', 'ok') ORDER BY id",
+        {run_, question.shape.text(), measured->kernel->source_hash, to_json_text(measured->config)},
+        [&](const sql::Row& row) { id = row.integer("id"); });
+    if (id.index() == 0) throw std::logic_error("only a confirmed variant can be chosen");
+    return id;
+  };
+  connection_.run(
+      "INSERT INTO choices (run_id, case_text, precision, cache_mode, search, winner_id, selected_id, baseline_id) "
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+      {run_, question.shape.text(), name_of(precision), name_of(question.cache), choice.search,
+       confirmed_id(choice.winner), confirmed_id(choice.selected), confirmed_id(choice.baseline)});
+}
+
+KernelPtr Database::kernel(const std::string& source_hash) {
+  if (const auto found = kernels_.find(source_hash); found != kernels_.end()) return found->second;
+  Sources sources;
+  connection_.run(
+      "SELECT manifest, path, content FROM kernels JOIN kernel_files USING (source_hash) WHERE source_hash = ?",
+      {source_hash}, [&](const sql::Row& row) {
+        sources.manifest = row.text("manifest");
+        sources.files[row.text("path")] = row.text("content");
+      });
+  if (sources.hash() != source_hash) {
+    throw input_error("the database {} is damaged: a kernel's files do not match their hash",
+                      connection_.path().string());
+  }
+  return kernels_[source_hash] = load_kernel(sources);
+}
+
+Measured Database::read_measured(const sql::Row& row) {
+  return {kernel(row.text("source_hash")),
+          from_column<Config>(row, "config"),
+          parse_precision(row.text("precision")),
+          {parse_status(row.text("status")), row.text("reason"), row.real("nmse"),
+           from_column<std::vector<double>>(row, "samples_us"), static_cast<uint32_t>(row.integer("batch")),
+           row.real("canary"), row.integer("overflows") != 0}};
+}
+
+std::optional<Measured> Database::measurement(int64_t id) {
+  std::optional<Measured> found;
+  connection_.run("SELECT * FROM measurements WHERE id = ?", {id},
+                  [&](const sql::Row& row) { found = read_measured(row); });
+  return found;
+}
+
+std::vector<Measured> Database::known(const Question& question) {
+  std::vector<Measured> found;
+  connection_.run(
+      "SELECT * FROM (SELECT m.*, row_number() OVER (PARTITION BY source_hash, config "
+      "                                              ORDER BY status = 'wrong' DESC, m.id DESC) AS place "
+      "  FROM measurements m JOIN runs r ON r.id = m.run_id "
+      "  WHERE (case_text, device_key, driver, compiler, vkbench) = (?, ?, ?, ?, ?) AND status != 'skipped' "
+      "    AND (status != 'ok' OR (stage = 'screen' AND cache_mode = ?))) "
+      "WHERE place = 1 ORDER BY id",
+      {question.shape.text(), device_.key(), device_.driver_version, Compiler::version(), version(),
+       name_of(question.cache)},
+      [&](const sql::Row& row) { found.push_back(read_measured(row)); });
+  return found;
+}
+
+std::optional<Choice> Database::choice(const Question& question, Precision precision, const std::string& search) {
+  std::optional<Choice> found;
+  connection_.run(
+      "SELECT * FROM standing_choices WHERE (device_key, case_text, precision, cache_mode) = (?1, ?2, ?3, ?4) "
+      "AND ?5 IN ('', search) ORDER BY driver = ?6 DESC, id DESC LIMIT 1",
+      {device_.key(), question.shape.text(), name_of(precision), name_of(question.cache), search,
+       device_.driver_version},
+      [&](const sql::Row& row) {
+        const auto winner = measurement(row.integer("winner_id"));
+        if (!winner) throw input_error("the database {} is damaged: a winner is missing", connection_.path().string());
+        found = Choice{*winner,
+                       measurement(row.integer("selected_id")),
+                       measurement(row.integer("baseline_id")),
+                       row.text("search"),
+                       row.text("driver"),
+                       row.text("compiler")};
+      });
+  return found;
+}
+
+std::optional<Choice> Database::best(const Question& question, Precision precision) {
+  auto found = choice(question, precision);
+  return found || precision == Precision::F32 ? found : choice(question, Precision::F32);
+}
+
+std::vector<Measured> Database::recent_winners(const std::string& op, size_t most) {
+  std::vector<Measured> found;
+  connection_.run(
+      "SELECT m.* FROM choices c JOIN runs r ON r.id = c.run_id JOIN measurements m ON m.id = c.winner_id "
+      "JOIN kernels k USING (source_hash) WHERE k.op = ? GROUP BY k.name, m.config "
+      "ORDER BY max((r.device_key = ?) * 1e12 + c.id) DESC LIMIT ?",
+      {op, device_.key(), static_cast<int64_t>(most)},
+      [&](const sql::Row& row) { found.push_back(read_measured(row)); });
+  return found;
+}
+
+}  // namespace vkb

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <filesystem>
+#include <optional>
+
+#include "core/case.h"
+#include "core/ceilings.h"
+#include "core/device_info.h"
+#include "core/outcome.h"
+#include "kernel/kernel.h"
+#include "store/sqlite.h"
+
+namespace vkb {
+
+// A variant and what became of it.
+struct Measured {
+  KernelPtr kernel;
+  Config config;
+  Precision precision = Precision::F32;
+  Outcome outcome = {};
+
+  bool is(const Measured& other) const {
+    return kernel->source_hash == other.kernel->source_hash && config == other.config;
+  }
+  // "gla_tiled ROWS=4 WG=128"
+  std::string label() const;
+};
+
+// What was asked of the variants.
+struct Question {
+  Case shape;
+  CacheMode cache = CacheMode::Warm;
+  uint64_t seed = 0;
+};
+
+enum class Stage { Screen, Verify, Confirm };
+
+// The end of one confirmation.
+struct Choice {
+  Measured winner;                   // Of all that took part; what lookup serves.
+  std::optional<Measured> selected;  // The best of the kernels and values that the command chose.
+  std::optional<Measured> baseline;
+  std::string search;  // A digest of all that decided the search; empty if it was cut short.
+  std::string driver = {};
+  std::string compiler = {};
+};
+
+// --db, else VKBENCH_DB, else in the user's data folder.
+std::filesystem::path database_path(const std::string& given);
+
+// The results of one device. Rows are only ever added, each result in a transaction of its own.
+class Database {
+ public:
+  // Opens or creates it, and migrates an older one.
+  explicit Database(const std::filesystem::path& path);
+
+  // The devices that it has runs of, most recent first.
+  std::vector<DeviceInfo> devices();
+  // Reads and writes from here on are about this device, with its present driver.
+  void select(const DeviceInfo& device) { device_ = device; }
+
+  // Must come before anything is recorded.
+  void begin_run(const std::string& command, const Ceilings& ceilings);
+  void record(const Question& question, Stage stage, const Measured& measured);
+  void record(const Question& question, Precision precision, const Choice& choice);
+
+  // Each variant's latest screening or failure under this driver and compiler. One that was ever wrong stays so.
+  std::vector<Measured> known(const Question& question);
+  // The latest choice whose winner has not failed since, under this driver if there is one. With `search`, the latest
+  // such choice of that search.
+  std::optional<Choice> choice(const Question& question, Precision precision, const std::string& search = "");
+  // The same, but an f32 winner answers for f16 where that class has none.
+  std::optional<Choice> best(const Question& question, Precision precision);
+  // Distinct winners of an op at any shape on any device, this device's most recent first.
+  std::vector<Measured> recent_winners(const std::string& op, size_t most);
+
+ private:
+  int64_t insert(const Question& question, Stage stage, const Measured& measured);
+  Measured read_measured(const sql::Row& row);
+  std::optional<Measured> measurement(int64_t id);
+  KernelPtr kernel(const std::string& source_hash);
+
+  sql::Connection connection_;
+  DeviceInfo device_;
+  int64_t run_ = 0;
+  std::map<std::string, KernelPtr> kernels_;
+};
+
+// Why a stored choice may no longer hold; nothing if it is fresh. `current` has today's kernels.
+struct Staleness {
+  std::string match;  // "other_driver", "other_compiler" or "old_source".
+  std::string reason;
+};
+std::optional<Staleness> staleness(const Choice& choice, const DeviceInfo& device,
+                                   const std::vector<KernelPtr>& current);
+
+}  // namespace vkb

@@ -1,0 +1,132 @@
+#include "store/schema.h"
+
+#include <array>
+
+#include "core/error.h"
+
+namespace vkb {
+namespace {
+
+constexpr int64_t kApplicationId = 0x766B6264;  // "vkbd"
+
+constexpr std::array kSteps{R"sql(
+CREATE TABLE runs (
+  id INTEGER PRIMARY KEY,
+  token TEXT NOT NULL UNIQUE,
+  started TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
+  command TEXT NOT NULL,
+  device_key TEXT NOT NULL,
+  device_name TEXT NOT NULL,
+  device TEXT NOT NULL,
+  driver TEXT NOT NULL,
+  compiler TEXT NOT NULL,
+  vkbench TEXT NOT NULL,
+  ceilings TEXT NOT NULL
+);
+CREATE TABLE kernels (
+  source_hash TEXT PRIMARY KEY,
+  name TEXT NOT NULL,
+  op TEXT NOT NULL,
+  manifest TEXT NOT NULL
+);
+CREATE TABLE kernel_files (
+  source_hash TEXT NOT NULL REFERENCES kernels,
+  path TEXT NOT NULL,
+  content BLOB NOT NULL,
+  PRIMARY KEY (source_hash, path)
+);
+CREATE TABLE measurements (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  case_text TEXT NOT NULL,
+  source_hash TEXT NOT NULL REFERENCES kernels,
+  config TEXT NOT NULL,
+  precision TEXT NOT NULL,
+  cache_mode TEXT NOT NULL,
+  seed INTEGER NOT NULL,
+  stage TEXT NOT NULL,
+  status TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  nmse REAL NOT NULL,
+  overflows INTEGER NOT NULL,
+  median_us REAL CHECK (median_us > 0),
+  ci_low_us REAL,
+  ci_high_us REAL,
+  samples_us TEXT NOT NULL,
+  batch INTEGER NOT NULL,
+  canary REAL NOT NULL,
+  CHECK (status = 'ok' OR median_us IS NULL)
+);
+CREATE INDEX measurements_by_variant ON measurements (case_text, source_hash, config);
+CREATE TABLE choices (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  case_text TEXT NOT NULL,
+  precision TEXT NOT NULL,
+  cache_mode TEXT NOT NULL,
+  search TEXT NOT NULL,
+  winner_id INTEGER NOT NULL REFERENCES measurements,
+  selected_id INTEGER REFERENCES measurements,
+  baseline_id INTEGER REFERENCES measurements
+);
+CREATE INDEX choices_by_case ON choices (case_text, precision, cache_mode);
+
+CREATE VIEW standing_choices AS
+SELECT c.*, r.device_key, r.device_name, r.driver, r.compiler, r.started
+FROM choices c JOIN runs r ON r.id = c.run_id
+WHERE NOT EXISTS (
+  SELECT 1 FROM measurements w
+  JOIN measurements f ON (f.case_text, f.source_hash, f.config) = (w.case_text, w.source_hash, w.config)
+  JOIN runs fr ON fr.id = f.run_id
+  WHERE w.id = c.winner_id AND fr.device_key = r.device_key AND f.status NOT IN ('ok', 'skipped')
+    AND (f.id > w.id OR (f.status = 'wrong' AND (fr.driver, fr.compiler, fr.vkbench) = (r.driver, r.compiler, r.vkbench))));
+
+CREATE VIEW winners AS
+SELECT c.device_key, c.device_name, c.driver, c.started, k.op, c.case_text, c.precision, c.cache_mode,
+       k.name AS kernel, m.config, m.median_us, m.ci_low_us, m.ci_high_us, m.nmse, m.overflows,
+       b.median_us AS baseline_us
+FROM standing_choices c
+JOIN measurements m ON m.id = c.winner_id
+JOIN kernels k USING (source_hash)
+LEFT JOIN measurements b ON b.id = c.baseline_id
+WHERE c.id IN (SELECT max(id) FROM standing_choices GROUP BY device_key, case_text, precision, cache_mode);
+)sql"};
+
+size_t checked_version(sql::Connection& connection, size_t latest) {
+  int64_t version = 0;
+  int64_t application = 0;
+  int64_t objects = 0;
+  // In one statement, since another process may be creating the schema right now.
+  connection.run(
+      "SELECT *, (SELECT count(*) FROM sqlite_master) AS objects FROM pragma_user_version, pragma_application_id", {},
+      [&](const sql::Row& row) {
+        version = row.integer("user_version");
+        application = row.integer("application_id");
+        objects = row.integer("objects");
+      });
+  if (application == 0 && version == 0 && objects == 0) return 0;
+  const std::string name = connection.path().string();
+  if (application != kApplicationId || version < 1) {
+    throw input_error("{} is a SQLite file, but no vkbench results database; it was left as it is", name);
+  }
+  if (std::cmp_greater(version, latest)) {
+    throw input_error("{} was written by a newer vkbench (schema {}; this one reads up to {}). Upgrade, or use --db",
+                      name, version, latest);
+  }
+  return static_cast<size_t>(version);
+}
+
+}  // namespace
+
+std::span<const char* const> schema_steps() { return kSteps; }
+
+void migrate(sql::Connection& connection, std::span<const char* const> steps) {
+  if (checked_version(connection, steps.size()) == steps.size()) return;
+  connection.transaction([&] {
+    for (const char* step : steps.subspan(checked_version(connection, steps.size()))) connection.run_script(step);
+    connection.run_script(
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};", kApplicationId, steps.size()));
+  });
+}
+
+}  // namespace vkb

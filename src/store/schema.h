@@ -1,0 +1,15 @@
+#pragma once
+
+#include <span>
+
+#include "store/sqlite.h"
+
+namespace vkb {
+
+// Step i takes a database from version i to i + 1; an empty file has version 0. A released step never changes.
+std::span<const char* const> schema_steps();
+
+// Brings the database to the last version in one transaction. Refuses one that is foreign or newer, untouched.
+void migrate(sql::Connection& connection, std::span<const char* const> steps = schema_steps());
+
+}  // namespace vkb

@@ -1,0 +1,25 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <vector>
+
+#include "core/outcome.h"
+
+namespace vkb {
+
+// Takes one fresh sample of a contender, with so many runs in it (0: let it choose).
+using TakeSample = std::function<Outcome(size_t contender, uint32_t batch)>;
+
+// One sample of every contender per round, in an order that is shuffled anew each round, under Google Benchmark.
+// samples_us[i] of every result is from round i. A contender that fails drops out with that outcome.
+std::vector<Outcome> run_rounds(size_t contenders, size_t rounds, uint64_t seed, const TakeSample& take);
+
+// Whether, round by round, `a` is faster than `b` by more than noise and more than a percent.
+bool clearly_faster(const Outcome& a, const Outcome& b);
+
+// The fastest of the `eligible` results that are ok. An eligible incumbent stays unless that one is clearly faster.
+std::optional<size_t> pick_winner(const std::vector<Outcome>& results, const std::vector<size_t>& eligible,
+                                  std::optional<size_t> incumbent);
+
+}  // namespace vkb

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "tune/settings.h"
+#include "tune/workbench.h"
+
+namespace vkb {
+
+struct CaseResult {
+  Case shape;
+  Precision precision = Precision::F32;
+  std::vector<Measured> variants = {};  // Those that serve the class, with their screening times.
+
+  // With the confirmation's times.
+  std::optional<Measured> best = {};
+  std::optional<Measured> baseline = {};
+  std::optional<Measured> stored =
+      {};  // Set when the stored winner is not `best`, being outside this command's choice.
+  bool up_to_date = false;
+};
+
+// Searches, confirms and stores one case; one result per precision class.
+std::vector<CaseResult> tune_case(Workbench& bench, Database& database, const TuneSettings& settings,
+                                  const Question& question, double deadline = kNoDeadline);
+
+}  // namespace vkb

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <atomic>
+#include <mutex>
+#include <thread>
+
+#include "gpu/device.h"
+#include "worker/clock_guard.h"
+#include "worker/pipelines.h"
+
+namespace vkb {
+
+// Runs the canary kernel: on request, and in the background while the CPU compiles or computes a reference.
+class Heater final : public Clock {
+ public:
+  Heater(gpu::Device& device, Pipelines& pipelines);
+
+  void heat(double seconds) override;
+  double canary_us() override;
+
+  // No background work starts while the lock is held, or for a moment after: a request usually follows another.
+  std::unique_lock<std::mutex> hold();
+  void set_background(bool enabled) { background_enabled_ = enabled; }
+
+ private:
+  void record(gpu::Commands& commands, uint32_t rounds) const;
+  void burn();
+  void keep_warm(const std::stop_token& stop);
+
+  gpu::Device& device_;
+  gpu::Pipeline canary_;
+  gpu::Buffer sink_;
+  std::mutex turn_;
+  std::atomic<bool> background_enabled_ = true;
+  std::atomic<int> waiting_ = 0;
+  std::atomic<double> last_request_ = 0;
+  std::jthread background_;
+};
+
+}  // namespace vkb

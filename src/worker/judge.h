@@ -1,0 +1,33 @@
+#pragma once
+
+#include "ops/op.h"
+
+namespace vkb {
+
+// Fills outputs, scratch and guards. A NaN as one float and as two halves, and not one that arithmetic produces.
+inline constexpr uint32_t kPoison = 0x7FD57FD5;
+
+// Holds the bytes of an output buffer against a reference.
+class Judge {
+ public:
+  Judge(const Layout& dst, Reference dense);
+
+  // In the buffer's order, with the gaps of a strided output marked as not to be written.
+  const Reference& reference() const { return reference_; }
+  // The NMSE's denominator for a part.
+  double energy(size_t part) const { return energies_[part]; }
+  double nmse(size_t part, double squared_error) const;
+
+  // Ok or Wrong, with the worst part's NMSE.
+  Outcome judge(const Storage& output, const Tolerance& tolerance) const;
+
+ private:
+  Layout dst_;
+  Reference reference_;
+  std::vector<double> energies_;
+};
+
+// An output buffer's elements as floats, in the tensor's order. Elements that were not written become zero.
+std::vector<float> output_values(const Layout& dst, const Storage& output);
+
+}  // namespace vkb

@@ -1,0 +1,51 @@
+#pragma once
+
+#include <functional>
+#include <map>
+#include <memory>
+#include <string>
+#include <string_view>
+#include <vector>
+
+namespace vkb {
+
+// A child process with one pipe in and one out. It is killed when this object goes.
+class Process {
+ public:
+  struct Options {
+    std::vector<std::string> command;
+    std::map<std::string, std::string> environment = {};  // Added to ours.
+    // Where the child writes what `received` collects. With 1, its standard error is collected too; otherwise both
+    // go to our standard error.
+    int output_descriptor = 1;
+    // Out of the terminal's reach, so that Ctrl-C cannot look like a crash of the child.
+    bool detached = false;
+  };
+  enum class Wait { Done, TimedOut, Ended };
+
+  // Throws an input error if it cannot be started.
+  explicit Process(const Options& options);
+  ~Process();
+  Process(const Process&) = delete;
+  Process& operator=(const Process&) = delete;
+
+  void send(std::string bytes);
+  // Collects output until `done` says so, the time is up, or the child has ended and all its output is in.
+  Wait wait(double seconds, const std::function<bool()>& done);
+  std::string& received();
+
+  // After Wait::Ended.
+  int exit_code() const;
+  int signal() const;
+  std::string ending() const;
+
+ private:
+  struct State;
+  std::unique_ptr<State> state_;
+};
+
+// Blocking reads and writes for the child's side. False at the end of the stream or on an error.
+bool read_descriptor(int descriptor, std::string& append_to);
+bool write_descriptor(int descriptor, std::string_view bytes);
+
+}  // namespace vkb

@@ -1,0 +1,109 @@
+#include "worker/server.h"
+
+#include <condition_variable>
+#include <cstdlib>
+#include <deque>
+
+#include "core/error.h"
+#include "core/os.h"
+#include "worker/messages.h"
+#include "worker/process.h"
+#include "worker/session.h"
+
+namespace vkb {
+namespace {
+
+// Reads on a thread of its own, so that the worker ends with its parent even while a kernel hangs.
+class Inbox {
+ public:
+  Inbox() {
+    std::thread([this] {
+      std::string received;
+      while (read_descriptor(kRequestDescriptor, received)) {
+        while (auto request = take_message(received)) {
+          const std::scoped_lock lock(mutex_);
+          requests_.push_back(std::move(*request));
+          arrived_.notify_one();
+        }
+      }
+      std::_Exit(0);
+    }).detach();
+  }
+
+  Json next() {
+    std::unique_lock lock(mutex_);
+    arrived_.wait(lock, [&] { return !requests_.empty(); });
+    Json request = std::move(requests_.front());
+    requests_.pop_front();
+    return request;
+  }
+
+ private:
+  std::mutex mutex_;
+  std::condition_variable arrived_;
+  std::deque<Json> requests_;
+};
+
+template <class Run>
+Outcome outcome_of(Run run) {
+  try {
+    return run();
+  } catch (const gpu::PipelineRefused& refusal) {
+    return {Status::CompileError, refusal.what()};
+  } catch (const gpu::OutOfMemory& failure) {
+    return {Status::Skipped, failure.what()};
+  }
+}
+
+Json perform(const Json& request, std::unique_ptr<Session>& session) {
+  const std::string action = request.at("action");
+  if (action == "list") return gpu::list_devices();
+  if (action == "check") return outcome_of([&] { return session->check(request.at("plan"), request.at("how")); });
+  if (action == "time") return outcome_of([&] { return session->time(request.at("plan"), request.at("how")); });
+  if (action == "ceilings") return session->ceilings();
+  if (action == "open") {
+    session = std::make_unique<Session>(request.at("device"), request.at("jobs"), request.at("timing"));
+  } else if (action == "load") {
+    session->load(request.at("problem"));
+  } else if (action == "prepare") {
+    session->prepare(request.at("plans"));
+  } else if (action == "keep_warm") {
+    session->keep_warm(request.at("enabled"));
+  } else if (action == "evaluate") {
+    session->evaluate(request.at("plan"), request.at("case"), request.at("inputs").get<std::string>(),
+                      request.at("output").get<std::string>());
+  } else {
+    throw std::logic_error("unknown request " + action);
+  }
+  return nullptr;
+}
+
+Json answer(const Json& request, std::unique_ptr<Session>& session) {
+  try {
+    return {{"result", perform(request, session)}};
+  } catch (const gpu::DeviceLost& loss) {
+    return {{"lost", loss.what()}};
+  } catch (const Error& error) {
+    return {{"error", error.what()}, {"code", error.code()}};
+  } catch (const std::bad_alloc&) {
+    return {{"error", "this machine ran out of memory; try a smaller case"}, {"code", ExitCode::Environment}};
+  } catch (const std::exception& error) {
+    return {{"error", error.what()}, {"code", ExitCode::Environment}};
+  }
+}
+
+}  // namespace
+
+void serve_as_worker() {
+  disable_core_dumps();
+  Inbox inbox;
+  std::unique_ptr<Session> session;
+  while (true) {
+    const Json reply = answer(inbox.next(), session);
+    std::fflush(stdout);
+    // No destructors: tearing down a lost or hung device can block for ever.
+    if (!write_descriptor(kReplyDescriptor, frame(reply))) std::_Exit(0);
+  }
+}
+
+}  // namespace vkb

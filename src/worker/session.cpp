@@ -1,0 +1,112 @@
+#include "worker/session.h"
+
+#include "core/error.h"
+#include "ops/registry.h"
+#include "ops/tensor_files.h"
+#include "worker/sampling.h"
+
+namespace vkb {
+namespace {
+
+constexpr uint32_t kMaxBatch = 1000;
+
+}  // namespace
+
+Session::Session(int device_index, size_t jobs, bool timing)
+    : device_(device_index), pipelines_(device_, jobs), streams_(device_, pipelines_) {
+  // On a CPU, heating would only take cores from the compiler.
+  if (!timing || device_.info().is_cpu()) return;
+  heater_ = std::make_unique<Heater>(device_, pipelines_);
+  clock_ = std::make_unique<ClockGuard>(*heater_);
+}
+
+std::unique_lock<std::mutex> Session::hold_heater() {
+  return heater_ ? heater_->hold() : std::unique_lock<std::mutex>();
+}
+
+void Session::keep_warm(bool enabled) {
+  const auto held = hold_heater();
+  if (!heater_) return;
+  clock_->ensure_hot();
+  heater_->set_background(enabled);
+}
+
+void Session::load(const Problem& problem) {
+  verifier_.reset();
+  workspace_.reset();
+  problem_ = problem;
+  const Case shape = parse_case(problem.case_text);
+  op_ = &find_op(shape.op());
+  const Signature signature = op_->signature(shape);
+  Workspace::require_fit(shape, signature, device_.info());
+  Tensors sources = make_inputs(*op_, shape, {problem.input_kind, problem.seed});
+  Reference reference = op_->reference(shape, sources, Coverage::MaySample);
+  const auto held = hold_heater();
+  workspace_ = std::make_unique<Workspace>(device_, pipelines_, signature, std::move(sources));
+  verifier_ = std::make_unique<Verifier>(device_, pipelines_, *workspace_, std::move(reference));
+}
+
+Outcome Session::check(const Plan& plan, const CheckRequest& request) {
+  const auto held = hold_heater();
+  Outcome outcome = verifier_->check(plan, op_->tolerance(plan.precision), request);
+  if (!outcome.ok()) outcome.reason += fmt::format(" [{} inputs, seed {}]", problem_.input_kind, problem_.seed);
+  return outcome;
+}
+
+Outcome Session::time(const Plan& plan, const TimingRequest& request) {
+  const auto held = hold_heater();
+  return clock_ ? clock_->guard([&] { return sample(plan, request); }) : sample(plan, request);
+}
+
+Outcome Session::sample(const Plan& plan, const TimingRequest& request) {
+  const Workspace::Setup setup = workspace_->set_up(plan);
+  const bool cold = request.cache == CacheMode::Cold;
+  if (cold) streams_.prepare_flush();
+  const std::vector<BufferSet> sets = cold ? workspace_->copies(setup) : std::vector{setup.buffers};
+  const bool in_place = workspace_->signature().in_place;
+
+  // A cold batch visits each copy once after a flush, so it is cold however small the tensors are.
+  const uint32_t max_batch = cold ? static_cast<uint32_t>(sets.size()) : kMaxBatch;
+  return collect_samples(request, max_batch, [&](uint32_t batch, uint32_t count) {
+    return device_.execute([&](gpu::Commands& commands) {
+      std::vector<BoundPlan> bound;
+      for (size_t i = 0; i < std::min<size_t>(batch, sets.size()); ++i)
+        bound.push_back(workspace_->bind(commands, setup, sets[i]));
+      // Untimed: it brings in the code and, when warm, the data.
+      bound.front().run();
+      for (uint32_t sample = 0; sample < count; ++sample) {
+        for (size_t i = 0; in_place && i < bound.size(); ++i) workspace_->reset(commands, sets[i]);
+        if (cold) streams_.flush_caches(commands);
+        commands.timed([&] {
+          for (uint32_t run = 0; run < batch; ++run) bound[run % bound.size()].run();
+        });
+      }
+    });
+  });
+}
+
+Ceilings Session::ceilings() {
+  const auto held = hold_heater();
+  if (clock_) clock_->ensure_hot();
+  try {
+    return streams_.measure_ceilings();
+  } catch (const gpu::OutOfMemory&) {
+    return {};
+  }
+}
+
+void Session::evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
+                       const std::filesystem::path& output) {
+  const Case shape = parse_case(case_text);
+  const Signature signature = find_op(shape.op()).signature(shape);
+  Workspace::require_fit(shape, signature, device_.info());
+  Workspace workspace(device_, pipelines_, signature, read_inputs(shape, inputs));
+  const Workspace::Setup setup = workspace.set_up(plan);
+  device_.execute([&](gpu::Commands& commands) {
+    workspace.reset(commands, setup.buffers);
+    workspace.bind(commands, setup, setup.buffers).run();
+  });
+  write_result(signature.dst, output_values(signature.dst, workspace.read_output()), output);
+}
+
+}  // namespace vkb

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "worker/heater.h"
+#include "worker/streams.h"
+#include "worker/verifier.h"
+
+namespace vkb {
+
+// All that a worker process does with its device.
+class Session {
+ public:
+  // `timing` starts heating at once, so that the device is hot when the first variant has been compiled.
+  Session(int device_index, size_t jobs, bool timing);
+
+  void load(const Problem& problem);
+  void prepare(const std::vector<Plan>& plans) { pipelines_.prepare(plans); }
+  Outcome check(const Plan& plan, const CheckRequest& request);
+  Outcome time(const Plan& plan, const TimingRequest& request);
+  Ceilings ceilings();
+  void keep_warm(bool enabled);
+  // Runs the plan on FOLDER/src0.npy and so on.
+  void evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
+                const std::filesystem::path& output);
+
+ private:
+  std::unique_lock<std::mutex> hold_heater();
+  Outcome sample(const Plan& plan, const TimingRequest& request);
+
+  gpu::Device device_;
+  Pipelines pipelines_;
+  Streams streams_;
+  std::unique_ptr<Heater> heater_;
+  std::unique_ptr<ClockGuard> clock_;
+  Problem problem_;
+  const Op* op_ = nullptr;
+  std::unique_ptr<Workspace> workspace_;
+  std::unique_ptr<Verifier> verifier_;
+};
+
+}  // namespace vkb

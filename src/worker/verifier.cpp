@@ -1,0 +1,176 @@
+#include "worker/verifier.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <bit>
+#include <cmath>
+
+namespace vkb {
+namespace {
+
+constexpr uint32_t kMaxGroups = 2048;
+constexpr uint64_t kSlotBytes = kMaxGroups * sizeof(float);
+
+uint32_t groups_for(uint64_t items) {
+  constexpr uint64_t items_per_group = 2048;
+  return static_cast<uint32_t>(std::min<uint64_t>(items / items_per_group + 1, kMaxGroups));
+}
+
+template <class T>
+std::span<const T> host_view(const gpu::Buffer& buffer) {
+  return {reinterpret_cast<const T*>(buffer.host), buffer.size / sizeof(T)};
+}
+
+uint32_t bits_of(double value) { return std::bit_cast<uint32_t>(static_cast<float>(value)); }
+
+}  // namespace
+
+Verifier::Verifier(gpu::Device& device, Pipelines& pipelines, Workspace& workspace, Reference reference)
+    : device_(device),
+      workspace_(workspace),
+      judge_(workspace.signature().dst, std::move(reference)),
+      checksum_(pipelines.harness("checksum", 2)),
+      compare_(pipelines.harness("compare", 4)),
+      sums_(device.allocate(workspace.signature().sources.size() * sizeof(uint32_t))),
+      host_sums_(device.allocate(sums_.size, gpu::Memory::Host)),
+      verdicts_(device.allocate(judge_.reference().parts.size() * kSlotBytes, gpu::Memory::Host)) {
+  device_.execute([&](gpu::Commands& commands) { record_checksums(commands); });
+  pristine_checksums_ = checksums();
+}
+
+Outcome Verifier::check(const Plan& plan, const Tolerance& tolerance, const CheckRequest& request) {
+  const Workspace::Setup setup = workspace_.set_up(plan);
+  if (const uint64_t bytes = setup.buffers.size() * GuardedBuffer::kGuardBytes; guards_.size < bytes) {
+    guards_ = device_.allocate(bytes, gpu::Memory::Host);
+  }
+  const bool on_device = request.on_device && upload_reference();
+  double worst = 0;
+  for (uint32_t repeat = 0; repeat < request.repeats; ++repeat) {
+    const uint32_t runs = workspace_.signature().in_place ? 1 : 1 + repeat % 2;
+    Outcome outcome = check_once(setup, tolerance, on_device, runs);
+    if (!outcome.ok()) {
+      if (repeat > 0) outcome.reason += fmt::format("; only in run {} of the same inputs", repeat + 1);
+      return outcome;
+    }
+    worst = std::max(worst, outcome.nmse);
+  }
+  return {Status::Ok, "", worst};
+}
+
+Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tolerance, bool on_device, uint32_t runs) {
+  device_.execute([&](gpu::Commands& commands) {
+    workspace_.reset(commands, setup.buffers);
+    const BoundPlan plan = workspace_.bind(commands, setup, setup.buffers);
+    for (uint32_t run = 0; run < runs; ++run) plan.run();
+    commands.full_barrier();
+    uint64_t at = 0;
+    for (const auto& [name, buffer] : setup.buffers) {
+      commands.copy(buffer.guard(), guards_.slice(at, buffer.guard().size));
+      at += GuardedBuffer::kGuardBytes;
+    }
+    record_checksums(commands);
+    if (on_device) record_comparison(commands, tolerance);
+  });
+
+  if (const auto problem = damage(setup.buffers)) {
+    // It may have written anywhere.
+    workspace_.restore_inputs();
+    values_ = scales_ = {};
+    return {Status::Wrong, *problem};
+  }
+  if (const auto nmse = on_device ? passing_nmse(tolerance) : std::nullopt) return {Status::Ok, "", *nmse};
+  return judge_.judge(workspace_.read_output(), tolerance);
+}
+
+void Verifier::record_checksums(gpu::Commands& commands) const {
+  commands.fill(sums_, 0);
+  for (uint32_t slot = 0; slot < workspace_.signature().sources.size(); ++slot) {
+    const GuardedBuffer& source = workspace_.tensors().at(fmt::format("src{}", slot));
+    const auto words = static_cast<uint32_t>(source.data_bytes / sizeof(uint32_t));
+    commands.full_barrier();
+    commands.dispatch(commands.bind(checksum_, std::array{source.whole, sums_}), std::array{words, slot},
+                      {groups_for(words), 1, 1});
+  }
+  commands.full_barrier();
+  commands.copy(sums_, host_sums_);
+}
+
+std::vector<uint32_t> Verifier::checksums() const {
+  const auto sums = host_view<uint32_t>(host_sums_);
+  return {sums.begin(), sums.end()};
+}
+
+std::optional<std::string> Verifier::damage(const BufferSet& buffers) const {
+  uint64_t at = 0;
+  for (const auto& [name, buffer] : buffers) {
+    const auto words = host_view<uint32_t>(guards_.slice(at, buffer.guard().size));
+    const auto changed = std::ranges::find_if(words, [](uint32_t word) { return word != kPoison; });
+    if (changed != words.end()) {
+      return fmt::format("it wrote past the end of {}, first at byte {} of a buffer of {}", name,
+                         buffer.data_bytes + (changed - words.begin()) * sizeof(uint32_t), buffer.data_bytes);
+    }
+    at += GuardedBuffer::kGuardBytes;
+  }
+  const auto now = checksums();
+  const auto changed = std::ranges::mismatch(now, pristine_checksums_).in1;
+  if (changed != now.end()) return fmt::format("it changed its input src{}", changed - now.begin());
+  return std::nullopt;
+}
+
+bool Verifier::upload_reference() {
+  if (scales_.state) return true;
+  const Reference& reference = judge_.reference();
+  if (std::cmp_greater(reference.values.size(), device_.info().property("max_buffer_bytes"))) return false;
+  try {
+    values_ = device_.allocate(reference.values.size());
+    scales_ = device_.allocate(reference.scales.size());
+  } catch (const gpu::OutOfMemory&) {
+    values_ = {};
+    return false;
+  }
+  device_.upload(reference.values.as<std::byte>(), values_);
+  device_.upload(reference.scales.as<std::byte>(), scales_);
+  return true;
+}
+
+// Errors are summed in units of this, so that their squares stay within a float's range.
+double Verifier::rms(size_t part) const {
+  const Part& range = judge_.reference().parts[part];
+  return std::clamp(std::sqrt(judge_.energy(part) / static_cast<double>(range.end - range.begin)), 1e-30, 1e30);
+}
+
+void Verifier::record_comparison(gpu::Commands& commands, const Tolerance& tolerance) const {
+  // A slot that the shader failed to write then reads as NaN, which does not pass.
+  commands.fill(verdicts_, kPoison);
+  commands.full_barrier();
+  const auto& parts = judge_.reference().parts;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    const std::array buffers{workspace_.tensors().at("dst").whole, values_, scales_,
+                             verdicts_.slice(i * kSlotBytes, kSlotBytes)};
+    const std::array push{static_cast<uint32_t>(parts[i].begin),
+                          static_cast<uint32_t>(parts[i].end),
+                          workspace_.signature().dst.type == &kF16 ? 1U : 0U,
+                          kPoison,
+                          bits_of(tolerance.element),
+                          bits_of(1 / rms(i))};
+    commands.dispatch(commands.bind(compare_, buffers), push, {groups_for(parts[i].end - parts[i].begin), 1, 1});
+  }
+}
+
+std::optional<double> Verifier::passing_nmse(const Tolerance& tolerance) const {
+  const auto& parts = judge_.reference().parts;
+  double worst = 0;
+  for (size_t i = 0; i < parts.size(); ++i) {
+    double squares = 0;
+    for (const float verdict :
+         host_view<float>(verdicts_).subspan(i * kMaxGroups, groups_for(parts[i].end - parts[i].begin))) {
+      if (!(verdict >= 0)) return std::nullopt;
+      squares += verdict;
+    }
+    worst = std::max(worst, judge_.nmse(i, squares * rms(i) * rms(i)));
+  }
+  return worst <= tolerance.nmse ? std::optional(worst) : std::nullopt;
+}
+
+}  // namespace vkb

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "core/os.h"
+#include "worker/runner.h"
+
+namespace vkb {
+
+struct WorkerOptions {
+  std::filesystem::path executable = executable_path();
+  size_t jobs = 0;
+  double timeout_seconds = 0;  // For one request on one variant; 0 for the device's default.
+  bool timing = true;
+};
+
+// A Runner whose device lives in another process, which is replaced whenever a variant hangs or kills it.
+class Worker final : public Runner {
+ public:
+  explicit Worker(WorkerOptions options = {});
+  ~Worker() override;
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  std::vector<DeviceInfo> list_devices();
+  void open(const DeviceInfo& device);
+
+  const DeviceInfo& device() const override;
+  void load(const Problem& problem) override;
+  void prepare(const std::vector<const Plan*>& plans) override;
+  Outcome check(const Plan& plan, const CheckRequest& request) override;
+  Outcome time(const Plan& plan, const TimingRequest& request) override;
+  Ceilings ceilings() override;
+
+  // Heats the device, then leaves it to another program (false) or goes on keeping it hot (true).
+  void keep_warm(bool enabled);
+  Outcome evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
+                   const std::filesystem::path& output);
+
+ private:
+  class Link;
+  std::unique_ptr<Link> link_;
+};
+
+// By index or by part of a name; with no wish, the best real GPU before any CPU.
+DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::string& wish);
+
+}  // namespace vkb

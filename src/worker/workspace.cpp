@@ -1,0 +1,146 @@
+#include "worker/workspace.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/os.h"
+#include "core/text.h"
+#include "worker/judge.h"
+#include "worker/streams.h"
+
+namespace vkb {
+namespace {
+
+constexpr uint64_t kMaxCopies = 256;
+
+std::map<std::string, Layout> named_layouts(const Signature& signature) {
+  std::map<std::string, Layout> layouts{{"dst", signature.dst}};
+  for (size_t i = 0; i < signature.sources.size(); ++i) layouts[fmt::format("src{}", i)] = signature.sources[i];
+  return layouts;
+}
+
+}  // namespace
+
+BoundPlan::BoundPlan(gpu::Commands& commands, const Plan& plan, const std::vector<gpu::Pipeline>& pipelines,
+                     const BufferSet& buffers, bool in_place)
+    : commands_(commands), plan_(plan) {
+  for (size_t i = 0; i < plan.passes.size(); ++i) {
+    std::vector<gpu::Buffer> bound;
+    for (const std::string& name : plan.passes[i].bindings) {
+      bound.push_back(buffers.at(in_place && name == "src0" ? "dst" : name).whole);
+    }
+    passes_.push_back(commands.bind(pipelines[i], bound));
+  }
+}
+
+void BoundPlan::run() const {
+  for (size_t i = 0; i < passes_.size(); ++i) {
+    commands_.dispatch(passes_[i], plan_.passes[i].push, plan_.passes[i].groups);
+    commands_.compute_barrier();
+  }
+}
+
+void Workspace::require_fit(const Case& shape, const Signature& signature, const DeviceInfo& device) {
+  const auto require = [&](const std::string& what, int64_t bytes, const std::string& holder, int64_t limit) {
+    if (bytes <= limit) return;
+    throw input_error("{} is too large: {} needs {}, and {} is {}", shape.text(), what,
+                      format_bytes(static_cast<double>(bytes)), holder, format_bytes(static_cast<double>(limit)));
+  };
+  // The reference holds two floats per element of the result.
+  int64_t total = 2 * signature.dst.elements() * static_cast<int64_t>(sizeof(float));
+  for (const auto& [name, layout] : named_layouts(signature)) {
+    require(name, layout.buffer_bytes(), "the largest buffer of " + device.name, device.property("max_buffer_bytes"));
+    total += layout.buffer_bytes();
+  }
+  require("checking it", total, "the memory of " + device.name, device.property("memory_bytes"));
+  require("checking it", total * (device.type == "discrete" ? 1 : 2), "this machine's memory",
+          static_cast<int64_t>(host_memory_bytes()));
+}
+
+Workspace::Workspace(gpu::Device& device, Pipelines& pipelines, Signature signature, Tensors sources)
+    : device_(device), pipelines_(pipelines), signature_(std::move(signature)), sources_(std::move(sources)) {
+  for (const auto& [name, layout] : named_layouts(signature_)) {
+    tensors_[name] =
+        guarded(device_.allocate(layout.buffer_bytes() + GuardedBuffer::kGuardBytes), layout.buffer_bytes());
+  }
+  restore_inputs();
+}
+
+GuardedBuffer Workspace::guarded(const gpu::Buffer& memory, uint64_t data_bytes) const {
+  const uint64_t limit = device_.info().property("max_buffer_bytes") / 4 * 4;
+  return {memory.slice(0, std::min(data_bytes + GuardedBuffer::kGuardBytes, limit)), data_bytes};
+}
+
+void Workspace::restore_inputs() {
+  device_.execute([&](gpu::Commands& commands) {
+    for (const auto& [name, buffer] : tensors_) commands.fill(buffer.whole, kPoison);
+  });
+  for (size_t i = 0; i < sources_.size(); ++i) {
+    const Layout& layout = signature_.sources[i];
+    const Storage strided = layout.is_dense() ? Storage() : scatter_rows(layout, sources_[i], kPoison);
+    const Storage& bytes = layout.is_dense() ? sources_[i] : strided;
+    device_.upload(bytes.as<std::byte>(), tensors_.at(fmt::format("src{}", i)).whole);
+  }
+}
+
+Workspace::Setup Workspace::set_up(const Plan& plan) {
+  Setup setup{plan, {}, tensors_};
+  for (const Pass& pass : plan.passes) setup.pipelines.push_back(pipelines_.get(pass.program));
+  for (const auto& [name, bytes] : plan.scratch) {
+    gpu::Buffer& memory = scratch_[name];
+    if (memory.size < bytes + GuardedBuffer::kGuardBytes) {
+      memory = {};
+      memory = device_.allocate(bytes + GuardedBuffer::kGuardBytes);
+    }
+    setup.buffers[name] = guarded(memory, bytes);
+  }
+  return setup;
+}
+
+BoundPlan Workspace::bind(gpu::Commands& commands, const Setup& setup, const BufferSet& buffers) const {
+  return {commands, setup.plan, setup.pipelines, buffers, signature_.in_place};
+}
+
+void Workspace::reset(gpu::Commands& commands, const BufferSet& buffers) const {
+  commands.full_barrier();
+  for (const auto& [name, buffer] : buffers) {
+    if (!name.starts_with("src")) commands.fill(buffer.whole, kPoison);
+  }
+  commands.full_barrier();
+  if (!signature_.in_place) return;
+  commands.copy(buffers.at("src0").data(), buffers.at("dst").data());
+  commands.full_barrier();
+}
+
+Storage Workspace::read_output() {
+  Storage output(tensors_.at("dst").data_bytes);
+  device_.download(tensors_.at("dst").data(), output.as<std::byte>());
+  return output;
+}
+
+std::vector<BufferSet> Workspace::copies(const Setup& setup) {
+  if (copies_.empty()) {
+    uint64_t bytes = 0;
+    for (const auto& [name, buffer] : tensors_) bytes += buffer.data_bytes;
+    const uint64_t count = std::clamp<uint64_t>(beyond_cache_bytes(device_.info()) / bytes, 1, kMaxCopies);
+    std::vector<BufferSet> sets(count, tensors_);
+    for (const auto& [name, original] : tensors_) {
+      if (count == 1) break;
+      constexpr uint64_t largest_alignment = 256;
+      const uint64_t stride = (original.whole.size / largest_alignment + 1) * largest_alignment;
+      const gpu::Buffer memory = device_.allocate(stride * (count - 1));
+      for (size_t i = 1; i < count; ++i) sets[i][name].whole = memory.slice((i - 1) * stride, original.whole.size);
+    }
+    device_.execute([&](gpu::Commands& commands) {
+      for (size_t i = 1; i < count; ++i) {
+        for (const auto& [name, original] : tensors_) commands.copy(original.whole, sets[i][name].whole);
+      }
+    });
+    copies_ = std::move(sets);
+  }
+  std::vector<BufferSet> sets = copies_;
+  for (BufferSet& set : sets) set.insert(setup.buffers.begin(), setup.buffers.end());
+  return sets;
+}
+
+}  // namespace vkb

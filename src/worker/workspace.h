@@ -1,0 +1,80 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <vector>
+
+#include "gpu/device.h"
+#include "ops/op.h"
+#include "worker/pipelines.h"
+
+namespace vkb {
+
+// A buffer as a shader sees it: the data, then poison that an overrun would change or pick up.
+struct GuardedBuffer {
+  static constexpr uint64_t kGuardBytes = 64 << 10;
+
+  gpu::Buffer whole;
+  uint64_t data_bytes = 0;
+
+  gpu::Buffer data() const { return whole.slice(0, data_bytes); }
+  gpu::Buffer guard() const { return whole.slice(data_bytes, whole.size - data_bytes); }
+};
+
+using BufferSet = std::map<std::string, GuardedBuffer>;
+
+// A plan's pipelines bound to one set of buffers, within one submission.
+class BoundPlan {
+ public:
+  BoundPlan(gpu::Commands& commands, const Plan& plan, const std::vector<gpu::Pipeline>& pipelines,
+            const BufferSet& buffers, bool in_place);
+  // Every pass, each followed by a barrier.
+  void run() const;
+
+ private:
+  gpu::Commands& commands_;
+  const Plan& plan_;
+  std::vector<gpu::Commands::Bound> passes_;
+};
+
+// One case's tensors on the device.
+class Workspace {
+ public:
+  // An input error if they cannot fit the device or the host. Call it before making the inputs.
+  static void require_fit(const Case& shape, const Signature& signature, const DeviceInfo& device);
+
+  Workspace(gpu::Device& device, Pipelines& pipelines, Signature signature, Tensors sources);
+
+  const Signature& signature() const { return signature_; }
+  const BufferSet& tensors() const { return tensors_; }
+  void restore_inputs();
+
+  // What a plan needs to run: its pipelines, and the tensors with its scratch buffers.
+  struct Setup {
+    const Plan& plan;
+    std::vector<gpu::Pipeline> pipelines;
+    BufferSet buffers;
+  };
+  Setup set_up(const Plan& plan);
+  BoundPlan bind(gpu::Commands& commands, const Setup& setup, const BufferSet& buffers) const;
+
+  // Poisons the output and the scratch buffers; in place, the output starts as src0.
+  void reset(gpu::Commands& commands, const BufferSet& buffers) const;
+  Storage read_output();
+
+  // Further sets of the tensors, for cold timing. They share the setup's scratch, as an engine's layers would.
+  std::vector<BufferSet> copies(const Setup& setup);
+
+ private:
+  GuardedBuffer guarded(const gpu::Buffer& memory, uint64_t data_bytes) const;
+
+  gpu::Device& device_;
+  Pipelines& pipelines_;
+  Signature signature_;
+  Tensors sources_;
+  BufferSet tensors_;
+  std::map<std::string, gpu::Buffer> scratch_;
+  std::vector<BufferSet> copies_;
+};
+
+}  // namespace vkb
