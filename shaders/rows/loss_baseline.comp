@@ -1,0 +1,26 @@
+#version 450
+// A workgroup per row reads the logits three times: for their maximum, the sum of exponentials, and the loss.
+#define WG BLOCK_SIZE
+#include <group.glsl>
+#include <team_reduce.glsl>
+
+layout(binding = 0) readonly buffer Logits { float logits[]; };
+layout(binding = 1) readonly buffer Labels { float labels[]; };
+layout(binding = 2) writeonly buffer Losses { float losses[]; };
+layout(push_constant) uniform Push { uint row_length; uint rows; uint first; uint stride; };
+
+void main() {
+  const uint row = group_index();
+  if (row >= rows) return;
+  const uint start = first + row * stride;
+  float peak = logits[start];
+  for (uint i = thread_index(); i < row_length; i += WG) peak = max(peak, logits[start + i]);
+  peak = team_max(peak, WG);
+  float sum = 0.0;
+  for (uint i = thread_index(); i < row_length; i += WG) sum += exp(logits[start + i] - peak);
+  const float log_sum = log(team_sum(sum, WG));
+  float loss = 0.0;
+  for (uint i = thread_index(); i < row_length; i += WG) loss += labels[start + i] * (peak - logits[start + i] + log_sum);
+  loss = team_sum(loss, WG);
+  if (thread_index() == 0) losses[row] = loss;
+}

@@ -1,0 +1,22 @@
+// A row's cross entropy from one reading of it. Everything is kept relative to the largest logit so far, so that a
+// large common offset cancels before it is multiplied by anything.
+DEFINE_TEAM_REDUCE(team_sum3, vec3, ADD, sum3_slots)
+
+// x: the largest logit. y: the sum of exp(logit - x). z: the sum of the labels. w: the sum of label * (x - logit).
+#define Terms vec4
+const Terms NO_TERMS = Terms(-3.402823e38, 0.0, 0.0, 0.0);
+
+// Never infinite, since it may be multiplied by a label of zero.
+#define GAP(peak, logit) min((peak) - (logit), 3.402823e38)
+
+Terms raised_to(Terms terms, float peak) {
+  const float gap = GAP(peak, terms.x);
+  return Terms(peak, terms.y * exp(-gap), terms.z, fma(terms.z, gap, terms.w));
+}
+
+Terms team_terms(Terms terms, const uint width) {
+  const float peak = team_max(terms.x, width);
+  return Terms(peak, team_sum3(raised_to(terms, peak).yzw, width));
+}
+
+float loss_of(Terms terms) { return terms.z * log(terms.y) + terms.w; }

@@ -1,0 +1,118 @@
+#version 450
+// Online softmax. A thread keeps its first KEEP steps in registers, so a row that fits is read once. With STREAMS there
+// is more: it is read UNROLL steps at a time, and again in reverse, while its end is still in the cache.
+// With SPLIT, PHASE 1 writes each segment's peak and sum, and PHASE 2 joins a row's and writes the result.
+#include <group.glsl>
+#include <team_reduce.glsl>
+#include "normalise_operands.glsl"
+#include "segment.glsl"
+
+#if SPLIT
+layout(binding = 4) buffer Partials { vec2 partials[]; };
+#endif
+
+// So many steps' labels are loaded together.
+#define BATCH MIN(KEEP, 4)
+
+uint start, mask_first;
+float slope, factor;
+
+vec4 logits_at(uint step) {
+  vec4 x = LOAD(logits, start, step);
+#if !LOSS_BACK
+  x *= scale;
+#if MASK_BITS != 0 && VECTOR
+  x += slope * mask_at(mask_first + min(columns(step).x, end - 4));
+#elif MASK_BITS != 0
+  UNROLLED(i, 4) x[i] += slope * mask_at(mask_first + min(columns(step)[i], end - 1));
+#endif
+#endif
+  return mix(vec4(MINUS_INFINITY), x, inside(step));
+}
+
+vec4 labels_at(uint step) {
+#if LOSS_BACK
+  return LOAD(labels, start, step);
+#else
+  return vec4(0.0);
+#endif
+}
+
+void write_step(uint step, vec4 probability, vec4 label) {
+#if LOSS_BACK
+  probability = (probability - label) * factor;
+#endif
+  STORE(result, start, step, probability);
+}
+
+// Adds `count` exponentials, which are relative to `top`.
+void absorb(inout float peak, inout float sum, float top, float count) {
+  const float raised = max(peak, top);
+  sum = sum * exp(peak - raised) + count * exp(top - raised);
+  peak = raised;
+}
+
+void main() {
+  locate_segment();
+  start = first + row * stride;
+#if LOSS_BACK
+  factor = upstream / float(rows);
+#else
+  mask_first = mask_start(row);
+  slope = slope_of(row);
+#endif
+
+  vec4 kept[KEEP], kept_labels[BATCH];
+  UNROLLED(n, KEEP) kept[n] = logits_at(n);
+  if (KEEP == BATCH && STREAMS == 0) UNROLLED(n, BATCH) kept_labels[n] = labels_at(n);
+  float peak = LOWEST;
+  float sum = 0.0;
+#if PHASE == 2
+  for (uint other = lane; other < segments; other += THREADS) {
+    const vec2 partial = partials[row * segments + other];
+    absorb(peak, sum, partial.x, partial.y);
+  }
+#endif
+  float kept_peak = LOWEST;
+  UNROLLED(n, KEEP) kept_peak = max(kept_peak, largest(kept[n]));
+  UNROLLED(n, KEEP) kept[n] = exp(kept[n] - kept_peak);
+
+  const uint batches = STREAMS != 0 ? CEIL_DIV(max(step_count(), KEEP) - KEEP, UNROLL) : 0;
+#if PHASE != 2
+  peak = kept_peak;
+  UNROLLED(n, KEEP) sum += total(kept[n]);
+  for (uint batch = 0; batch < batches; ++batch) {
+    vec4 x[UNROLL];
+    UNROLLED(n, UNROLL) x[n] = logits_at(KEEP + batch * UNROLL + n);
+    float raised = peak;
+    UNROLLED(n, UNROLL) raised = max(raised, largest(x[n]));
+    sum *= exp(peak - raised);
+    peak = raised;
+    UNROLLED(n, UNROLL) sum += total(exp(x[n] - peak));
+  }
+#endif
+  const float own_peak = peak;
+  peak = team_max(peak, THREADS);
+  sum = team_sum(sum * exp(own_peak - peak), THREADS);
+
+#if PHASE == 1
+  if (live && lane == 0) partials[row * segments + segment] = vec2(peak, sum);
+#else
+  add_sink(row, peak, sum);
+  const float inverse = 1.0 / sum;
+  for (uint batch = batches; batch > 0; --batch) {
+    const uint step = KEEP + (batch - 1) * UNROLL;
+    vec4 x[UNROLL], p[UNROLL];
+    UNROLLED(n, UNROLL) {
+      x[n] = logits_at(step + n);
+      p[n] = labels_at(step + n);
+    }
+    UNROLLED(n, UNROLL) write_step(step + n, exp(x[n] - peak) * inverse, p[n]);
+  }
+  const float kept_factor = exp(kept_peak - peak) * inverse;
+  UNROLLED(batch, KEEP / BATCH) {
+    if (KEEP != BATCH || STREAMS != 0) UNROLLED(n, BATCH) kept_labels[n] = labels_at(batch * BATCH + n);
+    UNROLLED(n, BATCH) write_step(batch * BATCH + n, kept[batch * BATCH + n] * kept_factor, kept_labels[n]);
+  }
+#endif
+}
