@@ -1,22 +1,28 @@
 #version 450
-// Cross entropy with one read of the logits and labels. Writes each row's loss or, with SPLIT, each
-// segment's terms. The parameters are those of sum.comp.
+// Cross entropy with one read of the logits and labels; the parameters are those of sum.comp. The mean over rows is taken
+// by the workgroup that finishes last (FUSED), which saves a dispatch, or by a second pass with MEAN_ONLY.
 #include <group.glsl>
 #include <team_reduce.glsl>
-layout(push_constant) uniform Push { uint row_length; uint rows; uint segment_length; uint segments; uint first; uint stride; };
+layout(push_constant) uniform Push {
+  uint row_length;
+  uint rows;
+  uint segment_length;
+  uint segments;
+  uint first;
+  uint stride;
+  uint groups;
+};
 #include "segment.glsl"
 #include "loss_terms.glsl"
+#include "loss_mean.glsl"
 
 layout(binding = 0) readonly buffer Logits { ELEMENT logits[]; };
 layout(binding = 1) readonly buffer Labels { ELEMENT labels[]; };
-#if SPLIT
-layout(binding = 2) writeonly buffer Partials { Terms partials[]; };
-#else
-layout(binding = 2) writeonly buffer Losses { float losses[]; };
-#endif
+layout(binding = 4) coherent buffer Finished { uint finished; };
 
-void main() {
-  locate_segment();
+shared bool is_last;
+
+Terms segment_terms() {
   const uint start = first + row * stride;
   Terms terms = NO_TERMS;
   for (uint step = 0; step < step_count(); step += UNROLL) {
@@ -35,11 +41,42 @@ void main() {
       terms.yzw += vec3(total(mix(vec4(0.0), exp(-gap), inside(step + n))), total(label), dot(label, gap));
     }
   }
-  terms = team_terms(terms, THREADS);
-  if (!live || lane != 0) return;
-#if SPLIT
-  partials[row * segments + segment] = terms;
+  return team_terms(terms, THREADS);
+}
+
+// True in the workgroup that counts itself last. It leaves the counter at zero for the next run.
+bool finishes_last() {
+  if (thread_index() == 0) {
+    memoryBarrierBuffer();
+    is_last = atomicAdd(finished, 1) == groups - 1;
+    if (is_last) {
+      atomicExchange(finished, 0);
+      memoryBarrierBuffer();
+    }
+  }
+  barrier();
+  return is_last;
+}
+
+void main() {
+#if MEAN_ONLY
+  write_mean();
 #else
-  losses[row] = loss_of(terms);
+  if (group_index() >= groups) return;
+  locate_segment();
+#if SPLIT
+  const Terms partial = segment_terms();
+#else
+  const float loss = loss_of(segment_terms());
+  const float partial = THREADS == WG ? loss : team_sum(live && lane == 0 ? loss : 0.0, WG);
+  if (groups == 1) {
+    if (thread_index() == 0) result = partial / float(rows);
+    return;
+  }
+#endif
+  if (thread_index() == 0) partials[group_index()] = partial;
+#if FUSED
+  if (finishes_last()) write_mean();
+#endif
 #endif
 }

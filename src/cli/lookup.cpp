@@ -67,6 +67,7 @@ ExitCode lookup(const Options& options) {
                {"device", device_json(device)},
                {"match", stale ? stale->match : "exact"},
                {"scratch", planned.plan.scratch},
+               {"zeroed", planned.plan.zeroed},
                {"passes", passes_json(planned.plan)}});
   std::string text =
       fmt::format("{}\n{} µs, NMSE {:.1e}, class {}{}, match {}, on {}\n", winner.label(),

@@ -16,6 +16,11 @@ std::string DeviceInfo::key() const {
 
 void DeviceInfo::add_to(Scope& scope) const {
   for (const auto& [property_name, value] : properties) scope.set("device." + property_name, value);
+  // The first shape is the one that the driver prefers.
+  const IntList preferred = coopmat_f32.empty() ? IntList{16, 16, 16} : coopmat_f32;
+  scope.set("device.coopmat_m", preferred[0]);
+  scope.set("device.coopmat_n", preferred[1]);
+  scope.set("device.coopmat_k", preferred[2]);
   scope.set("device.type", type);
   scope.set("device.coopmat_f16", coopmat_f16);
   scope.set("device.coopmat_f32", coopmat_f32);

@@ -3,6 +3,7 @@
 #include <array>
 #include <cstdint>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -37,6 +38,8 @@ struct Plan {
   Precision precision = Precision::F32;
   std::map<std::string, uint64_t> scratch;  // Bytes by name.
   std::vector<Pass> passes;
+  // Scratch that must be all zero before the first run. Every run leaves it so.
+  std::set<std::string> zeroed = {};
 };
 
 }  // namespace vkb

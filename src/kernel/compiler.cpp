@@ -44,7 +44,8 @@ Compiled run_shaderc(const CompileJob& job) {
   // One for the process: glslang rebuilds its tables of built-ins whenever the last compiler goes.
   static const auto& compiler = *new shaderc::Compiler;
   shaderc::CompileOptions options;
-  options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_2);
+  options.SetTargetEnvironment(shaderc_target_env_vulkan,
+                               job.vulkan13 ? shaderc_env_version_vulkan_1_3 : shaderc_env_version_vulkan_1_2);
   options.SetIncluder(std::make_unique<SourcesIncluder>(*job.sources, job.shader));
   if (job.optimize) options.SetOptimizationLevel(shaderc_optimization_level_performance);
   for (const auto& [name, value] : job.defines) options.AddMacroDefinition(name, value);
@@ -97,7 +98,7 @@ const std::string& Compiler::version() {
 
 const Compiled& Compiler::compile(const CompileJob& job) {
   Hasher hasher;
-  hasher.add(version()).add(job.source_hash).add(job.optimize ? "-O" : "");
+  hasher.add(version()).add(job.source_hash).add(job.optimize ? "-O" : "").add(job.vulkan13 ? "1.3" : "1.2");
   for (const auto& [name, value] : job.defines) hasher.add(name).add(value);
   const std::string key = hasher.hex();
 

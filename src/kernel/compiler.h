@@ -18,6 +18,7 @@ struct CompileJob {
   std::string source_hash;  // Of the shader and its includes.
   std::map<std::string, std::string> defines = {};
   bool optimize = false;
+  bool vulkan13 = false;
 };
 
 struct Compiled {

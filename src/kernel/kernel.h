@@ -37,7 +37,8 @@ struct PassRecipe {
   std::string shader;  // A key of Sources::files.
   std::string entry = "main";
   bool optimize = false;
-  std::vector<std::string> bind;
+  bool vulkan13 = false;
+  std::vector<Expression> bind;  // Each gives a buffer's name.
   std::vector<PushValue> push;
   std::vector<Expression> groups;  // Three axes, or one count that is folded to fit the device.
   std::vector<Definition> defines;
@@ -59,6 +60,7 @@ struct Kernel {
   std::vector<Definition> derived;    // For expressions only.
   std::vector<Definition> constants;  // For shaders too.
   std::vector<Definition> scratch;
+  std::set<std::string> zeroed;  // Names in `scratch`.
   std::vector<PassRecipe> passes;
 
   Sources sources;

@@ -69,7 +69,7 @@ class ManifestReader {
     for (const auto& [name, node] : entries(root.find("constants"))) kernel_.constants.push_back(constant(name, *node));
     for (const auto& [name, node] : entries(root.find("scratch"))) {
       if (name == "dst" || name.starts_with("src")) fail(node->source(), fmt::format("'{}' is a tensor's name", name));
-      kernel_.scratch.push_back({name, expression(*node)});
+      kernel_.scratch.push_back({name, scratch_bytes(name, *node)});
     }
     const toml::array& passes = as<toml::array>(root.at("pass"), "[[pass]], with double brackets");
     if (passes.empty() || passes.size() > kMaxPasses) {
@@ -131,6 +131,25 @@ class ManifestReader {
     return {declare(name, node), expression(record.at("value")), spec_id(record)};
   }
 
+  Expression scratch_bytes(const std::string& name, const toml::node& node) {
+    if (!node.is_table()) return expression(node);
+    const Record record(node, {"bytes", "zeroed"});
+    if (record.find("zeroed") && flag(record.at("zeroed"))) kernel_.zeroed.insert(name);
+    return expression(record.at("bytes"));
+  }
+
+  // A plain name stands for itself.
+  static Expression buffer_name(const toml::node& node) {
+    const std::string name = text(node);
+    return std::ranges::all_of(name, is_identifier_letter) ? Expression("'" + name + "'", position(node.source()))
+                                                           : expression(node);
+  }
+
+  static bool is_vulkan13(const toml::node& node) {
+    if (text(node) != "1.2" && text(node) != "1.3") fail(node.source(), R"(expected "1.2" or "1.3")");
+    return text(node) == "1.3";
+  }
+
   static PushValue push_value(const toml::node& node) {
     const Record record(node, {"u32", "i32", "f32"});
     const auto fields = entries(&node);
@@ -140,8 +159,8 @@ class ManifestReader {
   }
 
   PassRecipe pass(const toml::node& node) {
-    const Record record(node,
-                        {"shader", "entry", "optimize", "bind", "push", "groups", "defines", "when", "subgroup_size"});
+    const Record record(
+        node, {"shader", "entry", "optimize", "vulkan", "bind", "push", "groups", "defines", "when", "subgroup_size"});
     PassRecipe result;
     result.origin = position(node.source());
     Sources& sources = kernel_.sources;
@@ -158,7 +177,8 @@ class ManifestReader {
     record.read("optimize", result.optimize, flag);
     record.read("when", result.when, expression);
     record.read("subgroup_size", result.subgroup_size, expression);
-    record.read_each("bind", result.bind, text);
+    record.read("vulkan", result.vulkan13, is_vulkan13);
+    record.read_each("bind", result.bind, buffer_name);
     if (result.bind.empty() || result.bind.size() > kMaxBindings) {
       fail(node.source(), fmt::format("'bind' must list 1 to {} buffers", kMaxBindings));
     }

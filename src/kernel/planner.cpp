@@ -1,8 +1,10 @@
 #include "kernel/planner.h"
 
+#include <algorithm>
 #include <bit>
 
 #include "core/error.h"
+#include "core/text.h"
 #include "kernel/pruning.h"
 
 namespace vkb {
@@ -73,6 +75,7 @@ class Planner {
       const uint64_t bytes =
           checked_word(scratch.value, scratch.value.integer(scope_), 0, device_.property("max_buffer_bytes") - 3);
       result.scratch[scratch.name] = (bytes + 3) / 4 * 4;
+      if (kernel_.zeroed.contains(scratch.name)) result.zeroed.insert(scratch.name);
     }
     return result;
   }
@@ -88,7 +91,7 @@ class Planner {
   }
 
   Pass pass(const PassRecipe& recipe) {
-    Pass result{recipe.shader, {}, recipe.bind, {}, group_counts(recipe, scope_, device_), defines_of(recipe)};
+    Pass result{recipe.shader, {}, bindings_of(recipe), {}, group_counts(recipe, scope_, device_), defines_of(recipe)};
     for (const PushValue& push : recipe.push) result.push.push_back(push_word(push, scope_));
     result.program = {compile(recipe, result.defines),
                       recipe.entry,
@@ -110,8 +113,20 @@ class Planner {
     if (const auto limit = exceeded_limit(result, shader, device_)) throw Refusal(Status::Skipped, *limit);
     std::erase_if(result.program.constants, [&](const auto& entry) { return !shader.spec_ids.contains(entry.first); });
     used_ids_.merge(shader.spec_ids);
-    bound_.insert(recipe.bind.begin(), recipe.bind.end());
+    bound_.insert(result.bindings.begin(), result.bindings.end());
     return result;
+  }
+
+  std::vector<std::string> bindings_of(const PassRecipe& recipe) const {
+    std::vector<std::string> buffers{"dst"};
+    for (size_t i = 0; scope_.find(fmt::format("src{}.ne", i)); ++i) buffers.push_back(fmt::format("src{}", i));
+    for (const Definition& scratch : kernel_.scratch) buffers.push_back(scratch.name);
+    std::vector<std::string> names;
+    for (const Expression& buffer : recipe.bind) {
+      const std::string& name = names.emplace_back(to_text(buffer.evaluate(scope_)));
+      if (std::ranges::find(buffers, name) == buffers.end()) buffer.fail(unknown_name("buffer", name, buffers));
+    }
+    return names;
   }
 
   std::map<std::string, std::string> defines_of(const PassRecipe& recipe) const {
@@ -123,8 +138,8 @@ class Planner {
 
   const std::vector<uint32_t>& compile(const PassRecipe& recipe,
                                        const std::map<std::string, std::string>& defines) const {
-    const Compiled& compiled =
-        compiler_.compile({&kernel_.sources, recipe.shader, recipe.source_hash, defines, recipe.optimize});
+    const Compiled& compiled = compiler_.compile(
+        {&kernel_.sources, recipe.shader, recipe.source_hash, defines, recipe.optimize, recipe.vulkan13});
     if (!compiled.outcome.ok()) throw Refusal(compiled.outcome.status, compiled.outcome.reason);
     return compiled.spirv;
   }

@@ -53,6 +53,9 @@ std::optional<std::string> exceeded_limit(const Pass& pass, const Reflection& sh
       return fmt::format("needs device.{}", feature);
     }
   }
+  constexpr uint32_t spirv_1_6 = 0x10600;
+  constexpr int64_t vulkan_1_3 = 1 << 22 | 3 << 12;
+  if (pass.program.spirv[1] >= spirv_1_6 && device.property("api_version") < vulkan_1_3) return "needs Vulkan 1.3";
   const auto [width, height, depth] = shader.workgroup;
   if (width == 0 || height == 0 || depth == 0) return "the workgroup is empty";
   const uint64_t subgroup = pass.program.subgroup_size;

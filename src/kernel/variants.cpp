@@ -25,6 +25,7 @@ std::vector<const Expression*> all_expressions(const Kernel& kernel) {
   for (const PassRecipe& pass : kernel.passes) {
     all.insert(all.end(), {&pass.when, &pass.subgroup_size});
     for (const Expression& count : pass.groups) all.push_back(&count);
+    for (const Expression& buffer : pass.bind) all.push_back(&buffer);
     for (const PushValue& push : pass.push) all.push_back(&push.value);
     add_definitions(pass.defines);
   }
@@ -76,16 +77,6 @@ void Variants::check_names(const Case& shape) const {
   for (const Expression* expression : all_expressions(*kernel_)) {
     for (const std::string& name : expression->names()) {
       if (!known.find(name)) expression->fail(unknown_name("name", name, known.names()));
-    }
-  }
-
-  std::vector<std::string> buffers{"dst"};
-  for (size_t i = 0; base_.find(fmt::format("src{}.ne", i)); ++i) buffers.push_back(fmt::format("src{}", i));
-  for (const Definition& scratch : kernel_->scratch) buffers.push_back(scratch.name);
-  for (const PassRecipe& pass : kernel_->passes) {
-    for (const std::string& name : pass.bind) {
-      if (std::ranges::find(buffers, name) != buffers.end()) continue;
-      throw input_error("{}: {}", pass.origin, unknown_name("buffer", name, buffers));
     }
   }
 }

@@ -12,6 +12,10 @@ const Op& gated_linear_attn();
 const Op& rwkv_wkv6();
 const Op& rwkv_wkv7();
 const Op& gated_delta_net();
+const Op& mul_mat();
+const Op& mul_mat_id();
+const Op& get_rows();
+const Op& dequant();
 const Op& cross_entropy_loss();
 const Op& cross_entropy_loss_back();
 const Op& soft_max();
@@ -19,8 +23,8 @@ const Op& sum_rows();
 
 const std::vector<const Op*>& all_ops() {
   static const std::vector<const Op*> ops{
-      &gated_linear_attn(),       &rwkv_wkv6(), &rwkv_wkv7(), &gated_delta_net(), &cross_entropy_loss(),
-      &cross_entropy_loss_back(), &soft_max(),  &sum_rows(),
+      &gated_linear_attn(), &rwkv_wkv6(), &rwkv_wkv7(),          &gated_delta_net(),         &mul_mat(),  &mul_mat_id(),
+      &get_rows(),          &dequant(),   &cross_entropy_loss(), &cross_entropy_loss_back(), &soft_max(), &sum_rows(),
   };
   return ops;
 }

@@ -153,7 +153,7 @@ std::string paragraph(const std::string& text) { return text.empty() ? "" : "\n"
 }  // namespace
 
 std::string device_title(const DeviceInfo& device) {
-  return fmt::format("{}, driver {} {}", device.name, device.driver_name, device.driver_version);
+  return fmt::format("{}, driver {}", device.name, device.driver_version);
 }
 
 Throughput throughput(const Case& shape, double time_us, const Ceilings& ceilings) {

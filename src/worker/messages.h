@@ -31,7 +31,7 @@ inline void from_json(const Json& json, Program& program) {
 }
 
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pass, shader, program, bindings, push, groups)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, precision, scratch, passes)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, precision, scratch, passes, zeroed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, status, reason, nmse, samples_us, batch, canary, overflows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, case_text, input_kind, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckRequest, on_device, repeats)

@@ -46,6 +46,7 @@ gpu::Pipeline Pipelines::harness(const std::string& name, uint32_t bindings,
   if (!compiled.outcome.ok()) throw environment_error("{} does not compile: {}", path, compiled.outcome.reason);
   Program program;
   program.spirv = compiled.spirv;
+  if (defines.contains("SUBGROUP")) program.subgroup_size = static_cast<uint32_t>(std::stoul(defines.at("SUBGROUP")));
   program.binding_count = bindings;
   program.push_bytes = static_cast<uint32_t>(reflect(program).push_bytes);
   try {

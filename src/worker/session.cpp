@@ -72,10 +72,11 @@ Outcome Session::sample(const Plan& plan, const TimingRequest& request) {
       std::vector<BoundPlan> bound;
       for (size_t i = 0; i < std::min<size_t>(batch, sets.size()); ++i)
         bound.push_back(workspace_->bind(commands, setup, sets[i]));
+      workspace_->reset(commands, plan, sets.front());
       // Untimed: it brings in the code and, when warm, the data.
       bound.front().run();
       for (uint32_t sample = 0; sample < count; ++sample) {
-        for (size_t i = 0; in_place && i < bound.size(); ++i) workspace_->reset(commands, sets[i]);
+        for (size_t i = 0; in_place && i < bound.size(); ++i) workspace_->reset(commands, plan, sets[i]);
         if (cold) streams_.flush_caches(commands);
         commands.timed([&] {
           for (uint32_t run = 0; run < batch; ++run) bound[run % bound.size()].run();
@@ -103,7 +104,7 @@ void Session::evaluate(const Plan& plan, const std::string& case_text, const std
   Workspace workspace(device_, pipelines_, signature, read_inputs(shape, inputs));
   const Workspace::Setup setup = workspace.set_up(plan);
   device_.execute([&](gpu::Commands& commands) {
-    workspace.reset(commands, setup.buffers);
+    workspace.reset(commands, plan, setup.buffers);
     workspace.bind(commands, setup, setup.buffers).run();
   });
   write_result(signature.dst, output_values(signature.dst, workspace.read_output()), output);

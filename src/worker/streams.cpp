@@ -87,6 +87,17 @@ Ceilings Streams::measure_ceilings() {
   ceilings.copy_bytes_per_s =
       2 * static_cast<double>(bytes) / stream_seconds(pipelines_.harness("stream", 2, {{"COPY", "1"}}));
   ceilings.fp32_flops = arithmetic_rate(pipelines_.harness("fma_rate", 1), 128 * 64 * 2);
+  const IntList& shape = device_.info().coopmat_f32;
+  // A CPU emulates them, and lavapipe crashes on them at most subgroup sizes.
+  if (shape.empty() || device_.info().is_cpu()) return ceilings;
+  const std::map<std::string, std::string> defines{
+      {"MAT_M", std::to_string(shape[0])},
+      {"MAT_N", std::to_string(shape[1])},
+      {"MAT_K", std::to_string(shape[2])},
+      {"SUBGROUP", std::to_string(device_.info().property("subgroup_size"))}};
+  if (const auto matrices = pipelines_.harness("matrix_rate", 1, defines, true)) {
+    ceilings.matrix_flops = arithmetic_rate(matrices, static_cast<double>(4 * 8 * 2 * shape[0] * shape[1] * shape[2]));
+  }
   return ceilings;
 }
 

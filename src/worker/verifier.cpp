@@ -60,7 +60,7 @@ Outcome Verifier::check(const Plan& plan, const Tolerance& tolerance, const Chec
 
 Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tolerance, bool on_device, uint32_t runs) {
   device_.execute([&](gpu::Commands& commands) {
-    workspace_.reset(commands, setup.buffers);
+    workspace_.reset(commands, setup.plan, setup.buffers);
     const BoundPlan plan = workspace_.bind(commands, setup, setup.buffers);
     for (uint32_t run = 0; run < runs; ++run) plan.run();
     commands.full_barrier();
@@ -78,6 +78,13 @@ Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tol
     workspace_.restore_inputs();
     values_ = scales_ = {};
     return {Status::Wrong, *problem};
+  }
+  for (const std::string& name : setup.plan.zeroed) {
+    std::vector<std::byte> left(setup.buffers.at(name).data_bytes);
+    device_.download(setup.buffers.at(name).data(), left);
+    if (std::ranges::count(left, std::byte{0}) != std::ssize(left)) {
+      return {Status::Wrong, fmt::format("it did not leave its zeroed scratch buffer {} all zero", name)};
+    }
   }
   if (const auto nmse = on_device ? passing_nmse(tolerance) : std::nullopt) return {Status::Ok, "", *nmse};
   return judge_.judge(workspace_.read_output(), tolerance);

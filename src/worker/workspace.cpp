@@ -101,14 +101,14 @@ BoundPlan Workspace::bind(gpu::Commands& commands, const Setup& setup, const Buf
   return {commands, setup.plan, setup.pipelines, buffers, signature_.in_place};
 }
 
-void Workspace::reset(gpu::Commands& commands, const BufferSet& buffers) const {
+void Workspace::reset(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) const {
   commands.full_barrier();
   for (const auto& [name, buffer] : buffers) {
     if (!name.starts_with("src")) commands.fill(buffer.whole, kPoison);
   }
   commands.full_barrier();
-  if (!signature_.in_place) return;
-  commands.copy(buffers.at("src0").data(), buffers.at("dst").data());
+  for (const std::string& name : plan.zeroed) commands.fill(buffers.at(name).data(), 0);
+  if (signature_.in_place) commands.copy(buffers.at("src0").data(), buffers.at("dst").data());
   commands.full_barrier();
 }
 

@@ -58,8 +58,8 @@ class Workspace {
   Setup set_up(const Plan& plan);
   BoundPlan bind(gpu::Commands& commands, const Setup& setup, const BufferSet& buffers) const;
 
-  // Poisons the output and the scratch buffers; in place, the output starts as src0.
-  void reset(gpu::Commands& commands, const BufferSet& buffers) const;
+  // Poisons the output and the scratch buffers, but for those that start zeroed. In place, the output starts as src0.
+  void reset(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) const;
   Storage read_output();
 
   // Further sets of the tensors, for cold timing. They share the setup's scratch, as an engine's layers would.

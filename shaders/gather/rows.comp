@@ -1,0 +1,86 @@
+#version 450
+// Decodes rows: those that an index names with GATHER, else all in order. A thread writes four adjacent values at a
+// time, so that stores are wide and contiguous, and loads for UNROLL of those before it stores any.
+// STREAM marks the result as not worth caching, which leaves the cache to the table.
+#if STREAM
+#pragma use_vulkan_memory_model
+#extension GL_KHR_memory_scope_semantics : require
+#extension GL_EXT_nontemporal_keyword : require
+#define WRITTEN nontemporal writeonly
+#else
+#define WRITTEN writeonly
+#endif
+#define BLOCKS_BINDING 0
+#include <group.glsl>
+#include <blocks.glsl>
+
+#if TO_HALF
+layout(binding = 1) WRITTEN buffer Result { uvec2 result[]; };
+#else
+layout(binding = 1) WRITTEN buffer Result { vec4 result[]; };
+#endif
+#if GATHER
+layout(binding = 2) readonly buffer Indices { uint indices[]; };
+#endif
+
+layout(push_constant) uniform Push {
+  uint row_quads;
+  uint rows;
+  uint row_blocks;
+#if GATHER
+  uint table_rows;
+  uint batch_indices;
+  uint index_stride;
+#endif
+};
+
+uint first_block(uint row) {
+#if GATHER
+  if (BATCHED == 0) return indices[row] * row_blocks;
+  const uint batch = row / batch_indices;
+  return (batch * table_rows + indices[batch * index_stride + row % batch_indices]) * row_blocks;
+#else
+  return row * row_blocks;
+#endif
+}
+
+#if BITS
+// NVFP4 by moving bits. Adding 0x7E00 to a magnitude that is not zero sets the top bit; without it the sign goes too.
+vec4 decoded(Piece piece, uint quad) {
+  uvec2 pairs = piece_half_codes(piece, quad);
+  pairs &= ((pairs & 0x0E000E00u) + 0x7E007E00u) | 0x7FFF7FFFu;
+  return vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y)).xzyw * half_codes_scale(piece);
+}
+#else
+#define decoded piece_values
+#endif
+
+// How packHalf2x16 rounds is the device's choice, so it gets values that need no rounding. NVFP4's never do.
+vec4 nearest_half(vec4 x) {
+  if (FORMAT == FORMAT_NVFP4) return x;
+  const ivec4 exponent = max(((floatBitsToInt(x) >> 23) & 0xFF) - 127, -14) - 10;
+  return ldexp(roundEven(ldexp(x, -exponent)), exponent);
+}
+
+void main() {
+  const uint per_row = CEIL_DIV(row_quads, THREADS * UNROLL);
+  const uint team = group_index() * (WG / THREADS) + thread_index() / THREADS;
+  const uint row = team / per_row;
+  if (row >= rows) return;
+  const uint first_quad = team % per_row * THREADS * UNROLL + thread_index() % THREADS;
+  const uint block = first_block(row);
+
+  Piece pieces[UNROLL];
+  UNROLLED(n, UNROLL) pieces[n] = load_piece(block, min(first_quad + n * THREADS, row_quads - 1) / 4);
+  UNROLLED(n, UNROLL) {
+    const uint quad = first_quad + n * THREADS;
+    if (quad >= row_quads) break;
+    const vec4 values = decoded(pieces[n], first_quad % 4);
+#if TO_HALF
+    const vec4 rounded = nearest_half(values);
+    result[row * row_quads + quad] = uvec2(packHalf2x16(rounded.xy), packHalf2x16(rounded.zw));
+#else
+    result[row * row_quads + quad] = values;
+#endif
+  }
+}

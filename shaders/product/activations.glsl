@@ -1,0 +1,14 @@
+// Activations as the caller gives them: fp32, or fp16 with B_HALF. Indices count values, and are multiples of four.
+#if B_HALF
+layout(binding = ACTIVATIONS_BINDING) readonly buffer Activations { uvec2 activations[]; };
+vec4 activation_quad(uint index) {
+  const uvec2 pairs = activations[index / 4];
+  return vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y));
+}
+#else
+layout(binding = ACTIVATIONS_BINDING) readonly buffer Activations { vec4 activations[]; };
+vec4 activation_quad(uint index) { return activations[index / 4]; }
+#endif
+
+// In the order of piece_half_codes. A dot product does not mind the order, if both sides agree.
+uvec2 as_half_pairs(vec4 quad) { return uvec2(packHalf2x16(quad.xz), packHalf2x16(quad.yw)); }

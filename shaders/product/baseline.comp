@@ -1,0 +1,26 @@
+#version 450
+// A workgroup per element of the result, a piece per thread at a time, and a tree in shared memory.
+#define WG BLOCK_SIZE
+#define TILE_ROWS 1
+#define TILE_COLUMNS 1
+#define BLOCKS_BINDING 0
+#define ACTIVATIONS_BINDING 1
+#include <group.glsl>
+#include <blocks.glsl>
+#include <team_reduce.glsl>
+#include "activations.glsl"
+#include "tile.glsl"
+
+layout(binding = 2) writeonly buffer Result { float result[]; };
+
+void main() {
+  if (!locate_tile()) return;
+  const uint b = activations_start(0);
+  float sum = 0.0;
+  for (uint index = thread_index(); index < k / 16; index += WG) {
+    const Piece piece = load_piece(row_start(0), index);
+    UNROLLED(quad, 4) sum += dot(piece_values(piece, quad), activation_quad(b + 16 * index + 4 * quad));
+  }
+  sum = team_sum(sum, WG);
+  if (thread_index() == 0) result[result_index(0, 0)] = sum;
+}

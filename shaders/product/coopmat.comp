@@ -1,0 +1,83 @@
+#version 450
+// The product on KHR cooperative matrices of MAT_M x MAT_N x MAT_K. A workgroup is GRID_M x GRID_N subgroups, and each
+// keeps FRAGS_M x FRAGS_N accumulators.
+//   FRAGS_*  more of them read less shared memory per multiplication, and cost registers.
+//   DEPTH    values of k per barrier; deep slabs read the weights in longer runs.
+//   ACC16    accumulates in fp16.
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+#define BLOCKS_BINDING 0
+#include <group.glsl>
+#include <blocks.glsl>
+#include "half_weights.glsl"
+#include "tile.glsl"
+#include "coopmat_stage.glsl"
+
+layout(binding = 2) writeonly buffer Result { float result[]; };
+layout(binding = 2) writeonly buffer WideResult { vec4 wide_result[]; };
+
+#define FloatSums coopmat<float, gl_ScopeSubgroup, MAT_M, MAT_N, gl_MatrixUseAccumulator>
+#if ACC16
+#define Sums coopmat<float16_t, gl_ScopeSubgroup, MAT_M, MAT_N, gl_MatrixUseAccumulator>
+#else
+#define Sums FloatSums
+#endif
+
+// Through shared memory, where rows and columns have known places: the edges and the experts' columns need that.
+void write_fragment(FloatSums sums, uint first_tile_row, uint first_tile_column) {
+  const uint base = gl_SubgroupID * (MAT_M * MAT_N / 4);
+  subgroupBarrier();
+  coopMatStore(sums, slabs, base, MAT_M / 4, gl_CooperativeMatrixLayoutColumnMajor);
+  subgroupBarrier();
+  UNROLLED(i, CEIL_DIV(MAT_M * MAT_N / 4, SUBGROUP)) {
+    const uint item = i * SUBGROUP + gl_SubgroupInvocationID;
+    const uint row = first_tile_row + item % (MAT_M / 4) * 4;
+    const uint column = first_tile_column + item / (MAT_M / 4);
+    if (item >= MAT_M * MAT_N / 4 || !in_tile(row, column)) continue;
+    const vec4 values = uintBitsToFloat(slabs[base + item]) * HALF_WEIGHT_UNIT;
+    const uint at = result_index(row, column);
+#if WHOLE_QUADS
+    wide_result[at / 4] = values;
+#else
+    for (uint j = 0; j < 4 && in_tile(row + j, column); ++j) result[at + j] = values[j];
+#endif
+  }
+}
+
+void main() {
+  if (!locate_tile()) return;
+  prepare_slabs();
+  fetch_slab(k_begin);
+  const uint own_row = gl_SubgroupID % GRID_M * FRAGS_M * MAT_M;
+  const uint own_column = gl_SubgroupID / GRID_M * FRAGS_N * MAT_N;
+  Sums sums[FRAGS_M][FRAGS_N];
+  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) sums[i][j] = Sums(0.0);
+
+  for (uint at = k_begin; at < k_end; at += DEPTH) {
+    barrier();
+    publish_slab(at);
+    if (at + DEPTH < k_end) fetch_slab(at + DEPTH);
+    barrier();
+#if ON_CPU
+    // lavapipe would take half a minute to compile it unrolled.
+    [[dont_unroll]]
+#else
+    [[unroll]]
+#endif
+    for (uint step = 0; step < DEPTH / MAT_K; ++step) {
+      coopmat<float16_t, gl_ScopeSubgroup, MAT_M, MAT_K, gl_MatrixUseA> a[FRAGS_M];
+      UNROLLED(i, FRAGS_M) {
+        coopMatLoad(a[i], slabs, (own_row + i * MAT_M) * PITCH + step * (MAT_K / 8), PITCH, gl_CooperativeMatrixLayoutRowMajor);
+      }
+      UNROLLED(j, FRAGS_N) {
+        coopmat<float16_t, gl_ScopeSubgroup, MAT_K, MAT_N, gl_MatrixUseB> b;
+        coopMatLoad(b, slabs, B_BASE + (own_column + j * MAT_N) * PITCH + step * (MAT_K / 8), PITCH,
+                    gl_CooperativeMatrixLayoutColumnMajor);
+        UNROLLED(i, FRAGS_M) sums[i][j] = coopMatMulAdd(a[i], b, sums[i][j]);
+      }
+    }
+  }
+  barrier();
+  UNROLLED(j, FRAGS_N) UNROLLED(i, FRAGS_M) write_fragment(FloatSums(sums[i][j]), own_row + i * MAT_M, own_column + j * MAT_N);
+}

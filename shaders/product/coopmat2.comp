@@ -1,0 +1,45 @@
+#version 450
+// The product of operands that are already fp16, on NV2 cooperative matrices of workgroup scope: the driver arranges the
+// threads and the shared memory. It computes the transposed tile, whose rows are contiguous in the result.
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#extension GL_EXT_shader_16bit_storage : require
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+#extension GL_NV_cooperative_matrix2 : require
+#include <group.glsl>
+#include "tile.glsl"
+
+layout(binding = 0) readonly buffer Unpacked { float16_t unpacked[]; };
+layout(binding = 1) readonly buffer Packed { float16_t packed[]; };
+layout(binding = 2) writeonly buffer Result { float result[]; };
+
+#define FloatSums coopmat<float, gl_ScopeWorkgroup, TILE_COLUMNS, TILE_ROWS, gl_MatrixUseAccumulator>
+#if ACC16
+#define Sums coopmat<float16_t, gl_ScopeWorkgroup, TILE_COLUMNS, TILE_ROWS, gl_MatrixUseAccumulator>
+#else
+#define Sums FloatSums
+#endif
+
+void main() {
+  if (!locate_tile()) return;
+  // Masked, so that the compiler knows that the rows are aligned.
+  const uint pitch = k & ~7u;
+  tensorLayoutNV<2> weights = setTensorLayoutDimensionNV(createTensorLayoutNV(2), m, pitch);
+  tensorLayoutNV<2> columns = setTensorLayoutDimensionNV(createTensorLayoutNV(2), n, pitch);
+  const tensorViewNV<2, false, 1, 0> transposed = createTensorViewNV(2, false, 1, 0);
+
+  Sums sums = Sums(0.0);
+  for (uint step = 0; step < k / (DEPTH * UNROLL); ++step) {
+    UNROLLED(i, UNROLL) {
+      const uint at = (step * UNROLL + i) * DEPTH;
+      coopmat<float16_t, gl_ScopeWorkgroup, TILE_COLUMNS, DEPTH, gl_MatrixUseA> x;
+      coopmat<float16_t, gl_ScopeWorkgroup, DEPTH, TILE_ROWS, gl_MatrixUseB> w;
+      coopMatLoadTensorNV(x, packed, b_start & ~7u, sliceTensorLayoutNV(columns, first_column, TILE_COLUMNS, at, DEPTH));
+      coopMatLoadTensorNV(w, unpacked, matrix_start * 8, sliceTensorLayoutNV(weights, first_row, TILE_ROWS, at, DEPTH), transposed);
+      sums = coopMatMulAdd(x, w, sums);
+    }
+  }
+  tensorLayoutNV<2> results = setTensorLayoutDimensionNV(createTensorLayoutNV(2), n, m & ~7u);
+  coopMatStoreTensorNV(FloatSums(sums) * (FORMAT == 40 ? 128.0 : 1.0), result, result_start & ~7u,
+                       sliceTensorLayoutNV(results, first_column, TILE_COLUMNS, first_row, TILE_ROWS));
+}

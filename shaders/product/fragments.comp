@@ -1,0 +1,141 @@
+#version 450
+// The product on 16 x 8 x 16 cooperative matrices that are filled in registers, so that no operand passes through shared
+// memory. Which lane holds which element is the driver's choice; this shader relies on NVIDIA's, as measured with driver
+// 580. Lane 4 g + t holds four values of k for row g, then the same four for row g + 8, and those four for column g.
+// Any order of k will do if both operands agree, so the lane takes them from piece t of every 64 values.
+//   FRAGS_M, FRAGS_N  accumulators per subgroup; more of them reuse each load.
+//   GRID_M, GRID_K    subgroups along m, and along k: few rows need the latter to fill the device.
+//   WIDE              loads two NVFP4 blocks in three accesses instead of six, and shuffles the pieces into place.
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#extension GL_KHR_cooperative_matrix : require
+#extension GL_KHR_memory_scope_semantics : require
+#define STEPS (WIDE + 1)
+#define BLOCKS_BINDING 0
+#include <group.glsl>
+#include <blocks.glsl>
+#include "half_weights.glsl"
+#include "tile.glsl"
+
+#if B_PACKED
+layout(binding = 1) readonly buffer Packed { uvec4 packed[]; };
+uvec4 half_activations(uint index) { return packed[index / 8]; }
+#else
+#define ACTIVATIONS_BINDING 1
+#include "activations.glsl"
+uvec4 half_activations(uint index) { return uvec4(as_half_pairs(activation_quad(index)), as_half_pairs(activation_quad(index + 4))); }
+#endif
+
+layout(binding = 2) writeonly buffer Result { float result[]; };
+
+#if ACC16
+#define Sums coopmat<float16_t, gl_ScopeSubgroup, 16, 8, gl_MatrixUseAccumulator>
+#else
+#define Sums coopmat<float, gl_ScopeSubgroup, 16, 8, gl_MatrixUseAccumulator>
+#endif
+#define Weights coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA>
+#define Columns coopmat<float16_t, gl_ScopeSubgroup, 16, 8, gl_MatrixUseB>
+
+Weights weights_fragment(uvec2 upper, uvec2 lower) {
+  const uvec4 pairs = uvec4(upper, lower);
+  Weights fragment = Weights(0.0);
+  UNROLLED(i, 8) fragment[i] = unpackFloat2x16(pairs[i / 2])[i % 2];
+  return fragment;
+}
+
+Columns columns_fragment(uvec2 pairs) {
+  Columns fragment = Columns(0.0);
+  UNROLLED(i, 4) fragment[i] = unpackFloat2x16(pairs[i / 2])[i % 2];
+  return fragment;
+}
+
+// A lane's STEPS pieces of one row. Every access touches eight rows, so their number is what limits this kernel.
+#if WIDE
+layout(binding = 0) readonly buffer WordPairs { uvec2 word_pairs[]; };
+
+// Two blocks are 18 words. Lane t has words 2 t and 2 t + 1, words 8 and 9, and its piece of the second block.
+struct Run { uvec2 front; uvec2 middle; uvec2 back; };
+
+Run load_run(uint row, uint at) {
+  const uint t = gl_SubgroupInvocationID % 4;
+  const uint first = (row + at) / 2 * 9;
+  return Run(word_pairs[first + t], word_pairs[first + 4], word_pairs[first + 5 + t]);
+}
+
+Piece piece_of(Run run, uint step) {
+  const uint t = gl_SubgroupInvocationID % 4;
+  const uint lane_zero = gl_SubgroupInvocationID - t;
+  if (step % 2 == 1) return Piece(run.back, run.middle.y, 8 * t);
+  const uint second = subgroupShuffle(t == 0 ? run.middle.x : run.front.x, lane_zero + (t + 1) % 4);
+  return Piece(uvec2(run.front.y, second), subgroupShuffle(run.front.x, lane_zero), 8 * t);
+}
+#else
+#define Run Piece
+Run load_run(uint row, uint at) { return load_piece(row, at * 4 + gl_SubgroupInvocationID % 4); }
+Piece piece_of(Run run, uint step) { return run; }
+#endif
+
+#define FRAGS (FRAGS_M * FRAGS_N)
+
+// `fragment` counts the accumulators of all the subgroups along m.
+void write_sums(uint fragment, uint lane, vec4 sums) {
+  const uint row = fragment / FRAGS_N * 16 + lane / 4;
+  const uint column = fragment % FRAGS_N * 8 + lane % 4 * 2;
+  UNROLLED(i, 4) {
+    if (in_tile(row + i / 2 * 8, column + i % 2)) result[result_index(row + i / 2 * 8, column + i % 2)] = sums[i] * HALF_WEIGHT_UNIT;
+  }
+}
+
+#if GRID_K > 1
+shared vec4 shares[GRID_K][GRID_M * FRAGS * 32];
+#endif
+
+void main() {
+  if (!locate_tile()) return;
+  const uint lane = gl_SubgroupInvocationID;
+  const uint along_m = gl_SubgroupID % GRID_M;
+  const uint along_k = gl_SubgroupID / GRID_M;
+  uint rows[2 * FRAGS_M], columns[FRAGS_N];
+  UNROLLED(i, 2 * FRAGS_M) rows[i] = row_start(along_m * FRAGS_M * 16 + i * 8 + lane / 4);
+  UNROLLED(j, FRAGS_N) columns[j] = activations_start(j * 8 + lane / 4) + lane % 4 * 16;
+  Sums sums[FRAGS_M][FRAGS_N];
+  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) sums[i][j] = Sums(0.0);
+
+  // In units of 64 values. Each run is loaded a round before it is used.
+  const uint last = k / 64 - STEPS;
+  Run coming[2 * FRAGS_M];
+  UNROLLED(i, 2 * FRAGS_M) coming[i] = load_run(rows[i], min(along_k * STEPS, last));
+  for (uint at = along_k * STEPS; at <= last; at += GRID_K * STEPS) {
+    Run runs[2 * FRAGS_M] = coming;
+    UNROLLED(step, STEPS) {
+      uvec4 x[2][FRAGS_N];
+      UNROLLED(side, 2) UNROLLED(j, FRAGS_N) x[side][j] = half_activations(columns[j] + (at + step) * 64 + side * 8);
+      if (step == 0) UNROLLED(i, 2 * FRAGS_M) coming[i] = load_run(rows[i], min(at + GRID_K * STEPS, last));
+      Piece ready[2 * FRAGS_M];
+      UNROLLED(i, 2 * FRAGS_M) ready[i] = piece_of(runs[i], step);
+      UNROLLED(quad, 4) UNROLLED(i, FRAGS_M) {
+        const Weights w = weights_fragment(half_weights(ready[2 * i], quad, true), half_weights(ready[2 * i + 1], quad, true));
+        UNROLLED(j, FRAGS_N) {
+          sums[i][j] = coopMatMulAdd(w, columns_fragment(quad % 2 == 0 ? x[quad / 2][j].xy : x[quad / 2][j].zw), sums[i][j]);
+        }
+      }
+    }
+  }
+
+  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) {
+    const vec4 own = vec4(sums[i][j][0], sums[i][j][1], sums[i][j][2], sums[i][j][3]);
+    const uint fragment = along_m * FRAGS + i * FRAGS_N + j;
+#if GRID_K > 1
+    shares[along_k][fragment * 32 + lane] = own;
+#else
+    write_sums(fragment, lane, own);
+#endif
+  }
+#if GRID_K > 1
+  barrier();
+  for (uint item = thread_index(); item < GRID_M * FRAGS * 32; item += WG) {
+    vec4 total = shares[0][item];
+    UNROLLED(other, GRID_K - 1) total += shares[other + 1][item];
+    write_sums(item / 32, lane, total);
+  }
+#endif
+}

@@ -1,0 +1,89 @@
+// The dot product of a piece with 16 activations, four ways. Each side is made ready once and used many times.
+//   METHOD 0  fp32; codes from a table in shared memory (NVFP4) or from integers
+//   METHOD 1  fp32; codes by moving bits
+//   METHOD 2  fp16 pairs within the piece; codes by moving bits
+//   METHOD 3  integer dot products, with the activations in 8 bits under one scale per piece
+#if METHOD <= 1
+struct Operand { vec4 quads[4]; float scale; };
+#elif METHOD == 2
+struct Operand { f16vec2 pairs[8]; float scale; };
+#else
+struct Operand { int quads[4]; float scale; };
+#endif
+
+#if METHOD == 0 && FORMAT == FORMAT_NVFP4
+shared float code_table[16];
+
+void prepare_decoding() {
+  for (uint code = thread_index(); code < 16; code += WG) code_table[code] = float(doubled_e2m1(uvec4(code)).x);
+  barrier();
+}
+
+vec4 float_codes(Piece piece, uint quad) {
+  const uvec4 codes = piece_nibbles(piece, quad);
+  return vec4(code_table[codes.x], code_table[codes.y], code_table[codes.z], code_table[codes.w]);
+}
+#else
+void prepare_decoding() {}
+vec4 float_codes(Piece piece, uint quad) { return vec4(piece_codes(piece, quad)); }
+#endif
+
+Operand ready_weights(Piece piece) {
+  Operand w;
+  w.scale = METHOD == 1 || METHOD == 2 ? half_codes_scale(piece) : piece_scale(piece);
+  UNROLLED(quad, 4) {
+#if METHOD == 0
+    w.quads[quad] = float_codes(piece, quad);
+#elif METHOD == 1
+    const uvec2 pairs = piece_half_codes(piece, quad);
+    w.quads[quad].xzyw = vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y));
+#elif METHOD == 2
+    const uvec2 pairs = piece_half_codes(piece, quad);
+    UNROLLED(i, 2) w.pairs[2 * quad + i] = unpackFloat2x16(pairs[i]);
+#else
+    w.quads[quad] = int(piece_byte_codes(piece, quad));
+#endif
+  }
+  return w;
+}
+
+Operand ready_activations(uint index) {
+  vec4 quads[4];
+  UNROLLED(quad, 4) quads[quad] = activation_quad(index + 4 * quad);
+  Operand x;
+#if METHOD <= 1
+  x.quads = quads;
+  x.scale = 1.0;
+#else
+  const vec4 sizes = max(max(abs(quads[0]), abs(quads[1])), max(abs(quads[2]), abs(quads[3])));
+  const float largest = max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 1e-30);
+  // The fp16 codes are tiny, so these are made large: products then neither vanish nor overflow, whatever the inputs.
+  const float range = METHOD == 2 ? 4096.0 : 127.0;
+  x.scale = largest / range;
+  UNROLLED(quad, 4) {
+#if METHOD == 2
+    const uvec2 pairs = as_half_pairs(quads[quad] * (range / largest));
+    UNROLLED(i, 2) x.pairs[2 * quad + i] = unpackFloat2x16(pairs[i]);
+#else
+    x.quads[quad] = int(packSnorm4x8(quads[quad] * (1.0 / largest)));
+#endif
+  }
+#endif
+  return x;
+}
+
+float piece_dot(Operand w, Operand x) {
+#if METHOD <= 1
+  float sum = -0.0;
+  UNROLLED(i, 16) sum = fma(w.quads[i / 4][i % 4], x.quads[i / 4][i % 4], sum);
+  return sum;
+#elif METHOD == 2
+  f16vec2 sum = w.pairs[0] * x.pairs[0];
+  UNROLLED(i, 7) sum = fma(w.pairs[i + 1], x.pairs[i + 1], sum);
+  return (float(sum.x) + float(sum.y)) * x.scale;
+#else
+  int sum = 0;
+  UNROLLED(quad, 4) sum += dotPacked4x8EXT(w.quads[quad], x.quads[quad]);
+  return float(sum) * x.scale;
+#endif
+}

@@ -1,0 +1,107 @@
+// Which part of a product a workgroup does: TILE_ROWS weight rows by up to TILE_COLUMNS activation columns that share
+// one weight matrix, over one part of k. MUL_MAT and MUL_MAT_ID differ only here.
+//   ROUTING 0  MUL_MAT: adjacent columns of one batch
+//   ROUTING 1  MUL_MAT_ID: one (token, slot) pair
+//   ROUTING 2  MUL_MAT_ID: pairs of one expert, as route.comp listed them
+// Bindings are weights, activations, result and, for experts, the IDs or the routes.
+layout(push_constant) uniform Push {
+  uint m;
+  uint k;
+  uint n;  // Columns of a batch, or all pairs.
+  uint column_tiles;
+  uint a_strides[3];  // In blocks.
+  uint b_strides[3];  // In values.
+#if ROUTING == 0
+  uint batches2;
+  uint repeats[2];
+#else
+  uint used;
+  uint b_slots;
+  uint ids_stride;
+#endif
+#if SPLIT_K
+  uint part_length;
+  uint parts;
+  uint result_length;
+#endif
+};
+
+#if ROUTING == 1
+layout(binding = 3) readonly buffer Ids { uint ids[]; };
+#elif ROUTING == 2
+// Three words per tile (expert, first entry, count), then the entries.
+layout(binding = 3) readonly buffer Routes { uint routes[]; };
+#endif
+
+uint first_row, column_count, k_begin, k_end;
+uint matrix_start, first_column, b_start, result_start;
+
+// False for a workgroup with nothing to do.
+bool locate_tile() {
+  uint rest = group_index();
+  k_begin = 0;
+  k_end = k;
+  result_start = 0;
+  b_start = 0;
+#if SPLIT_K
+  k_begin = rest % parts * part_length;
+  k_end = min(k_begin + part_length, k);
+  result_start = rest % parts * result_length;
+  rest /= parts;
+#endif
+  const uint row_tiles = CEIL_DIV(m, TILE_ROWS);
+  if (rest >= row_tiles * column_tiles) return false;
+#if ONE_TILE
+  first_row = rest * TILE_ROWS;
+  column_count = n;
+  matrix_start = 0;
+  first_column = 0;
+#elif ROUTING == 0
+  // Workgroups that run together read the same weights.
+  const uint per_batch = CEIL_DIV(n, TILE_COLUMNS);
+  first_column = rest % per_batch * TILE_COLUMNS;
+  column_count = min(n - first_column, TILE_COLUMNS);
+  first_row = rest / per_batch % row_tiles * TILE_ROWS;
+  const uint batch = rest / per_batch / row_tiles;
+  matrix_start = batch % batches2 / repeats[0] * a_strides[1] + batch / batches2 / repeats[1] * a_strides[2];
+  b_start = batch % batches2 * b_strides[1] + batch / batches2 * b_strides[2];
+  result_start += batch * n * m;
+#else
+  first_row = rest % row_tiles * TILE_ROWS;
+  const uint tile = rest / row_tiles;
+#if ROUTING == 1
+  first_column = tile;
+  column_count = 1;
+  matrix_start = ids[tile / used * ids_stride + tile % used] * a_strides[1];
+#else
+  matrix_start = routes[3 * tile] * a_strides[1];
+  first_column = 3 * column_tiles + routes[3 * tile + 1];
+  column_count = routes[3 * tile + 2];
+#endif
+#endif
+  return column_count > 0;
+}
+
+// Rows and columns past the edge repeat the last one, so that loads need no branch.
+uint row_start(uint row) { return matrix_start + min(first_row + row, m - 1) * a_strides[0]; }
+
+uint column_index(uint column) {
+  const uint entry = first_column + min(column, column_count - 1);
+#if ROUTING == 2
+  return routes[entry];
+#else
+  return entry;
+#endif
+}
+
+uint activations_start(uint column) {
+  const uint index = column_index(column);
+#if ROUTING == 0
+  return b_start + index * b_strides[0];
+#else
+  return index / used * b_strides[1] + index % used % b_slots * b_strides[0];
+#endif
+}
+
+bool in_tile(uint row, uint column) { return first_row + row < m && column < column_count; }
+uint result_index(uint row, uint column) { return result_start + column_index(column) * m + first_row + row; }

@@ -1,0 +1,39 @@
+#pragma once
+
+#include <cstdint>
+#include <functional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "ops/op.h"
+
+namespace vkb {
+
+// A block format's layout and codec; shaders/include/blocks.glsl is its twin.
+struct BlockFormat {
+  // Which scales a drawn block gets.
+  enum class Scales {
+    Ordinary,     // Values of about the size of one.
+    WithinHalf,   // All under which every value is within fp16's range.
+    WithinFloat,  // The same for fp32's normal range.
+    Six,          // Every value is exactly 6.
+  };
+
+  Type type;
+  void (*decode)(const uint8_t* block, float* values);
+  // The block holds random bytes; this replaces those that `scales` speaks of.
+  void (*adjust)(uint8_t* block, Scales scales, uint64_t random);
+
+  void decode_row(std::span<const uint8_t> blocks, std::span<float> values) const;
+  // The exact reference of an op whose row i is row source_row(i) of `blocks`, decoded.
+  Reference decode_rows(const Storage& blocks, const Layout& dst,
+                        const std::function<size_t(size_t)>& source_row) const;
+  void fill(Tensors& sources, size_t operand, const Draw& draw, Scales scales) const;
+};
+
+const BlockFormat& block_format(std::string_view name);
+// A case key that takes the name of a block format.
+CaseKey block_format_key(std::string name);
+
+}  // namespace vkb

@@ -1,0 +1,130 @@
+#include "ops/product.h"
+
+#include <array>
+#include <bit>
+#include <numeric>
+
+#include "core/half.h"
+#include "ops/fill.h"
+
+namespace vkb {
+namespace {
+
+// A larger product is sampled.
+constexpr double kMostMultiplications = 0x1p30;
+// So that a tile whose rows and columns add up to more than this always holds a sampled element.
+constexpr size_t kWidestSampling = 61;
+
+struct Dot {
+  double sum;
+  double squares;
+};
+
+// In lanes, so that the compiler may use vectors. A row is a whole number of blocks, and so of lanes.
+Dot dot(std::span<const float> a, std::span<const float> b) {
+  constexpr size_t lanes = 8;
+  std::array<double, lanes> sums{};
+  std::array<double, lanes> squares{};
+  for (size_t at = 0; at < a.size(); at += lanes) {
+    for (size_t lane = 0; lane < lanes; ++lane) {
+      const double term = double{a[at + lane]} * b[at + lane];
+      sums[lane] += term;
+      squares[lane] += term * term;
+    }
+  }
+  return {std::reduce(sums.begin(), sums.end()), std::reduce(squares.begin(), squares.end())};
+}
+
+std::vector<float> widened(const Storage& halves) {
+  std::vector<float> values(halves.as<uint16_t>().size());
+  std::ranges::transform(halves.as<uint16_t>(), values.begin(), half_to_float);
+  return values;
+}
+
+}  // namespace
+
+void Product::fill(const Case& shape, const Draw& draw, Tensors& sources) const {
+  using Scales = BlockFormat::Scales;
+  const bool large = draw.kind == "large activations";
+  const bool every_scale = draw.kind == "every scale";
+  block_format(shape.word("type_a"))
+      .fill(sources, 0, draw,
+            large         ? Scales::Six
+            : every_scale ? Scales::WithinHalf
+                          : Scales::Ordinary);
+  // Small beside the largest weights, so that those sums test decoding and not overflow.
+  const float size = every_scale ? 1.0F / 32 : 1;
+  const auto activation = [=](Random& random, size_t) { return large ? 4 : random.uniform(-size, size); };
+  if (&activation_type(shape) == &kF16) {
+    fill_with<uint16_t>(sources, 1, draw,
+                        [&](Random& random, size_t i) { return float_to_half(activation(random, i)); });
+  } else {
+    fill_with(sources, 1, draw, activation);
+  }
+}
+
+// A sample is a set of evenly spaced diagonals, which reaches every row, every column and every tile of some size.
+Reference Product::reference(const Case& shape, const Tensors& sources, Coverage coverage) const {
+  const BlockFormat& format = block_format(shape.word("type_a"));
+  const Layout weights = signature(shape).sources[0];
+  const size_t k = weights.ne[0];
+  const size_t m = weights.ne[1];
+  const bool half_activations = &activation_type(shape) == &kF16;
+  const std::vector<float> wide = half_activations ? widened(sources[1]) : std::vector<float>();
+  const auto activations = half_activations ? std::span(wide) : sources[1].as<float>();
+
+  const std::vector<Factors> columns = factors(shape, sources);
+  std::vector<std::vector<size_t>> columns_of(weights.rows() / m);
+  for (size_t column = 0; column < columns.size(); ++column) columns_of[columns[column].matrix].push_back(column);
+  const double excess = static_cast<double>(m * columns.size()) * static_cast<double>(k) / kMostMultiplications;
+  const size_t spacing =
+      coverage == Coverage::Complete ? 1 : std::min(static_cast<size_t>(excess) | 1, kWidestSampling);
+  // Other inputs, other diagonals.
+  const size_t shift = std::bit_cast<uint32_t>(activations[0]) >> 8;
+
+  Reference result(m * columns.size());
+  std::ranges::fill(result.values.as<float>(), 0.0F);
+  std::ranges::fill(result.scales.as<float>(), Reference::kNotSampled);
+  std::vector<double> energies(weights.rows());
+  parallel_ranges(weights.rows(), 16, [&](size_t begin, size_t end) {
+    std::vector<float> decoded(k);
+    for (size_t row = begin; row < end; ++row) {
+      const std::vector<size_t>& own = columns_of[row / m];
+      if (own.empty()) continue;
+      format.decode_row(sources[0].as<uint8_t>().subspan(row * weights.row_bytes()), decoded);
+      const size_t step = std::min(spacing, std::min(own.size(), m));
+      for (size_t i = (row + shift) % step; i < own.size(); i += step) {
+        const auto [sum, squares] = dot(decoded, activations.subspan(columns[own[i]].activations * k, k));
+        result.values.as<float>()[own[i] * m + row % m] = static_cast<float>(sum);
+        result.scales.as<float>()[own[i] * m + row % m] = static_cast<float>(std::abs(sum) + std::sqrt(squares));
+        energies[row] += squares;
+      }
+    }
+  });
+  // What the squared sums come to on average; a few of them may all be near zero.
+  result.parts[0].least_energy = std::reduce(energies.begin(), energies.end());
+  return result;
+}
+
+Tolerance Product::tolerance(Precision precision) const {
+  return precision == Precision::F32 ? Tolerance{1e-6, 3e-3} : Op::tolerance(precision);
+}
+
+Cost Product::cost(const Case& shape) const {
+  return {tensor_bytes(shape),
+          2.0 * static_cast<double>(signature(shape).dst.elements()) * static_cast<double>(shape.integer("k")), true};
+}
+
+std::vector<Case> Product::resized(const Case& shape) {
+  const int64_t m = std::min<int64_t>(shape.integer("m"), 256);
+  const int64_t n = std::min<int64_t>(shape.integer("n"), 256);
+  return {shape.with("m", m + 4).with("n", n > 8 ? n + 3 : n),
+          shape.with("m", m + 1).with("n", n > 2 ? n - 1 : n).with("k", shape.integer("k") + 64)};
+}
+
+GgmlCall Product::call_with_precision(int usual_number, Precision precision) {
+  constexpr int32_t ggml_prec_f32 = 10;
+  return precision == Precision::F32 ? GgmlCall{usual_number, {ggml_prec_f32}} : GgmlCall{usual_number};
+}
+
+}  // namespace vkb
