@@ -91,7 +91,7 @@ void main() {
     publish_stage(first);
     if (first + TOKENS < count) fetch_stage(first + TOKENS);
     float shares[SUMS];
-    UNROLLED(token, TOKENS) {
+    UNROLLED_ON_GPU(token, TOKENS) {
       const vec2 scalars = scalars_of(first, token);
       vec4 x[QUADS][VECTORS];
       UNROLLED(quad, QUADS) UNROLLED(n, VECTORS) x[quad][n] = vector_of(n, first, token, quad * LANES + lane);

@@ -1,23 +1,15 @@
 #version 450
 // Decodes rows: those that an index names with GATHER, else all in order. A thread writes four adjacent values at a
 // time, so that stores are wide and contiguous, and loads for UNROLL of those before it stores any.
-// STREAM marks the result as not worth caching, which leaves the cache to the table.
-#if STREAM
-#pragma use_vulkan_memory_model
-#extension GL_KHR_memory_scope_semantics : require
-#extension GL_EXT_nontemporal_keyword : require
-#define WRITTEN nontemporal writeonly
-#else
-#define WRITTEN writeonly
-#endif
+// BITS decodes NVFP4 with fewer instructions, by way of fp16 denormals.
 #define BLOCKS_BINDING 0
 #include <group.glsl>
 #include <blocks.glsl>
 
 #if TO_HALF
-layout(binding = 1) WRITTEN buffer Result { uvec2 result[]; };
+layout(binding = 1) writeonly buffer Result { uvec2 result[]; };
 #else
-layout(binding = 1) WRITTEN buffer Result { vec4 result[]; };
+layout(binding = 1) writeonly buffer Result { vec4 result[]; };
 #endif
 #if GATHER
 layout(binding = 2) readonly buffer Indices { uint indices[]; };
@@ -45,7 +37,7 @@ uint first_block(uint row) {
 }
 
 #if BITS
-// NVFP4 by moving bits. Adding 0x7E00 to a magnitude that is not zero sets the top bit; without it the sign goes too.
+// Code 8 is +0: adding 0x7E00 to a magnitude that is not zero sets the top bit; without it the sign goes too.
 vec4 decoded(Piece piece, uint quad) {
   uvec2 pairs = piece_half_codes(piece, quad);
   pairs &= ((pairs & 0x0E000E00u) + 0x7E007E00u) | 0x7FFF7FFFu;

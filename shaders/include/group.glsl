@@ -25,3 +25,10 @@ uint thread_index() {
 
 // Runs the statement that follows with `index` at 0 to count - 1, unrolled.
 #define UNROLLED(index, count) [[unroll]] for (uint index = 0; index < (count); ++index)
+
+// The same for a loop with a large body, which lavapipe would take many seconds to compile unrolled.
+#if DEVICE_IS_CPU
+#define UNROLLED_ON_GPU(index, count) [[dont_unroll]] for (uint index = 0; index < (count); ++index)
+#else
+#define UNROLLED_ON_GPU UNROLLED
+#endif

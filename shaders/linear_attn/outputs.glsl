@@ -37,7 +37,7 @@ void write_outputs(uint first) {
     const uint item = n * WG + thread;
     if (item >= TOKENS * SLOTS) break;
     VALUE_TYPE sum = shares[0][item];
-    UNROLLED(other, LANES - 1) sum += shares[other + 1][item];
+    UNROLLED_ON_GPU(other, LANES - 1) sum += shares[other + 1][item];
     UNROLLED(c, COLS) write_output(first + item / SLOTS, item % SLOTS * COLS + c, COLUMN(sum, c));
   }
 }

@@ -44,7 +44,7 @@ void main() {
   for (uint first = begin; first < end; first += TOKENS) {
     publish_stage(first);
     if (first + TOKENS < end) fetch_stage(first + TOKENS);
-    UNROLLED(token, TOKENS) {
+    UNROLLED_ON_GPU(token, TOKENS) {
       vec4 k[QUADS], q[QUADS], g[QUADS];
       UNROLLED(quad, QUADS) {
         const uint item = token * (S / 4) + quad_index(quad);

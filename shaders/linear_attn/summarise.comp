@@ -23,7 +23,7 @@ void main() {
   for (uint end = begin + chunk_tokens; end > begin; end -= TOKENS) {
     publish_stage(end - TOKENS);
     if (end - TOKENS > begin) fetch_stage(end - 2 * TOKENS);
-    UNROLLED(back, TOKENS) {
+    UNROLLED_ON_GPU(back, TOKENS) {
       const uint token = TOKENS - 1 - back;
       const VALUE_TYPE v = staged_v[token * SLOTS + slot];
       UNROLLED(quad, QUADS) {

@@ -59,25 +59,21 @@ void main() {
     publish_slab(at);
     if (at + DEPTH < k_end) fetch_slab(at + DEPTH);
     barrier();
-#if ON_CPU
-    // lavapipe would take half a minute to compile it unrolled.
-    [[dont_unroll]]
-#else
-    [[unroll]]
-#endif
-    for (uint step = 0; step < DEPTH / MAT_K; ++step) {
+    UNROLLED_ON_GPU(step, DEPTH / MAT_K) {
       coopmat<float16_t, gl_ScopeSubgroup, MAT_M, MAT_K, gl_MatrixUseA> a[FRAGS_M];
       UNROLLED(i, FRAGS_M) {
         coopMatLoad(a[i], slabs, (own_row + i * MAT_M) * PITCH + step * (MAT_K / 8), PITCH, gl_CooperativeMatrixLayoutRowMajor);
       }
-      UNROLLED(j, FRAGS_N) {
+      UNROLLED_ON_GPU(j, FRAGS_N) {
         coopmat<float16_t, gl_ScopeSubgroup, MAT_K, MAT_N, gl_MatrixUseB> b;
         coopMatLoad(b, slabs, B_BASE + (own_column + j * MAT_N) * PITCH + step * (MAT_K / 8), PITCH,
                     gl_CooperativeMatrixLayoutColumnMajor);
-        UNROLLED(i, FRAGS_M) sums[i][j] = coopMatMulAdd(a[i], b, sums[i][j]);
+        UNROLLED_ON_GPU(i, FRAGS_M) sums[i][j] = coopMatMulAdd(a[i], b, sums[i][j]);
       }
     }
   }
   barrier();
-  UNROLLED(j, FRAGS_N) UNROLLED(i, FRAGS_M) write_fragment(FloatSums(sums[i][j]), own_row + i * MAT_M, own_column + j * MAT_N);
+  UNROLLED_ON_GPU(j, FRAGS_N) UNROLLED_ON_GPU(i, FRAGS_M) {
+    write_fragment(FloatSums(sums[i][j]), own_row + i * MAT_M, own_column + j * MAT_N);
+  }
 }

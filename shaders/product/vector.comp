@@ -66,10 +66,10 @@ void main() {
 
   for (uint index = thread_index(); index < k / 16; index += WG) {
     Piece pieces[ROWS];
-    UNROLLED(row, ROWS) pieces[row] = load_piece(row_start(row), index);
+    UNROLLED_ON_GPU(row, ROWS) pieces[row] = load_piece(row_start(row), index);
     Operand x[TILE_COLUMNS];
     UNROLLED(column, TILE_COLUMNS) x[column] = ready_activations(b[column] + 16 * index);
-    UNROLLED(row, ROWS) {
+    UNROLLED_ON_GPU(row, ROWS) {
       const Operand w = ready_weights(pieces[row]);
       UNROLLED(column, TILE_COLUMNS) sums[column * ROWS + row] = fma(piece_dot(w, x[column]), w.scale, sums[column * ROWS + row]);
     }

@@ -59,6 +59,7 @@ class Planner {
         device_(variants.device()),
         scope_(variants.scope_for(config)),
         compiler_(compiler) {
+    defines_["DEVICE_IS_CPU"] = device_.is_cpu() ? "1" : "0";
     for (const Parameter& parameter : kernel_.parameters) offer(parameter.name, parameter.spec_id);
     for (const Definition& constant : kernel_.constants) offer(constant.name, constant.spec_id);
   }
