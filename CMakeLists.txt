@@ -45,6 +45,8 @@ vkbench_layer(report PUBLIC vkb_tune nlohmann_json::nlohmann_json)
 vkbench_layer(cli PUBLIC vkb_report PRIVATE CLI11::CLI11)
 
 target_compile_options(vkb_ops PRIVATE ${full_optimisation})
+# At -O3, g++ 15 takes the assignment of a std::variant for the freeing of a local variable.
+target_compile_options(vkb_ops PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-free-nonheap-object>)
 target_compile_options(vkb_tune PRIVATE ${full_optimisation})
 set_property(SOURCE src/worker/judge.cpp PROPERTY COMPILE_OPTIONS ${full_optimisation})
 set_property(SOURCE src/kernel/compiler.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_SHADERC_VERSION="${shaderc_version}")
