@@ -1,0 +1,26 @@
+find_package(GTest REQUIRED CONFIG)
+include(GoogleTest)
+
+# Tests hang and crash the device on purpose, so they see lavapipe and never a GPU.
+find_file(VKBENCH_LAVAPIPE NAMES lvp_icd.${CMAKE_SYSTEM_PROCESSOR}.json lvp_icd.json
+  PATHS ${CMAKE_PREFIX_PATH} ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share/vulkan/icd.d NO_DEFAULT_PATH)
+find_path(VKBENCH_LAYERS VkLayer_khronos_validation.json
+  PATHS ${CMAKE_PREFIX_PATH} ENV VULKAN_SDK ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share/vulkan/explicit_layer.d
+  NO_DEFAULT_PATH)
+
+file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+add_executable(vkbench_tests ${sources})
+add_dependencies(vkbench_tests vkbench)
+target_link_libraries(vkbench_tests PRIVATE vkb_report GTest::gmock ZLIB::ZLIB)
+target_precompile_headers(vkbench_tests PRIVATE
+  <gmock/gmock.h> <nlohmann/json.hpp> <fmt/format.h> <filesystem> <future>)
+# Compiling the tests takes longer than their own code ever runs.
+target_compile_options(vkbench_tests PRIVATE -O0)
+set_property(SOURCE support/environment.cpp PROPERTY COMPILE_DEFINITIONS
+  VKBENCH_EXECUTABLE="$<TARGET_FILE:vkbench>"
+  VKBENCH_TEST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}"
+  VKBENCH_TEST_CACHES="${CMAKE_CURRENT_BINARY_DIR}/caches"
+  VKBENCH_LAVAPIPE="${VKBENCH_LAVAPIPE}"
+  VKBENCH_LAYERS="${VKBENCH_LAYERS}")
+
+gtest_discover_tests(vkbench_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
