@@ -1,0 +1,102 @@
+#include <csignal>
+#include <thread>
+
+#include "core/random.h"
+#include "support/faulty_sum.h"
+#include "support/sandbox.h"
+
+namespace vkb::test {
+namespace {
+
+// Twins share a pipeline, so many of them cost next to nothing.
+Arguments run_of_twins(int count) {
+  std::string values = "TWIN=0";
+  for (int twin = 1; twin < count; ++twin) values += "," + std::to_string(twin);
+  return Arguments{"run", "--strategy", "exhaustive", "--set", values} + faulty_sum({NoFault, SkipsWork});
+}
+
+class Interruption : public Sandbox {
+ protected:
+  std::vector<std::string> screened() const {
+    if (count_rows("measurements") == 0) return {};
+    return query("SELECT config || status AS value FROM measurements WHERE stage = 'screen' ORDER BY config");
+  }
+
+  void expect_clean_end_during_a_hang(int signal) {
+    Child run(Arguments{"run", "--timeout", "1h"} + faulty_sum({NoFault, Hangs}));
+    ASSERT_TRUE(eventually([&] { return count_rows("measurements") == 1; }));
+    // Nothing shows from outside that the hang has begun; it is only a compilation away.
+    std::this_thread::sleep_for(std::chrono::seconds(2));
+    signal == SIGINT ? run.press_ctrl_c() : run.kill_at_once();
+    EXPECT_EQ(run.wait().signal, signal);
+    EXPECT_TRUE(all_descendants_end());
+    expect_sound_database();
+    EXPECT_THAT(query("SELECT status AS value FROM measurements"), ElementsAre("ok"));
+  }
+};
+
+TEST_F(Interruption, CtrlCDuringAHangKeepsFinishedResultsBlamesNoVariantAndLeavesNoWorker) {
+  expect_clean_end_during_a_hang(SIGINT);
+}
+
+TEST_F(Interruption, SoDoesAKillDuringAHang) { expect_clean_end_during_a_hang(SIGKILL); }
+
+TEST_F(Interruption, AFullDiskKeepsFinishedResultsAndTheSameCommandContinues) {
+  constexpr size_t twins = 100;
+  Child run(run_of_twins(twins));
+  ASSERT_TRUE(eventually([&] { return count_rows("measurements") > 0; }));
+  run.limit_file_size(std::filesystem::file_size(database_file()));
+  const Finished full = run.wait();
+  EXPECT_EQ(full.exit_code, 3) << full;
+  EXPECT_THAT(full.err, HasSubstr("is the disk full?"));
+  EXPECT_TRUE(all_descendants_end());
+  expect_sound_database();
+  EXPECT_THAT(screened(), SizeIs(AllOf(testing::Gt(0), testing::Lt(2 * twins))));
+
+  EXPECT_EQ(vkbench(run_of_twins(twins)).exit_code, 0);
+  EXPECT_THAT(screened(), SizeIs(2 * twins));
+}
+
+TEST_F(Interruption, TwoRunsAtOnceShareOneNewDatabase) {
+  Child first(run_of_twins(10));
+  Child second(run_of_twins(10) + Arguments{"--case", "SUM_ROWS(ne=[128,2,1,1])"});
+  for (const Finished& run : {first.wait(), second.wait()}) EXPECT_EQ(run.exit_code, 0) << run;
+  expect_sound_database();
+  EXPECT_EQ(count_rows("winners"), 2);
+}
+
+TEST_F(Interruption, ARunKilledAtAnyMomentResumesToTheSameVariants) {
+  const Arguments run = run_of_twins(10);
+  ASSERT_EQ(vkbench(run).exit_code, 0);
+  const std::vector<std::string> expected = screened();
+  ASSERT_THAT(expected, SizeIs(20));
+
+  Random random(2024);
+  int cut_short = 0;
+  for (int trial = 0; trial < 20; ++trial) {
+    // By the clock alone, most kills would land in the start-up. The first comes as the schema is being written.
+    const size_t rows = trial == 0 ? 0 : random.below(expected.size() + 2);
+    const auto delay = std::chrono::microseconds(trial == 0 ? 0 : random.below(10'000));
+    SCOPED_TRACE(fmt::format("killed {} us after {} rows", delay.count(), rows));
+    std::filesystem::remove(database_file());
+    Child victim(run);
+    size_t seen = 0;
+    ASSERT_TRUE(eventually(
+        [&] { return std::filesystem::exists(database_file()) && (seen = count_rows("measurements")) >= rows; }));
+    std::this_thread::sleep_for(delay);
+    victim.kill_at_once();
+    cut_short += victim.wait().signal == SIGKILL ? 1 : 0;
+    EXPECT_TRUE(all_descendants_end());
+    expect_sound_database();
+    EXPECT_GE(count_rows("measurements"), seen);
+
+    const Finished resumed = vkbench(run);
+    EXPECT_EQ(resumed.exit_code, 0) << resumed;
+    EXPECT_EQ(screened(), expected);
+    EXPECT_EQ(count_rows("winners"), 1);
+  }
+  EXPECT_GE(cut_short, 10);
+}
+
+}  // namespace
+}  // namespace vkb::test

@@ -1,0 +1,60 @@
+#include "store/schema.h"
+
+#include <array>
+
+#include "support/faulty_sum.h"
+#include "support/sandbox.h"
+
+namespace vkb::test {
+namespace {
+
+constexpr std::array kSteps{"CREATE TABLE t (value); INSERT INTO t VALUES (1);", "UPDATE t SET value = value + 1;",
+                            "UPDATE t SET value = value * 10;", "UPDATE missing SET value = 0;"};
+
+class Schema : public Sandbox {
+ protected:
+  void migrate_to(size_t version) { migrate(connection_, std::span(kSteps).first(version)); }
+  void load_schema_1() { connection_.run_script(read_file(test_file("data/schema-1.sql"))); }
+  std::vector<std::string> definitions() { return query("SELECT sql AS value FROM sqlite_master ORDER BY name"); }
+
+  sql::Connection connection_{database_file(), true};
+};
+
+TEST_F(Schema, RunsEachMissingStepOnceAndInOrder) {
+  migrate_to(1);
+  migrate_to(3);
+  migrate_to(3);
+  EXPECT_THAT(query("SELECT value FROM t"), ElementsAre("20"));
+  EXPECT_EQ(connection_.pragma("user_version"), 3);
+}
+
+TEST_F(Schema, AStepThatFailsUndoesTheWholeMigration) {
+  migrate_to(1);
+  EXPECT_THAT(refusal([&] { migrate_to(4); }), HasSubstr("no such table: missing"));
+  EXPECT_THAT(query("SELECT value FROM t"), ElementsAre("1"));
+  EXPECT_EQ(connection_.pragma("user_version"), 1);
+}
+
+TEST_F(Schema, ADatabaseOfSchema1StillAnswers) {
+  load_schema_1();
+  const Json answer = vkbench_json({"lookup", "--case", kSmallSum, "--device", "Minimal GPU"});
+  EXPECT_EQ(answer.at("kernel"), "fixture_sum");
+  EXPECT_EQ(answer.at("config"), Json({{"WG", 64}}));
+  EXPECT_EQ(answer.at("median_us"), 2.5);
+  EXPECT_EQ(answer.at("passes").at(0).at("groups"), Json({6, 1, 1}));
+  expect_sound_database();
+}
+
+// Fails when a released step is edited instead of followed by a new one.
+TEST_F(Schema, AMigratedDatabaseHasTheTablesOfANewOne) {
+  load_schema_1();
+  migrate(connection_);
+  const std::vector<std::string> migrated = definitions();
+  std::filesystem::remove(database_file());
+  sql::Connection fresh(database_file(), true);
+  migrate(fresh);
+  EXPECT_EQ(definitions(), migrated);
+}
+
+}  // namespace
+}  // namespace vkb::test
