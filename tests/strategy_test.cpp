@@ -17,7 +17,7 @@ namespace {
 
 using Objective = std::function<std::optional<double>(const Proposal&)>;
 
-SearchSpace grid(size_t dimensions, size_t values, std::function<bool(const Point&)> allows = nullptr) {
+SearchSpace grid(size_t dimensions, size_t values, const std::function<bool(const Point&)>& allows = nullptr) {
   std::vector<double> axis(values);
   std::iota(axis.begin(), axis.end(), 1.0);
   return {std::vector(dimensions, axis), allows ? allows : [](const Point&) { return true; }};

@@ -67,7 +67,7 @@ std::optional<std::string> missing_extension(const CompileJob& job, const std::s
   for (const std::string& path : job.sources->closure(job.shader)) {
     for (const std::string& line : split_lines(job.sources->files.at(path))) {
       if (!trim(line).starts_with(directive)) continue;
-      const std::string name = split_outside_brackets(trim(line).substr(directive.size()), ':').front();
+      std::string name = split_outside_brackets(trim(line).substr(directive.size()), ':').front();
       if (message.find(name) == std::string::npos) continue;
       if (!compile_snippet("#extension " + name + " : require\nvoid main() {}\n").outcome.ok()) return name;
     }

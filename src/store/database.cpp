@@ -16,7 +16,7 @@ namespace {
 
 constexpr std::array kStageNames{"screen", "verify", "confirm"};
 
-const std::filesystem::path& with_folder(const std::filesystem::path& path) {
+std::filesystem::path with_folder(const std::filesystem::path& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored))
     throw input_error("{} is a folder; --db takes a file", path.string());
