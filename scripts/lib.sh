@@ -69,13 +69,16 @@ set_up() {
   esac
 }
 
+# Call set_up first. The build folder keeps its cmake_options.
+configure() {
+  cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
+    "${cmake_options[@]}" >&2 || fail "CMake could not configure the build"
+}
+
 # Takes target names. Silent when nothing has changed.
 build_targets() {
   set_up
-  if [[ ! -f $build/build.ninja ]]; then
-    cmake -S "$root" -B "$build" -G Ninja --log-level=WARNING -DCMAKE_CXX_COMPILER_LAUNCHER=ccache \
-      "${cmake_options[@]}" >&2 || fail "CMake could not configure the build"
-  fi
+  [[ -f $build/build.ninja ]] || configure
   ninja -C "$build" "$@" | { grep --line-buffered -vE '^ninja: (Entering|no work)|Re-checking globbed' >&2 || true; } ||
     fail "the build failed"
   exec 9>&-
