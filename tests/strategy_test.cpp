@@ -150,7 +150,7 @@ TEST(Strategy, ExhaustiveAndRandomTakeTurnsAmongSpaces) {
 
 TEST(RandomStrategy, DrawsEveryPairOfPointsEquallyOften) {
   std::map<std::vector<Proposal>, int> counts;
-  for (uint64_t seed = 0; seed < 56 * 200; ++seed) {
+  for (uint64_t seed = 0; seed < uint64_t{56} * 200; ++seed) {
     ++counts[make_strategy("random", {grid(2, 4, has_even_sum)}, 2, seed)->propose(2)];
   }
   EXPECT_EQ(counts.size(), 8U * 7);
