@@ -59,6 +59,7 @@ Command verify_command();
 Command eval_command();
 Command lookup_command();
 Command peer_command();
+Command replay_command();
 
 // Parses the arguments and runs the command that they name.
 ExitCode run_command_line(int argc, char** argv);

@@ -25,14 +25,8 @@ DeviceInfo wanted_device(const std::string& wish, Database& database) {
   try {
     return choose_device(Worker().list_devices(), wish);
   } catch (const Error&) {
-    std::vector<DeviceInfo> stored = database.devices();
-    std::erase_if(stored,
-                  [&](const DeviceInfo& device) { return lower(device.name).find(lower(wish)) == std::string::npos; });
-    if (stored.size() == 1) return stored.front();
-    if (stored.empty()) throw;
-    std::vector<std::string> names;
-    for (const DeviceInfo& device : stored) names.push_back(device.name);
-    throw input_error("the database holds several devices; choose with --device from {}", join(names, ", "));
+    if (const auto stored = stored_device(database, wish)) return *stored;
+    throw;
   }
 }
 

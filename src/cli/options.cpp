@@ -174,6 +174,20 @@ std::unique_ptr<Database> CommonOptions::existing_database() const {
   return std::filesystem::exists(path, ignored) ? std::make_unique<Database>(path) : nullptr;
 }
 
+std::optional<DeviceInfo> stored_device(Database& database, const std::string& wish) {
+  std::vector<DeviceInfo> matching;
+  std::vector<std::string> keys;
+  for (const DeviceInfo& device : database.devices()) {
+    // A short number is an index, which means nothing on another machine.
+    if ((wish.size() < 3 && !wish.empty()) || lower(device.key()).find(lower(wish)) == std::string::npos) continue;
+    matching.push_back(device);
+    keys.push_back(device.key());
+  }
+  if (matching.size() > 1)
+    throw input_error("the database holds several devices; give --device a part of one of: {}", join(keys, "; "));
+  return matching.empty() ? std::nullopt : std::optional(matching.front());
+}
+
 std::string timing_suite(const DeviceInfo& device) { return device.is_cpu() ? "quick" : "standard"; }
 
 Progress console_progress(const std::shared_ptr<std::string>& prefix) {

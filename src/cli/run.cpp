@@ -1,5 +1,6 @@
 #include "cli/console.h"
 #include "cli/options.h"
+#include "core/case_ranges.h"
 #include "core/json.h"
 #include "core/statistics.h"
 #include "core/text.h"
@@ -94,13 +95,16 @@ ExitCode run(const Options& options) {
   print_note(fmt::format("Tuning on {}{}", device_title(device),
                          device.is_cpu() ? ". No GPU is in use: these are CPU timings." : ""));
   RunReport report{device, cache, worker->ceilings()};
+  report.is_series =
+      std::ranges::any_of(options.cases.case_texts, [](auto& text) { return expand_ranges(text).size() > 1; });
   database.begin_run("run", report.ceilings);
 
   const auto prefix = std::make_shared<std::string>();
   Workbench bench(*worker, options.common.jobs.value_or(0), console_progress(prefix));
   for (size_t i = 0; i < cases.size(); ++i) {
     *prefix = fmt::format("[{}/{}] ", i + 1, cases.size());
-    const double share = (deadline - now_seconds()) / static_cast<double>(cases.size() - i);
+    // Half a share is held back, so that a last case that runs over still ends in time.
+    const double share = (deadline - now_seconds()) / (static_cast<double>(cases.size() - i) + 0.5);
     for (CaseResult& result :
          tune_case(bench, database, settings, options.common.question(cases[i]), now_seconds() + share)) {
       bench.progress().note(progress_line(result));
@@ -113,6 +117,8 @@ ExitCode run(const Options& options) {
   print_note(fmt::format("{:.1f} s: compile {:.1f}, reference {:.1f}, verify {:.1f}, time {:.1f}. Results are in {}",
                          now_seconds() - start, spent.compile, spent.reference, spent.verify, spent.time,
                          path.string()));
+  if (now_seconds() > deadline)
+    print_note("The time limit was too short for one verified and confirmed winner per case.");
   const bool all_won =
       std::ranges::all_of(report.results, [](const CaseResult& result) { return result.best.has_value(); });
   return all_won ? ExitCode::Done : ExitCode::CheckFailed;

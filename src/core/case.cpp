@@ -1,6 +1,7 @@
 #include "core/case.h"
 
 #include <algorithm>
+#include <cmath>
 #include <set>
 
 #include "core/error.h"
@@ -113,6 +114,24 @@ std::string Case::shared_text(const std::vector<Case>& others) const {
 std::string Case::label(const std::vector<Case>& others) const {
   const std::string differing = settings(others, true);
   return differing.empty() ? op_ : differing;
+}
+
+double Case::distance(const Case& other) const {
+  const auto octaves = [](int64_t a, int64_t b) {
+    return std::abs(std::log2(static_cast<double>(a + 1) / static_cast<double>(b + 1)));
+  };
+  double sum = 0;
+  for (size_t i = 0; i < values_.size(); ++i) {
+    const Value& theirs = other.values_.at(i);
+    if (const auto* number = std::get_if<int64_t>(&values_[i])) {
+      sum += octaves(*number, std::get<int64_t>(theirs));
+    } else if (const auto* numbers = std::get_if<IntList>(&values_[i])) {
+      for (size_t j = 0; j < numbers->size(); ++j) sum += octaves((*numbers)[j], std::get<IntList>(theirs)[j]);
+    } else {
+      sum += values_[i] == theirs ? 0 : 1;
+    }
+  }
+  return sum;
 }
 
 Case Case::with(std::string_view key, Value value) const {

@@ -52,6 +52,9 @@ class Case {
   const std::string& word(std::string_view key) const { return std::get<std::string>(values_[index_of(key)]); }
   const IntList& list(std::string_view key) const { return std::get<IntList>(values_[index_of(key)]); }
 
+  // How unlike another case of the op it is: the octaves between their sizes, and one for each other difference.
+  double distance(const Case& other) const;
+
   Case with(std::string_view key, Value value) const;
   void add_to(Scope& scope) const;
   bool operator==(const Case& other) const { return op_ == other.op_ && values_ == other.values_; }

@@ -128,13 +128,12 @@ std::string remarks_text(const Results& results) {
   return text;
 }
 
-// Where neighbouring cases differ in one key, as a range makes them.
 std::string thresholds_text(const Results& results, Precision precision) {
   Results series;
   std::ranges::copy_if(results, std::back_inserter(series),
                        [&](auto* result) { return result->precision == precision; });
   const std::vector<Case> shapes = shapes_of(series);
-  if (series.size() < 2 || split_outside_brackets(shapes[0].label(shapes), ',').size() != 1) return "";
+  if (series.size() < 2) return "";
   std::string text;
   for (size_t i = 1; i < series.size(); ++i) {
     const auto& before = series[i - 1]->best;
@@ -182,8 +181,8 @@ std::string run_text(const RunReport& report) {
                  ">rate", ">of ceiling"});
     for (const CaseResult* result : results) table.add(row_of(*result, result->shape.label(shapes), ceilings));
     text += fmt::format("\n### {}\n\n{}", shapes[0].shared_text(shapes), table.text());
-    text += paragraph(remarks_text(results)) + thresholds_text(results, Precision::F32) +
-            thresholds_text(results, Precision::F16);
+    text += paragraph(remarks_text(results));
+    if (report.is_series) text += thresholds_text(results, Precision::F32) + thresholds_text(results, Precision::F16);
   }
   const Results widest = widest_per_case(report.results);
   return text + fmt::format("\nVariants: {}.\n", counts_text(widest)) + paragraph(problems_text(widest));

@@ -1,5 +1,6 @@
 #include "store/database.h"
 
+#include <algorithm>
 #include <array>
 
 #include "core/error.h"
@@ -9,6 +10,7 @@
 #include "core/statistics.h"
 #include "core/version.h"
 #include "kernel/compiler.h"
+#include "ops/registry.h"
 #include "store/schema.h"
 
 namespace vkb {
@@ -185,13 +187,48 @@ std::optional<Choice> Database::best(const Question& question, Precision precisi
   return found || precision == Precision::F32 ? found : choice(question, Precision::F32);
 }
 
-std::vector<Measured> Database::recent_winners(const std::string& op, size_t most) {
+std::vector<Measured> Database::nearest_winners(const Case& shape, size_t most) {
+  // In octaves of shape: what it counts to come from another GPU, and from another vendor too. Keys start with the
+  // vendor.
+  constexpr double other_device = 2;
+  constexpr double other_vendor = 4;
+  const std::string key = device_.key();
+  std::multimap<double, int64_t> by_distance;
+  connection_.run(
+      "SELECT case_text, device_key, winner_id, max(id) AS latest FROM standing_choices WHERE case_text GLOB ? "
+      "GROUP BY device_key, case_text, precision, cache_mode ORDER BY latest DESC",
+      {shape.op() + "(*"}, [&](const sql::Row& row) {
+        const std::string theirs = row.text("device_key");
+        const double unlike = theirs == key                                      ? 0
+                              : theirs.starts_with(key.substr(0, key.find(':'))) ? other_device
+                                                                                 : other_vendor;
+        by_distance.emplace(shape.distance(parse_case(row.text("case_text"))) + unlike, row.integer("winner_id"));
+      });
+  std::vector<Measured> found;
+  for (auto entry = by_distance.begin(); entry != by_distance.end() && found.size() < most; ++entry) {
+    const auto winner = measurement(entry->second);
+    if (winner && std::ranges::none_of(found, [&](const Measured& other) { return other.is(*winner); }))
+      found.push_back(*winner);
+  }
+  return found;
+}
+
+std::vector<std::string> Database::screened_cases() {
+  std::vector<std::string> cases;
+  connection_.run(
+      "SELECT DISTINCT case_text FROM measurements m JOIN runs r ON r.id = m.run_id WHERE device_key = ? AND stage = "
+      "'screen'",
+      {device_.key()}, [&](const sql::Row& row) { cases.push_back(row.text("case_text")); });
+  return cases;
+}
+
+std::vector<Measured> Database::screened(const Question& question) {
   std::vector<Measured> found;
   connection_.run(
-      "SELECT m.* FROM choices c JOIN runs r ON r.id = c.run_id JOIN measurements m ON m.id = c.winner_id "
-      "JOIN kernels k USING (source_hash) WHERE k.op = ? GROUP BY k.name, m.config "
-      "ORDER BY max((r.device_key = ?) * 1e12 + c.id) DESC LIMIT ?",
-      {op, device_.key(), static_cast<int64_t>(most)},
+      "SELECT m.* FROM measurements m JOIN runs r ON r.id = m.run_id WHERE (case_text, device_key, cache_mode) = (?, "
+      "?, ?) "
+      "AND status != 'skipped' AND (stage = 'screen' OR status != 'ok') ORDER BY m.id",
+      {question.shape.text(), device_.key(), name_of(question.cache)},
       [&](const sql::Row& row) { found.push_back(read_measured(row)); });
   return found;
 }

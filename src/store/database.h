@@ -71,8 +71,12 @@ class Database {
   std::optional<Choice> choice(const Question& question, Precision precision, const std::string& search = "");
   // The same, but an f32 winner answers for f16 where that class has none.
   std::optional<Choice> best(const Question& question, Precision precision);
-  // Distinct winners of an op at any shape on any device, this device's most recent first.
-  std::vector<Measured> recent_winners(const std::string& op, size_t most);
+  // Distinct winners of the case's op under any driver, from the most similar shapes and devices first.
+  std::vector<Measured> nearest_winners(const Case& shape, size_t most);
+
+  // For replay: the cases that were searched, and all screening results and failures of one, oldest first.
+  std::vector<std::string> screened_cases();
+  std::vector<Measured> screened(const Question& question);
 
  private:
   int64_t insert(const Question& question, Stage stage, const Measured& measured);

@@ -32,6 +32,8 @@ class RandomStrategy : public Strategy {
 
   void observe(const Proposal& proposal, std::optional<double>) override { observed_.insert(proposal); }
 
+  bool learns() const override { return false; }
+
  private:
   std::optional<Proposal> draw(size_t space) {
     while (auto point = samplers_[space].next()) {

@@ -40,7 +40,7 @@ std::vector<Proposal> Screening::starting_points(Precision precision) const {
   std::vector<Measured> wished = field_.defaults();
   if (const auto stored = database_.choice(question_, precision)) wished.push_back(stored->winner);
   const size_t borrowed = std::min(kBorrowedWinners, settings_.effort.budget / 4);
-  for (const Measured& winner : database_.recent_winners(question_.shape.op(), borrowed)) wished.push_back(winner);
+  for (const Measured& winner : database_.nearest_winners(question_.shape, borrowed)) wished.push_back(winner);
 
   std::vector<Proposal> points;
   for (const Measured& variant : wished) {
@@ -81,20 +81,24 @@ bool Screening::search(Precision precision, double deadline) {
     spent += result.outcome.status == Status::Skipped ? 0 : 1;
   };
   // Without one right variant there is nothing to confirm, so the deadline waits for that.
-  const auto out_of_time = [&] { return fastest_us > 0 && now_seconds() > deadline; };
-  const auto next_batch = [&] {
-    return strategy->propose(std::min(budget - spent, std::max<size_t>(bench_.jobs(), 2)));
-  };
+  const auto out_of_time = [&](double needed) { return fastest_us > 0 && now_seconds() + needed > deadline; };
+  // Each batch waits for its slowest pipeline, so batches are as large as the strategy and the deadline allow.
+  const size_t batch_size =
+      std::max<size_t>(bench_.jobs(), 2) * (strategy->learns() || deadline != kNoDeadline ? 1 : 8);
+  double build_seconds = 0;
+  const auto next_batch = [&] { return strategy->propose(std::min(budget - spent, batch_size)); };
 
   std::vector<Proposal> batch = starting_points(precision);
   if (batch.empty()) batch = next_batch();
   for (; !batch.empty(); batch = next_batch()) {
-    if (out_of_time()) return false;
     std::vector<Measured> fresh;
     for (const Proposal& proposal : batch) {
       if (Measured variant = field_.variant_at(proposal); !find_known(variant)) fresh.push_back(std::move(variant));
     }
+    if (!fresh.empty() && out_of_time(build_seconds)) return false;
+    const double build_start = now_seconds();
     std::vector<Candidate> built = bench_.build(fresh, question_.shape);
+    build_seconds = now_seconds() - build_start;
     auto candidate = built.begin();
     // Stored results are met in the order in which they were measured, so a resumed search takes the same path.
     for (const Proposal& proposal : batch) {
@@ -102,7 +106,7 @@ bool Screening::search(Precision precision, double deadline) {
         observe(proposal, *known);
         continue;
       }
-      if (out_of_time()) return false;
+      if (out_of_time(0)) return false;
       bench_.progress().status(fmt::format("{} {}/{}, best {:.4g} us: {}", name_of(precision), spent + 1, budget,
                                            fastest_us, candidate->label()));
       if (candidate->outcome.ok()) candidate->outcome = screen(candidate->plan, fastest_us);

@@ -36,6 +36,9 @@ class Strategy {
   // No time means that the variant failed. Points that were never proposed (defaults, stored results) come this way
   // too.
   virtual void observe(const Proposal& proposal, std::optional<double> time) = 0;
+
+  // Whether observations change what it proposes. If not, a larger batch costs nothing.
+  virtual bool learns() const { return true; }
 };
 
 std::vector<std::string> strategy_names();

@@ -16,6 +16,7 @@ namespace {
 
 // Of a case's time; the rest is kept for confirmation.
 constexpr double kSearchShare = 0.6;
+constexpr double kConfirmationMargin = 1.5;
 // Screening is far less noisy than this, so a variant further behind cannot be the winner.
 constexpr double kFinalistReach = 1.25;
 // Finalists meet inputs that screening never showed them.
@@ -53,12 +54,21 @@ class CaseTuner {
 
     const double start = now_seconds();
     const bool both = classes_.back() == Precision::F16;
-    bool complete = screening_.search(Precision::F32, start + (deadline - start) * kSearchShare * (both ? 0.5 : 1));
-    if (both) complete = screening_.search(Precision::F16, start + (deadline - start) * kSearchShare) && complete;
+    const double kept = kConfirmationMargin * bench_.confirmation_seconds;
+    const double searching = std::min((deadline - start) * kSearchShare, deadline - start - kept);
+    bool complete = screening_.search(Precision::F32, start + searching * (both ? 0.5 : 1));
+    if (both) complete = screening_.search(Precision::F16, start + searching) && complete;
+
+    const double searched = now_seconds();
+    if (searched + bench_.confirmation_seconds > deadline) {
+      finalists_per_class_ = 1;
+      complete = false;
+    }
 
     // A finalist that fails makes room for the next, until a round ends with all of them standing.
     while (admit_finalists() || !confirm()) {
     }
+    bench_.confirmation_seconds = now_seconds() - searched;
     std::vector<CaseResult> results;
     for (const Precision precision : classes_) {
       auto choice = choose(precision);
@@ -119,7 +129,7 @@ class CaseTuner {
         return !variant.outcome.ok() || !serves(variant.precision, precision);
       });
       std::ranges::stable_sort(ranked, {}, median_us);
-      for (size_t i = 0; i < std::min(ranked.size(), settings_.effort.finalists); ++i) {
+      for (size_t i = 0; i < std::min(ranked.size(), finalists_per_class_); ++i) {
         if (median_us(ranked[i]) <= kFinalistReach * median_us(ranked[0])) wanted.push_back(ranked[i]);
       }
     }
@@ -237,6 +247,7 @@ class CaseTuner {
   std::vector<Precision> classes_;
   std::map<Precision, Measured> incumbents_;
   std::vector<Candidate> finalists_;
+  size_t finalists_per_class_ = settings_.effort.finalists;
 };
 
 }  // namespace

@@ -38,6 +38,9 @@ class Workbench {
   const Phases& phases() const { return phases_; }
   const Progress& progress() const { return progress_; }
 
+  // How long the last case's finalists took: the best guess of what to keep for the next under a time limit.
+  double confirmation_seconds = 0;
+
   // Plans the variants for a case and creates their pipelines, on all cores. Their outcomes say which have no plan.
   std::vector<Candidate> build(const std::vector<Measured>& variants, const Case& shape);
 
