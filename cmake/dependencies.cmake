@@ -27,6 +27,20 @@ vkbench_import(shaderc shaderc/shaderc.hpp shaderc_shared shaderc)
 vkbench_import(uv uv.h uv)
 vkbench_import(xxhash xxhash.h xxhash)
 
+# Debian 12's libshaderc.so lacks most of glslang, and crashes when given the rest. Its static libraries work.
+include(CheckCXXSourceCompiles)
+block()
+  set(CMAKE_REQUIRED_LIBRARIES imported::shaderc)
+  set(CMAKE_REQUIRED_QUIET ON)
+  check_cxx_source_compiles("#include <shaderc/shaderc.h>\nint main() { shaderc_compiler_initialize(); }" shaderc_links)
+endblock()
+if(NOT shaderc_links)
+  find_library(shaderc_static_LIBRARY shaderc_combined REQUIRED)
+  set_target_properties(imported::shaderc PROPERTIES IMPORTED_LOCATION "${shaderc_static_LIBRARY}")
+  target_link_libraries(imported::shaderc INTERFACE
+    glslang SPIRV MachineIndependent GenericCodeGen OGLCompiler OSDependent SPIRV-Tools-opt SPIRV-Tools)
+endif()
+
 # shaderc's headers state no version. Without a pkg-config file, a digest of the library tells versions apart.
 cmake_path(GET shaderc_LIBRARY PARENT_PATH shaderc_folder)
 if(EXISTS "${shaderc_folder}/pkgconfig/shaderc.pc")
