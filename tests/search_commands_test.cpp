@@ -29,7 +29,9 @@ TEST_F(SearchCommands, ReplayReadsAnExhaustiveRunAndCountsItsFailures) {
 TEST_F(SearchCommands, ALimitThatIsOverAtOnceStillEndsWithAConfirmedWinner) {
   const Json result = vkbench_json({"run", "--case", kSmallSum, "--time-limit", "1ms"})["results"].at(0);
   EXPECT_EQ(result["best"]["status"], "ok");
-  EXPECT_EQ(count_rows("measurements WHERE stage = 'screen'"), 1);
+  EXPECT_EQ(result["cut_short"], true);
+  // The defaults of the two kernels that fit.
+  EXPECT_EQ(count_rows("measurements WHERE stage = 'screen'"), 2);
   // A search that was cut short is not up to date.
   EXPECT_THAT(query("SELECT search AS value FROM choices"), ElementsAre(""));
 }

@@ -23,6 +23,13 @@ layout(push_constant) uniform Push {
   uint value_strides[3];
 };
 
+// For decoding, where even the divisions by these count.
+#if ONE_TOKEN
+#define heads uint(HEADS)
+#define key_heads uint(KEY_HEADS)
+#define tokens 1u
+#endif
+
 uint first_key, first_value, first_gate;
 
 void seek(uint pair) {

@@ -16,13 +16,23 @@
 #include "half_weights.glsl"
 #include "tile.glsl"
 
+// half_activations gives one side of lane t's piece in the at-th 64 values of a column.
 #if B_PACKED
+#include "fragment_order.glsl"
 layout(binding = 1) readonly buffer Packed { uvec4 packed[]; };
-uvec4 half_activations(uint index) { return packed[index / 8]; }
+
+// The manifest then gives the activations' strides in columns.
+uint column_start(uint column, uint t) { return fragment_order(activations_start(column), 2 * t, k / 8); }
+uvec4 half_activations(uint start, uint at, uint side) { return packed[start + 64 * at + 32 * side]; }
 #else
 #define ACTIVATIONS_BINDING 1
 #include "activations.glsl"
-uvec4 half_activations(uint index) { return uvec4(as_half_pairs(activation_quad(index)), as_half_pairs(activation_quad(index + 4))); }
+
+uint column_start(uint column, uint t) { return activations_start(column) + 16 * t; }
+uvec4 half_activations(uint start, uint at, uint side) {
+  const uint index = start + 64 * at + 8 * side;
+  return uvec4(as_half_pairs(activation_quad(index)), as_half_pairs(activation_quad(index + 4)));
+}
 #endif
 
 layout(binding = 2) writeonly buffer Result { float result[]; };
@@ -96,7 +106,7 @@ void main() {
   const uint along_k = gl_SubgroupID / GRID_M;
   uint rows[2 * FRAGS_M], columns[FRAGS_N];
   UNROLLED(i, 2 * FRAGS_M) rows[i] = row_start(along_m * FRAGS_M * 16 + i * 8 + lane / 4);
-  UNROLLED(j, FRAGS_N) columns[j] = activations_start(j * 8 + lane / 4) + lane % 4 * 16;
+  UNROLLED(j, FRAGS_N) columns[j] = column_start(j * 8 + lane / 4, lane % 4);
   Sums sums[FRAGS_M][FRAGS_N];
   UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) sums[i][j] = Sums(0.0);
 
@@ -108,7 +118,7 @@ void main() {
     Run runs[2 * FRAGS_M] = coming;
     UNROLLED(step, STEPS) {
       uvec4 x[2][FRAGS_N];
-      UNROLLED(side, 2) UNROLLED(j, FRAGS_N) x[side][j] = half_activations(columns[j] + (at + step) * 64 + side * 8);
+      UNROLLED(side, 2) UNROLLED(j, FRAGS_N) x[side][j] = half_activations(columns[j], at + step, side);
       if (step == 0) UNROLLED(i, 2 * FRAGS_M) coming[i] = load_run(rows[i], min(at + GRID_K * STEPS, last));
       Piece ready[2 * FRAGS_M];
       UNROLLED(i, 2 * FRAGS_M) ready[i] = piece_of(runs[i], step);

@@ -47,9 +47,7 @@ Operand ready_weights(Piece piece) {
   return w;
 }
 
-Operand ready_activations(uint index) {
-  vec4 quads[4];
-  UNROLLED(quad, 4) quads[quad] = activation_quad(index + 4 * quad);
+Operand ready_activations(vec4 quads[4]) {
   Operand x;
 #if METHOD <= 1
   x.quads = quads;

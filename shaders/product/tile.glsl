@@ -26,6 +26,19 @@ layout(push_constant) uniform Push {
 #endif
 };
 
+// What a model fixes may be given at compile time: divisions and most address arithmetic then fold away.
+#ifdef FIXED_K
+#define m uint(FIXED_M)
+#define k uint(FIXED_K)
+#define ROW_BLOCKS FIXED_ROW_BLOCKS
+#if ROUTING != 0
+#define used uint(FIXED_USED)
+#define b_slots uint(FIXED_B_SLOTS)
+#endif
+#else
+#define ROW_BLOCKS a_strides[0]
+#endif
+
 #if ROUTING == 1
 layout(binding = 3) readonly buffer Ids { uint ids[]; };
 #elif ROUTING == 2
@@ -83,7 +96,12 @@ bool locate_tile() {
 }
 
 // Rows and columns past the edge repeat the last one, so that loads need no branch.
-uint row_start(uint row) { return matrix_start + min(first_row + row, m - 1) * a_strides[0]; }
+uint row_start(uint row) {
+#ifdef FIXED_K
+  if (m % TILE_ROWS == 0) return matrix_start + first_row * ROW_BLOCKS + row * ROW_BLOCKS;
+#endif
+  return matrix_start + min(first_row + row, m - 1) * ROW_BLOCKS;
+}
 
 uint column_index(uint column) {
   const uint entry = first_column + min(column, column_count - 1);

@@ -12,6 +12,7 @@
 #define ACTIVATIONS_BINDING 0
 #include "activations.glsl"
 #endif
+#include "fragment_order.glsl"
 
 layout(binding = 1) writeonly buffer Halves { uvec4 halves[]; };
 layout(push_constant) uniform Push { uint row_eights; uint rows; uint extents[2]; uint strides[3]; };
@@ -36,5 +37,13 @@ void main() {
     converted[i] = uvec4(as_half_pairs(activation_quad(start + 8 * eight)), as_half_pairs(activation_quad(start + 8 * eight + 4)));
 #endif
   }
-  UNROLLED(i, EIGHTS) if (first + i * WG < row_eights) halves[row * row_eights + first + i * WG] = converted[i];
+  UNROLLED(i, EIGHTS) {
+    const uint eight = first + i * WG;
+    if (eight >= row_eights) break;
+#if FOR_FRAGMENTS
+    halves[fragment_order(row, eight, row_eights)] = converted[i];
+#else
+    halves[row * row_eights + eight] = converted[i];
+#endif
+  }
 }

@@ -65,13 +65,18 @@ void main() {
   UNROLLED(i, SUMS) sums[i] = 0.0;
 
   for (uint index = thread_index(); index < k / 16; index += WG) {
+    // First, since these loads need not wait for an expert's ID.
+    vec4 loaded[TILE_COLUMNS][4];
+    UNROLLED(column, TILE_COLUMNS) UNROLLED(quad, 4) loaded[column][quad] = activation_quad(b[column] + 16 * index + 4 * quad);
     Piece pieces[ROWS];
     UNROLLED_ON_GPU(row, ROWS) pieces[row] = load_piece(row_start(row), index);
     Operand x[TILE_COLUMNS];
-    UNROLLED(column, TILE_COLUMNS) x[column] = ready_activations(b[column] + 16 * index);
+    UNROLLED(column, TILE_COLUMNS) x[column] = ready_activations(loaded[column]);
     UNROLLED_ON_GPU(row, ROWS) {
       const Operand w = ready_weights(pieces[row]);
-      UNROLLED(column, TILE_COLUMNS) sums[column * ROWS + row] = fma(piece_dot(w, x[column]), w.scale, sums[column * ROWS + row]);
+      UNROLLED(column, TILE_COLUMNS) {
+        sums[column * ROWS + row] = fma(piece_dot(w, x[column]), w.scale, sums[column * ROWS + row]);
+      }
     }
   }
   write_sums(sums);

@@ -4,7 +4,7 @@
 #include "ops/registry.h"
 #include "ops/tensor_files.h"
 #include "report/results_json.h"
-#include "tune/field.h"
+#include "tune/trials.h"
 
 namespace vkb {
 namespace {
@@ -34,11 +34,17 @@ std::vector<Measured> contenders(const Options& options, const Case& shape, cons
   std::vector<Measured> found = Field(kernels, shape, device, options.kernels.overrides(kernels, {shape})).defaults();
   std::erase_if(found, [&](const Measured& variant) { return !serves(variant.precision, precision); });
   const auto database = options.common.existing_database();
-  if (!database || !options.kernels.names.empty() || !options.kernels.settings.empty()) return found;
+  if (!database) return found;
   database->select(device);
+  for (const Measured& known : database->known(options.common.question(shape))) {
+    for (Measured& variant : found) {
+      if (known.outcome.status == Status::Wrong && variant.is(known)) variant.outcome = known.outcome;
+    }
+  }
+  if (!options.kernels.names.empty() || !options.kernels.settings.empty()) return found;
   const auto stored = database->best(options.common.question(shape), precision);
   if (!stored) return found;
-  if (const auto stale = staleness(*stored, device, kernels)) {
+  if (const auto stale = staleness(*stored, device, database->current_kernels())) {
     print_note(fmt::format("Using a default: the stored winner is stale, since {}", stale->reason));
   } else {
     found.insert(found.begin(), stored->winner);
@@ -51,15 +57,15 @@ Measured evaluate_on_device(const Options& options, const Case& shape, Precision
   Workbench bench(*worker, options.common.jobs.value_or(0));
   std::string reason = fmt::format("none is of the {} class and within its constraints", name_of(precision));
   for (const Measured& variant : contenders(options, shape, worker->device(), precision)) {
-    Candidate candidate = bench.build({variant}, shape).front();
+    std::vector<Candidate> built = bench.build({variant}, shape);
+    if (!variant.outcome.ok()) built[0].outcome = variant.outcome;
     // A default has never been verified at this shape on this device.
-    if (candidate.outcome.ok() && variant.outcome.samples_us.empty()) {
-      candidate.outcome = bench.check(ordinary_problem(shape, 1), candidate.plan, {});
-    }
-    if (candidate.outcome.ok())
-      candidate.outcome = worker->evaluate(candidate.plan, shape.text(), options.inputs, options.output);
-    if (candidate.outcome.ok()) return variant;
-    reason = fmt::format("{}: {}: {}", variant.label(), name_of(candidate.outcome.status), candidate.outcome.reason);
+    if (variant.outcome.samples_us.empty()) check_on_all_inputs(bench, shape, 1, {}, built);
+    Outcome outcome = built[0].outcome;
+    if (outcome.ok()) outcome = worker->evaluate(built[0].plan, shape.text(), options.inputs, options.output);
+    if (outcome.ok()) return variant;
+    reason = fmt::format("{}: {}: {}", variant.label(), name_of(outcome.status), outcome.reason);
+    print_note("Passing over " + reason);
   }
   throw check_error("no kernel can compute {}; {}", shape.text(), reason);
 }

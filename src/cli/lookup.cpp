@@ -52,7 +52,7 @@ ExitCode lookup(const Options& options) {
   const Planned planned = make_plan(Variants(winner.kernel, question.shape, device), winner.config, compiler);
   if (!planned.outcome.ok())
     throw check_error("the stored winner {} cannot be built: {}", winner.label(), planned.outcome.reason);
-  const auto stale = staleness(*choice, device, builtin_kernels());
+  const auto stale = staleness(*choice, device, database->current_kernels());
   if (stale) print_note(fmt::format("This winner is stale: {}. `vkbench run` renews it.", stale->reason));
 
   Json json = variant_json(winner);

@@ -42,7 +42,7 @@ std::vector<Row> stored_rows(const Options& options, const std::vector<Case>& ca
       const auto choice =
           options.common.precision() ? database.best(question, precision) : database.choice(question, precision);
       if (!choice) continue;
-      if (const auto stale = staleness(*choice, device, builtin_kernels())) {
+      if (const auto stale = staleness(*choice, device, database.current_kernels())) {
         print_note(fmt::format("The winner of {} is stale: {}", shape.text(), stale->reason));
       }
       rows.push_back({shape, precision, choice->winner});
@@ -54,7 +54,7 @@ std::vector<Row> stored_rows(const Options& options, const std::vector<Case>& ca
 }
 
 // Long batches, close together: ggml's figure is a mean under sustained load, at whatever clock that allows.
-void time_own_side(Workbench& bench, Row& row) {
+void time_own_side(Workbench& bench, Database& database, Row& row) {
   std::vector<Measured> variants{row.winner};
   if (const auto baseline = baseline_of(row.shape, bench.device())) variants.push_back(*baseline);
   const Problem problem = ordinary_problem(row.shape, 1);
@@ -63,6 +63,10 @@ void time_own_side(Workbench& bench, Row& row) {
     if (side.outcome.ok()) side.outcome = bench.check(problem, side.plan, {});
     const TimingRequest request{.samples = &side == sides.data() ? 31U : 5U, .sample_us = 10'000};
     if (side.outcome.ok()) side.outcome = bench.time(problem, side.plan, request);
+  }
+  if (sides[0].outcome.status == Status::Wrong) {
+    database.begin_run("peer", {});
+    database.record({row.shape, CacheMode::Warm, problem.seed}, Stage::Verify, sides[0]);
   }
   if (!sides[0].outcome.ok()) {
     throw check_error("the stored winner {} failed on {}: {}", row.winner.label(), row.shape.text(),
@@ -112,10 +116,10 @@ ExitCode peer(const Options& options) {
   for (size_t i = 0; i < rows.size(); ++i) {
     Row& row = rows[i];
     print_note(fmt::format("[{}/{}] {} {}", i + 1, rows.size(), row.shape.text(), name_of(row.precision)));
-    time_own_side(bench, row);
-    worker->keep_warm(false);
+    time_own_side(bench, *database, row);
+    worker->share_device(true);
     row.peer_us = ggml.time_us(row.shape, row.precision);
-    worker->keep_warm(true);
+    worker->share_device(false);
   }
   print_rows(rows, device, options.common.json);
   return ExitCode::Done;

@@ -85,8 +85,8 @@ ExitCode replay_file(const Options& options) {
   if (!stored && (!options.case_texts.empty() || !options.device.empty())) {
     throw input_error("--case and --device choose within a vkbench database, and {} is none", options.file);
   }
-  const NamedRecordings recordings =
-      stored ? stored_recordings(options) : NamedRecordings{{options.file, read_recording(options.file)}};
+  NamedRecordings recordings = stored ? stored_recordings(options) : NamedRecordings();
+  if (!stored) recordings.emplace_back(options.file, read_recording(options.file));
 
   Json listed = Json::array();
   Table table({"space", ">configurations", ">fraction of optimum", ">worst seed"});

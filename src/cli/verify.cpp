@@ -44,7 +44,8 @@ ExitCode verify(const Options& options) {
     const Question question = options.common.question(cases[i]);
     const Field field(kernels, cases[i], worker->device(), overrides);
     std::map<Precision, std::vector<Measured>> by_class;
-    for (const Measured& variant : verify_field(bench, field, question, precision, options.budget)) {
+    const std::vector<Measured> verified = verify_field(bench, field, question, precision, options.budget);
+    for (const Measured& variant : verified) {
       by_class[variant.precision].push_back(variant);
       passes += variant.outcome.ok() ? 1 : 0;
       if (!failed(variant)) continue;
@@ -53,10 +54,13 @@ ExitCode verify(const Options& options) {
         database->begin_run("verify", {});
       }
       // So that lookup stops serving it, should it be a stored winner.
-      if (database) database->record(question, Stage::Verify, variant);
+      // A time-out says as much about --timeout as about the variant.
+      if (database && variant.outcome.status != Status::Timeout) database->record(question, Stage::Verify, variant);
     }
-    for (auto& [variant_class, variants] : by_class)
+    for (auto& [variant_class, variants] : by_class) {
       report.results.push_back({cases[i], variant_class, std::move(variants)});
+      report.results.back().unreached = field.unreached(verified);
+    }
   }
   print_result(options.common.json ? to_json_text(results_json(report, false), 2) + "\n" : verify_text(report));
   if (passes + failures == 0) throw check_error("no variant could run, so nothing was verified");

@@ -41,7 +41,8 @@ Value read_value(const CaseKey& key, const std::string& text) {
   if (std::holds_alternative<IntList>(key.fallback)) return read_list(key, text);
   if (std::holds_alternative<std::string>(key.fallback)) return lower(text);
   const auto real = parse_real(text);
-  if (!real) throw input_error("{} must be a number, not '{}'", key.name, text);
+  if (!real || std::abs(*real) > 1e30)
+    throw input_error("{} must be a number between -1e30 and 1e30, not '{}'", key.name, text);
   return *real + 0.0;  // Makes -0 and 0 one case.
 }
 

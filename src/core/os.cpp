@@ -96,6 +96,8 @@ std::string signal_name(int signal) {
       return "SIGILL";
     case SIGKILL:
       return "SIGKILL";
+    case SIGBUS:
+      return "SIGBUS";
     default:
       return fmt::format("signal {}", signal);
   }

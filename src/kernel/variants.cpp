@@ -46,21 +46,21 @@ Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device
   add_case_variables(shape, base_);
   check_names(shape);
 
-  for (const Parameter& parameter : kernel_->parameters) {
-    const auto replaced = overrides.find(parameter.name);
-    const IntList& values = dimensions_.emplace_back(replaced == overrides.end() ? parameter.values : replaced->second);
-    const auto fallback = std::ranges::find(values, parameter.fallback.integer(base_));
-    if (fallback == values.end() && replaced == overrides.end()) {
-      parameter.fallback.fail(fmt::format("the default of {} is not one of its values", parameter.name));
-    }
-    default_point_.push_back(fallback == values.end() ? 0 : static_cast<uint32_t>(fallback - values.begin()));
-  }
-
   Scope scope(&base_);
   for (const Expression& constraint : kernel_->constraints) {
     if (unfit_ || reads_parameters(constraint)) continue;
     define_inputs(constraint, scope);
     if (!constraint.holds(scope)) unfit_ = explain(constraint, scope);
+  }
+
+  for (const Parameter& parameter : kernel_->parameters) {
+    const auto replaced = overrides.find(parameter.name);
+    const IntList& values = dimensions_.emplace_back(replaced == overrides.end() ? parameter.values : replaced->second);
+    const auto fallback = std::ranges::find(values, parameter.fallback.integer(base_));
+    if (!unfit_ && fallback == values.end() && replaced == overrides.end()) {
+      parameter.fallback.fail(fmt::format("the default of {} is not one of its values", parameter.name));
+    }
+    default_point_.push_back(fallback == values.end() ? 0 : static_cast<uint32_t>(fallback - values.begin()));
   }
 }
 

@@ -84,7 +84,10 @@ class GatedDeltaNet final : public Op {
              per_token(sizes.gates, sizes.value_heads), per_token(1, sizes.value_heads),
              Layout::dense(kF32, sizes.size, sizes.size, sizes.value_heads, sizes.sequences)},
             Layout::dense(kF32, sizes.size * sizes.value_heads,
-                          product({sizes.length + sizes.snapshots * sizes.size, sizes.sequences}))};
+                          product({sizes.length + sizes.snapshots * sizes.size, sizes.sequences})),
+            false,
+            product({std::max<int64_t>(0, sizes.snapshots - sizes.length), sizes.size, sizes.size, sizes.value_heads,
+                     sizes.sequences})};
   }
 
   // Under ggml's own gates the state is forgotten within a token, so they are not the ones to screen with.
@@ -110,7 +113,7 @@ class GatedDeltaNet final : public Op {
     const size_t total = sizes.outputs() + sizes.snapshots * sizes.snapshot_length();
     Reference result(total);
     result.parts = {{"outputs", 0, sizes.outputs()}, {"states", sizes.outputs(), total}};
-    const size_t written = sizes.outputs() + std::min(sizes.snapshots, sizes.length) * sizes.snapshot_length();
+    const size_t written = total - signature(shape).unwritten;
     std::ranges::fill(result.values.as<float>().subspan(written), 0.0F);
     std::ranges::fill(result.scales.as<float>().subspan(written), Reference::kNotWritten);
     parallel_for(sizes.value_heads * sizes.sequences, [&](size_t pair) { run_head(sizes, sources, pair, result); });

@@ -14,6 +14,7 @@ struct Signature {
   std::vector<Layout> sources;  // src0, src1, ...
   Layout dst;
   bool in_place = false;  // src0 and dst are one buffer.
+  int64_t unwritten = 0;  // Elements at the end of dst that the op leaves as they were.
 };
 
 // Ops see only dense tensors, one per source. Strides exist in device buffers alone.

@@ -62,6 +62,10 @@ class SoftMax final : public RowOp {
 
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
     fill_logits(shape, draw, sources, Logits);
+    // The kinds speak of the scaled logits. Far larger ones would lose more in fp32 than any kernel can help.
+    if (const auto scale = static_cast<float>(std::abs(shape.real("scale"))); scale > 1) {
+      for (float& logit : sources[Logits].as<float>()) logit /= scale;
+    }
     // Some sinks far above every logit, and some far below.
     fill_uniform(sources, Sinks, draw, draw.kind == "wide" ? -110 : -1, draw.kind == "wide" ? 110 : 12);
     const bool windowed = draw.kind == "wide" || draw.kind == "offset";

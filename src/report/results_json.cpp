@@ -53,8 +53,10 @@ Json results_json(const RunReport& report, bool timed) {
       if (timed) added.emplace("median_us", nullptr);
     }
     if (timed) {
-      entry.update(
-          {{"baseline", or_null(result.baseline)}, {"best", or_null(result.best)}, {"up_to_date", result.up_to_date}});
+      entry.update({{"baseline", or_null(result.baseline)},
+                    {"best", or_null(result.best)},
+                    {"up_to_date", result.up_to_date},
+                    {"cut_short", result.cut_short}});
       if (result.stored) entry["stored"] = variant_json(*result.stored);
     }
     if (result.best) {

@@ -58,6 +58,9 @@ std::string problems_text(const Results& results) {
   std::vector<std::string> failures;
   std::map<std::string, std::string> idle_kernels;
   for (const CaseResult* result : results) {
+    for (const std::string& kernel : result->unreached) idle_kernels[kernel] = "it was not among those tried";
+  }
+  for (const CaseResult* result : results) {
     for (const Measured& variant : result->variants) {
       const Outcome& outcome = variant.outcome;
       if (outcome.status == Status::Skipped) {
@@ -115,6 +118,8 @@ std::string remarks_text(const Results& results) {
           median(exact->best->outcome.samples_us) / time_us, result->best->outcome.nmse, exact->best->outcome.nmse,
           result->best->outcome.overflows ? "overflows" : "does not overflow");
     }
+    if (result->cut_short)
+      text += fmt::format("- {}: the time limit cut the {} search short\n", label, name_of(result->precision));
     if (result->stored) {
       text += fmt::format("- {}: the stored winner is {} ({} µs), from outside this selection\n", label,
                           result->stored->label(), short_number(median(result->stored->outcome.samples_us)));

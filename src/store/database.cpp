@@ -183,8 +183,11 @@ std::optional<Choice> Database::choice(const Question& question, Precision preci
 }
 
 std::optional<Choice> Database::best(const Question& question, Precision precision) {
-  auto found = choice(question, precision);
-  return found || precision == Precision::F32 ? found : choice(question, Precision::F32);
+  auto exact = choice(question, Precision::F32);
+  auto loose = precision == Precision::F16 ? choice(question, Precision::F16) : std::nullopt;
+  if (!exact || !loose) return exact ? exact : loose;
+  const auto time = [](const Choice& of) { return median(of.winner.outcome.samples_us); };
+  return exact->driver == loose->driver && time(*exact) < time(*loose) ? exact : loose;
 }
 
 std::vector<Measured> Database::nearest_winners(const Case& shape, size_t most) {
@@ -211,6 +214,17 @@ std::vector<Measured> Database::nearest_winners(const Case& shape, size_t most) 
       found.push_back(*winner);
   }
   return found;
+}
+
+std::vector<KernelPtr> Database::current_kernels() {
+  std::vector<KernelPtr> current = builtin_kernels();
+  connection_.run(
+      "SELECT source_hash, name, max(m.id) FROM measurements m JOIN kernels USING (source_hash) GROUP BY name, op", {},
+      [&](const sql::Row& row) {
+        if (std::ranges::count(builtin_kernels(), row.text("name"), &Kernel::name) == 0)
+          current.push_back(kernel(row.text("source_hash")));
+      });
+  return current;
 }
 
 std::vector<std::string> Database::screened_cases() {

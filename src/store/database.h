@@ -69,10 +69,13 @@ class Database {
   // The latest choice whose winner has not failed since, under this driver if there is one. With `search`, the latest
   // such choice of that search.
   std::optional<Choice> choice(const Question& question, Precision precision, const std::string& search = "");
-  // The same, but an f32 winner answers for f16 where that class has none.
+  // The same, but an f32 winner answers for f16 where that class has none, or a slower one.
   std::optional<Choice> best(const Question& question, Precision precision);
   // Distinct winners of the case's op under any driver, from the most similar shapes and devices first.
   std::vector<Measured> nearest_winners(const Case& shape, size_t most);
+
+  // The built-in kernels, and of each other name the version that was measured last.
+  std::vector<KernelPtr> current_kernels();
 
   // For replay: the cases that were searched, and all screening results and failures of one, oldest first.
   std::vector<std::string> screened_cases();

@@ -1,5 +1,7 @@
 #include "tune/field.h"
 
+#include <algorithm>
+
 namespace vkb {
 namespace {
 
@@ -71,6 +73,17 @@ std::vector<Measured> Field::defaults() const {
     if (!variants.rejection(config)) result.push_back(legal_variant(variants, config));
   }
   return result;
+}
+
+std::vector<std::string> Field::unreached(const std::vector<Measured>& tried) const {
+  std::vector<std::string> names;
+  for (const Measured& legal : defaults()) {
+    const auto is_attempt = [&](const Measured& variant) {
+      return variant.kernel->name == legal.kernel->name && contains(variant);
+    };
+    if (std::ranges::none_of(tried, is_attempt)) names.push_back(legal.kernel->name);
+  }
+  return names;
 }
 
 std::vector<Measured> Field::pruned() const {

@@ -26,6 +26,8 @@ class Field {
 
   // Each kernel's default, where it has a legal variant.
   std::vector<Measured> defaults() const;
+  // The kernels that have a legal variant, and none among `tried`.
+  std::vector<std::string> unreached(const std::vector<Measured>& tried) const;
   // The variants that constraints forbid, each with its reason; one entry stands for a kernel that cannot run at all.
   // Spaces too large to list give none.
   std::vector<Measured> pruned() const;

@@ -10,6 +10,7 @@ namespace vkb {
 namespace {
 
 constexpr size_t kBorrowedWinners = 8;
+constexpr const char* kRemembered = " (in an earlier run; --force tries it again)";
 // A lone run reads a few microseconds long, hence the margin beside the factor.
 constexpr double kHopelessFactor = 2;
 constexpr double kHopelessMarginUs = 10;
@@ -19,9 +20,10 @@ constexpr double kHopelessMarginUs = 10;
 Screening::Screening(Workbench& bench, Database& database, const Field& field, const TuneSettings& settings,
                      Question question)
     : bench_(bench), database_(database), field_(field), settings_(settings), question_(std::move(question)) {
-  for (const Measured& earlier : database_.known(question_)) {
+  for (Measured& earlier : database_.known(question_)) {
     // A race that showed once may not show again, so even --force does not forget a wrong result.
     if (settings_.force && earlier.outcome.status != Status::Wrong) continue;
+    if (!earlier.outcome.ok() && earlier.outcome.status != Status::Wrong) earlier.outcome.reason += kRemembered;
     known_.emplace(std::pair(earlier.kernel->source_hash, earlier.config), earlier);
   }
 }
@@ -90,7 +92,7 @@ bool Screening::search(Precision precision, double deadline) {
 
   std::vector<Proposal> batch = starting_points(precision);
   if (batch.empty()) batch = next_batch();
-  for (; !batch.empty(); batch = next_batch()) {
+  for (bool first = true; !batch.empty(); batch = next_batch(), first = false) {
     std::vector<Measured> fresh;
     for (const Proposal& proposal : batch) {
       if (Measured variant = field_.variant_at(proposal); !find_known(variant)) fresh.push_back(std::move(variant));
@@ -106,7 +108,8 @@ bool Screening::search(Precision precision, double deadline) {
         observe(proposal, *known);
         continue;
       }
-      if (out_of_time(0)) return false;
+      // The first batch holds the likeliest winners, and is paid for already.
+      if (!first && out_of_time(0)) return false;
       bench_.progress().status(fmt::format("{} {}/{}, best {:.4g} us: {}", name_of(precision), spent + 1, budget,
                                            fastest_us, candidate->label()));
       if (candidate->outcome.ok()) candidate->outcome = screen(candidate->plan, fastest_us);

@@ -22,9 +22,8 @@ void check_on_all_inputs(Workbench& bench, const Case& shape, uint64_t seed, con
       if (!candidate.outcome.ok()) continue;
       bench.progress().status(fmt::format("checking {} on {} inputs", candidate.label(), problem.input_kind));
       const Outcome checked = bench.check(problem, candidate.plan, request);
-      if (checked.status == Status::Wrong && kinds[index].may_overflow_f16 && candidate.precision == Precision::F16) {
-        candidate.outcome.overflows = true;
-      } else if (checked.ok()) {
+      if (checked.ok()) {
+        candidate.outcome.overflows = candidate.outcome.overflows || checked.overflows;
         candidate.outcome.nmse = std::max(candidate.outcome.nmse, checked.nmse);
       } else {
         candidate.outcome = checked;
@@ -33,8 +32,10 @@ void check_on_all_inputs(Workbench& bench, const Case& shape, uint64_t seed, con
   }
 }
 
-void check_on_neighbours(Workbench& bench, const Case& shape, uint64_t seed, std::vector<Candidate>& candidates) {
+std::vector<std::pair<Case, Measured>> check_on_neighbours(Workbench& bench, const Case& shape, uint64_t seed,
+                                                           std::vector<Candidate>& candidates) {
   const Op& op = find_op(shape.op());
+  std::vector<std::pair<Case, Measured>> failures;
   for (const Case& neighbour : op.neighbours(shape)) {
     std::vector<Candidate*> standing;
     std::vector<Measured> variants;
@@ -43,7 +44,12 @@ void check_on_neighbours(Workbench& bench, const Case& shape, uint64_t seed, std
       standing.push_back(&candidate);
       variants.push_back(candidate);
     }
-    std::vector<Candidate> there = bench.build(variants, neighbour);
+    std::vector<Candidate> there;
+    try {
+      there = bench.build(variants, neighbour);
+    } catch (const Error& error) {
+      throw Error(error.code(), fmt::format("{}, at the neighbouring shape {}", error.what(), neighbour.text()));
+    }
     try {
       check_on_all_inputs(bench, neighbour, seed, {}, there);
     } catch (const Error& error) {
@@ -53,10 +59,12 @@ void check_on_neighbours(Workbench& bench, const Case& shape, uint64_t seed, std
     for (size_t i = 0; i < there.size(); ++i) {
       const Outcome& outcome = there[i].outcome;
       if (outcome.ok() || outcome.status == Status::Skipped) continue;
+      failures.emplace_back(neighbour, there[i]);
       standing[i]->outcome = {outcome.status,
                               fmt::format("at the neighbouring shape {}: {}", neighbour.text(), outcome.reason)};
     }
   }
+  return failures;
 }
 
 std::vector<Measured> verify_field(Workbench& bench, const Field& field, const Question& question,

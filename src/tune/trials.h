@@ -12,7 +12,9 @@ void check_on_all_inputs(Workbench& bench, const Case& shape, uint64_t seed, con
                          std::vector<Candidate>& candidates);
 
 // The same on the op's neighbouring shapes. A shape that a kernel's constraints refuse is no failure.
-void check_on_neighbours(Workbench& bench, const Case& shape, uint64_t seed, std::vector<Candidate>& candidates);
+// Returns the failures with their shapes.
+std::vector<std::pair<Case, Measured>> check_on_neighbours(Workbench& bench, const Case& shape, uint64_t seed,
+                                                           std::vector<Candidate>& candidates);
 
 // Every variant of the field, or with a budget each kernel's default and a random draw of the rest. Pruned ones
 // included.

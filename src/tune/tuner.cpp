@@ -39,13 +39,10 @@ class CaseTuner {
         field_(settings.kernels, question.shape, bench.device(), settings.overrides),
         screening_(bench, database, field_, settings, question),
         baseline_(baseline_of(question.shape, bench.device())) {
-    if (settings.precision) {
-      classes_ = {*settings.precision};
-    } else {
-      const bool offers_f16 = field_.offers(Precision::F16);
-      if (!offers_f16 || field_.offers(Precision::F32)) classes_.push_back(Precision::F32);
-      if (offers_f16) classes_.push_back(Precision::F16);
-    }
+    // f32 variants compete for f16 too, so an f16 search settles both classes.
+    const bool wants_f16 = settings.precision ? settings.precision == Precision::F16 : field_.offers(Precision::F16);
+    if (!wants_f16 || field_.offers(Precision::F32)) classes_.push_back(Precision::F32);
+    if (wants_f16) classes_.push_back(Precision::F16);
   }
 
   std::vector<CaseResult> tune(double deadline) {
@@ -75,6 +72,7 @@ class CaseTuner {
       if (choice && complete) choice->search = search_digest();
       if (choice) database_.record(question_, precision, *choice);
       results.push_back(result(precision, choice, screening_.results()));
+      results.back().cut_short = !complete;
     }
     return results;
   }
@@ -153,7 +151,9 @@ class CaseTuner {
 
     std::vector<Candidate> candidates = bench_.build(newcomers, question_.shape);
     const Problem problem = finalist_problem();
-    check_on_neighbours(bench_, question_.shape, problem.seed, candidates);
+    for (const auto& [neighbour, failure] : check_on_neighbours(bench_, question_.shape, problem.seed, candidates)) {
+      database_.record({neighbour, question_.cache, problem.seed}, Stage::Verify, failure);
+    }
     check_on_all_inputs(bench_, question_.shape, problem.seed, {.on_device = true, .repeats = settings_.effort.repeats},
                         candidates);
     for (Candidate& candidate : candidates) {
@@ -227,9 +227,11 @@ class CaseTuner {
   }
 
   CaseResult result(Precision precision, const std::optional<Choice>& choice, std::vector<Measured> variants) const {
+    const std::vector<std::string> unreached = field_.unreached(variants);
     for (Measured& variant : field_.pruned()) variants.push_back(std::move(variant));
     std::erase_if(variants, [&](const Measured& variant) { return !serves(variant.precision, precision); });
     CaseResult summary{question_.shape, precision, std::move(variants)};
+    summary.unreached = unreached;
     if (!choice) return summary;
     summary.best = choice->selected;
     summary.baseline = choice->baseline;
@@ -254,7 +256,11 @@ class CaseTuner {
 
 std::vector<CaseResult> tune_case(Workbench& bench, Database& database, const TuneSettings& settings,
                                   const Question& question, double deadline) {
-  return CaseTuner(bench, database, settings, question).tune(deadline);
+  std::vector<CaseResult> results = CaseTuner(bench, database, settings, question).tune(deadline);
+  std::erase_if(results, [&](const CaseResult& result) {
+    return settings.precision.value_or(result.precision) != result.precision;
+  });
+  return results;
 }
 
 }  // namespace vkb

@@ -16,6 +16,8 @@ struct CaseResult {
   std::optional<Measured> stored =
       {};  // Set when the stored winner is not `best`, being outside this command's choice.
   bool up_to_date = false;
+  bool cut_short = false;                   // By the time limit.
+  std::vector<std::string> unreached = {};  // Kernels with legal variants, of which none was tried.
 };
 
 // Searches, confirms and stores one case; one result per precision class.

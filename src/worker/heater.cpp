@@ -14,6 +14,8 @@ constexpr uint32_t kCanaryRounds = 4096;
 constexpr uint32_t kBurnRounds = 16 * kCanaryRounds;
 constexpr uint32_t kGroups = 128;
 constexpr double kQuietSeconds = 0.003;
+// Too short for the clock to fall. Each look afterwards costs the other program one burn, under a millisecond.
+constexpr double kStandBackSeconds = 0.7;
 
 }  // namespace
 
@@ -58,14 +60,22 @@ std::unique_lock<std::mutex> Heater::hold() {
 }
 
 void Heater::keep_warm(const std::stop_token& stop) {
+  double quickest = 1;
+  double resume = 0;
+  int delayed = 0;
   try {
     while (!stop.stop_requested()) {
       std::unique_lock lock(turn_, std::defer_lock);
-      if (background_enabled_ && waiting_ == 0 && now_seconds() - last_request_ > kQuietSeconds && lock.try_lock()) {
-        burn();
-      } else {
+      const double start = now_seconds();
+      if ((polite_ && start < resume) || waiting_ > 0 || start - last_request_ < kQuietSeconds || !lock.try_lock()) {
         std::this_thread::sleep_for(std::chrono::milliseconds(1));
+        continue;
       }
+      burn();
+      const double took = now_seconds() - start;
+      quickest = std::min(quickest, took);
+      delayed = took > 2 * quickest ? delayed + 1 : 0;
+      if (delayed >= 2) resume = now_seconds() + kStandBackSeconds;
     }
   } catch (const gpu::DeviceLost&) {
     // The next request meets the same loss, and reports it.

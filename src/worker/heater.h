@@ -20,7 +20,8 @@ class Heater final : public Clock {
 
   // No background work starts while the lock is held, or for a moment after: a request usually follows another.
   std::unique_lock<std::mutex> hold();
-  void set_background(bool enabled) { background_enabled_ = enabled; }
+  // A polite heater stands back whenever another program works on the device.
+  void set_polite(bool polite) { polite_ = polite; }
 
  private:
   void record(gpu::Commands& commands, uint32_t rounds) const;
@@ -31,7 +32,7 @@ class Heater final : public Clock {
   gpu::Pipeline canary_;
   gpu::Buffer sink_;
   std::mutex turn_;
-  std::atomic<bool> background_enabled_ = true;
+  std::atomic<bool> polite_ = false;
   std::atomic<int> waiting_ = 0;
   std::atomic<double> last_request_ = 0;
   std::jthread background_;

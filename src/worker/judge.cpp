@@ -56,6 +56,7 @@ struct Tally {
   double squares = 0;
   size_t bad = 0;
   size_t first_bad = SIZE_MAX;
+  size_t misplaced = 0;  // Written where nothing should be, or the reverse.
 };
 
 // Sums in a fixed order, so that the result does not depend on the threads.
@@ -68,7 +69,7 @@ Tally tally(const Part& part, Visit visit) {
     pieces[begin / kGrain] = piece;
   });
   return std::accumulate(pieces.begin(), pieces.end(), Tally{}, [](const Tally& a, const Tally& b) {
-    return Tally{a.squares + b.squares, a.bad + b.bad, std::min(a.first_bad, b.first_bad)};
+    return Tally{a.squares + b.squares, a.bad + b.bad, std::min(a.first_bad, b.first_bad), a.misplaced + b.misplaced};
   });
 }
 
@@ -112,16 +113,19 @@ Outcome Judge::judge(const Storage& output, const Tolerance& tolerance) const {
         good = std::abs(error) <= tolerance.element * scales[i];
       }
       if (!good && piece.bad++ == 0) piece.first_bad = i;
+      if (got.poisoned != (scales[i] == Reference::kNotWritten)) ++piece.misplaced;
     });
     const double error = nmse(index, found.squares);
     if (std::isfinite(error)) outcome.nmse = std::max(outcome.nmse, error);
     if (found.bad > 0) {
       const size_t at = found.first_bad;
+      outcome.overflows = found.misplaced == 0;
       outcome.reason = fmt::format("dst[{}] ({}) {}; {} of {} elements are bad", at, part.name,
                                    describe_fault(element_at(output, is_half, at), values[at], scales[at]), found.bad,
                                    part.end - part.begin);
     } else if (!(error <= tolerance.nmse)) {
       outcome.reason = fmt::format("the NMSE of the {} is {:.2g}, above {:.2g}", part.name, error, tolerance.nmse);
+      outcome.overflows = true;
     }
     if (!outcome.reason.empty()) {
       outcome.status = Status::Wrong;
@@ -131,12 +135,14 @@ Outcome Judge::judge(const Storage& output, const Tolerance& tolerance) const {
   return outcome;
 }
 
-std::vector<float> output_values(const Layout& dst, const Storage& output) {
+std::optional<std::vector<float>> output_values(const Signature& signature, const Storage& output) {
+  const Layout& dst = signature.dst;
   const Storage dense = gather_rows(dst, output);
   std::vector<float> values(dst.elements());
-  for (size_t i = 0; i < values.size(); ++i) {
+  for (size_t i = 0; i < values.size() - signature.unwritten; ++i) {
     const Element got = element_at(dense, dst.type == &kF16, i);
-    values[i] = got.poisoned ? 0 : got.value;
+    if (got.poisoned) return std::nullopt;
+    values[i] = got.value;
   }
   return values;
 }

@@ -18,7 +18,8 @@ class Judge {
   double energy(size_t part) const { return energies_[part]; }
   double nmse(size_t part, double squared_error) const;
 
-  // Ok or Wrong, with the worst part's NMSE.
+  // Ok or Wrong, with the worst part's NMSE. `overflows` is set where the right elements were written with wrong
+  // values, the one fault that an overflow can explain.
   Outcome judge(const Storage& output, const Tolerance& tolerance) const;
 
  private:
@@ -27,7 +28,8 @@ class Judge {
   std::vector<double> energies_;
 };
 
-// An output buffer's elements as floats, in the tensor's order. Elements that were not written become zero.
-std::vector<float> output_values(const Layout& dst, const Storage& output);
+// An output buffer's elements as floats, in the tensor's order. Those that the op does not write become zero;
+// if any other was not written, there is nothing.
+std::optional<std::vector<float>> output_values(const Signature& signature, const Storage& output);
 
 }  // namespace vkb

@@ -21,7 +21,8 @@ struct Problem {
 struct CheckRequest {
   // Compare on the device, and read the output back only if that fails. Otherwise the host judges every element.
   bool on_device = false;
-  // Separate runs, each from poisoned buffers. Every second one runs the plan twice, as timing does.
+  // Separate runs, each from poisoned buffers. Every second one follows a run on all-zero inputs and inherits its
+  // scratch, which exposes a kernel that keeps work from one run for the next.
   uint32_t repeats = 1;
 };
 

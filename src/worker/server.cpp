@@ -60,6 +60,12 @@ Json perform(const Json& request, std::unique_ptr<Session>& session) {
   if (action == "list") return gpu::list_devices();
   if (action == "check") return outcome_of([&] { return session->check(request.at("plan"), request.at("how")); });
   if (action == "time") return outcome_of([&] { return session->time(request.at("plan"), request.at("how")); });
+  if (action == "evaluate") {
+    return outcome_of([&] {
+      return session->evaluate(request.at("plan"), request.at("case"), request.at("inputs").get<std::string>(),
+                               request.at("output").get<std::string>());
+    });
+  }
   if (action == "ceilings") return session->ceilings();
   if (action == "open") {
     session = std::make_unique<Session>(request.at("device"), request.at("jobs"), request.at("timing"));
@@ -67,11 +73,8 @@ Json perform(const Json& request, std::unique_ptr<Session>& session) {
     session->load(request.at("problem"));
   } else if (action == "prepare") {
     session->prepare(request.at("plans"));
-  } else if (action == "keep_warm") {
-    session->keep_warm(request.at("enabled"));
-  } else if (action == "evaluate") {
-    session->evaluate(request.at("plan"), request.at("case"), request.at("inputs").get<std::string>(),
-                      request.at("output").get<std::string>());
+  } else if (action == "share") {
+    session->share_device(request.at("shared"));
   } else {
     throw std::logic_error("unknown request " + action);
   }

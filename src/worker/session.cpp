@@ -1,5 +1,7 @@
 #include "worker/session.h"
 
+#include <algorithm>
+
 #include "core/error.h"
 #include "ops/registry.h"
 #include "ops/tensor_files.h"
@@ -24,11 +26,11 @@ std::unique_lock<std::mutex> Session::hold_heater() {
   return heater_ ? heater_->hold() : std::unique_lock<std::mutex>();
 }
 
-void Session::keep_warm(bool enabled) {
+void Session::share_device(bool shared) {
   const auto held = hold_heater();
   if (!heater_) return;
   clock_->ensure_hot();
-  heater_->set_background(enabled);
+  heater_->set_polite(shared);
 }
 
 void Session::load(const Problem& problem) {
@@ -49,6 +51,12 @@ void Session::load(const Problem& problem) {
 Outcome Session::check(const Plan& plan, const CheckRequest& request) {
   const auto held = hold_heater();
   Outcome outcome = verifier_->check(plan, op_->tolerance(plan.precision), request);
+  const auto may_overflow = [&](const InputKind& kind) {
+    return kind.name == problem_.input_kind && kind.may_overflow_f16;
+  };
+  outcome.overflows =
+      outcome.overflows && plan.precision == Precision::F16 && std::ranges::any_of(op_->input_kinds(), may_overflow);
+  if (outcome.overflows) return {.overflows = true};
   if (!outcome.ok()) outcome.reason += fmt::format(" [{} inputs, seed {}]", problem_.input_kind, problem_.seed);
   return outcome;
 }
@@ -67,7 +75,7 @@ Outcome Session::sample(const Plan& plan, const TimingRequest& request) {
 
   // A cold batch visits each copy once after a flush, so it is cold however small the tensors are.
   const uint32_t max_batch = cold ? static_cast<uint32_t>(sets.size()) : kMaxBatch;
-  return collect_samples(request, max_batch, [&](uint32_t batch, uint32_t count) {
+  Outcome timed = collect_samples(request, max_batch, [&](uint32_t batch, uint32_t count) {
     return device_.execute([&](gpu::Commands& commands) {
       std::vector<BoundPlan> bound;
       for (size_t i = 0; i < std::min<size_t>(batch, sets.size()); ++i)
@@ -84,6 +92,9 @@ Outcome Session::sample(const Plan& plan, const TimingRequest& request) {
       }
     });
   });
+  // Otherwise the next variant would be blamed.
+  if (const auto problem = verifier_->inspect(setup)) return {Status::Wrong, *problem + ", while it was timed"};
+  return timed;
 }
 
 Ceilings Session::ceilings() {
@@ -96,8 +107,8 @@ Ceilings Session::ceilings() {
   }
 }
 
-void Session::evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
-                       const std::filesystem::path& output) {
+Outcome Session::evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
+                          const std::filesystem::path& output) {
   const Case shape = parse_case(case_text);
   const Signature signature = find_op(shape.op()).signature(shape);
   Workspace::require_fit(shape, signature, device_.info());
@@ -107,7 +118,10 @@ void Session::evaluate(const Plan& plan, const std::string& case_text, const std
     workspace.reset(commands, plan, setup.buffers);
     workspace.bind(commands, setup, setup.buffers).run();
   });
-  write_result(signature.dst, output_values(signature.dst, workspace.read_output()), output);
+  const auto values = output_values(signature, workspace.read_output());
+  if (!values) return {Status::Wrong, "on your inputs, part of the result was not written"};
+  write_result(signature.dst, *values, output);
+  return {};
 }
 
 }  // namespace vkb

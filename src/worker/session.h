@@ -20,10 +20,10 @@ class Session {
   Outcome check(const Plan& plan, const CheckRequest& request);
   Outcome time(const Plan& plan, const TimingRequest& request);
   Ceilings ceilings();
-  void keep_warm(bool enabled);
+  void share_device(bool shared);
   // Runs the plan on FOLDER/src0.npy and so on.
-  void evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
-                const std::filesystem::path& output);
+  Outcome evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
+                   const std::filesystem::path& output);
 
  private:
   std::unique_lock<std::mutex> hold_heater();

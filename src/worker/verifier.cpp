@@ -41,14 +41,10 @@ Verifier::Verifier(gpu::Device& device, Pipelines& pipelines, Workspace& workspa
 
 Outcome Verifier::check(const Plan& plan, const Tolerance& tolerance, const CheckRequest& request) {
   const Workspace::Setup setup = workspace_.set_up(plan);
-  if (const uint64_t bytes = setup.buffers.size() * GuardedBuffer::kGuardBytes; guards_.size < bytes) {
-    guards_ = device_.allocate(bytes, gpu::Memory::Host);
-  }
   const bool on_device = request.on_device && upload_reference();
   double worst = 0;
   for (uint32_t repeat = 0; repeat < request.repeats; ++repeat) {
-    const uint32_t runs = workspace_.signature().in_place ? 1 : 1 + repeat % 2;
-    Outcome outcome = check_once(setup, tolerance, on_device, runs);
+    Outcome outcome = check_once(setup, tolerance, on_device, repeat % 2 == 1);
     if (!outcome.ok()) {
       if (repeat > 0) outcome.reason += fmt::format("; only in run {} of the same inputs", repeat + 1);
       return outcome;
@@ -58,11 +54,13 @@ Outcome Verifier::check(const Plan& plan, const Tolerance& tolerance, const Chec
   return {Status::Ok, "", worst};
 }
 
-Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tolerance, bool on_device, uint32_t runs) {
+std::optional<std::string> Verifier::inspect(const Workspace::Setup& setup,
+                                             const std::function<void(gpu::Commands&)>& work) {
+  if (const uint64_t bytes = setup.buffers.size() * GuardedBuffer::kGuardBytes; guards_.size < bytes) {
+    guards_ = device_.allocate(bytes, gpu::Memory::Host);
+  }
   device_.execute([&](gpu::Commands& commands) {
-    workspace_.reset(commands, setup.plan, setup.buffers);
-    const BoundPlan plan = workspace_.bind(commands, setup, setup.buffers);
-    for (uint32_t run = 0; run < runs; ++run) plan.run();
+    if (work) work(commands);
     commands.full_barrier();
     uint64_t at = 0;
     for (const auto& [name, buffer] : setup.buffers) {
@@ -70,22 +68,37 @@ Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tol
       at += GuardedBuffer::kGuardBytes;
     }
     record_checksums(commands);
-    if (on_device) record_comparison(commands, tolerance);
   });
-
-  if (const auto problem = damage(setup.buffers)) {
+  if (auto problem = damage(setup.buffers)) {
     // It may have written anywhere.
     workspace_.restore_inputs();
     values_ = scales_ = {};
-    return {Status::Wrong, *problem};
+    return problem;
   }
   for (const std::string& name : setup.plan.zeroed) {
     std::vector<std::byte> left(setup.buffers.at(name).data_bytes);
     device_.download(setup.buffers.at(name).data(), left);
     if (std::ranges::count(left, std::byte{0}) != std::ssize(left)) {
-      return {Status::Wrong, fmt::format("it did not leave its zeroed scratch buffer {} all zero", name)};
+      return fmt::format("it did not leave its zeroed scratch buffer {} all zero", name);
     }
   }
+  return std::nullopt;
+}
+
+Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tolerance, bool on_device,
+                             bool after_decoy) {
+  const BufferSet decoy = after_decoy ? workspace_.with_zero_inputs(setup.buffers) : BufferSet();
+  const auto problem = inspect(setup, [&](gpu::Commands& commands) {
+    workspace_.reset(commands, setup.plan, setup.buffers);
+    if (after_decoy) {
+      workspace_.bind(commands, setup, decoy).run();
+      workspace_.reset_output(commands, setup.buffers);
+    }
+    workspace_.bind(commands, setup, setup.buffers).run();
+    commands.full_barrier();
+    if (on_device) record_comparison(commands, tolerance);
+  });
+  if (problem) return {Status::Wrong, *problem};
   if (const auto nmse = on_device ? passing_nmse(tolerance) : std::nullopt) return {Status::Ok, "", *nmse};
   return judge_.judge(workspace_.read_output(), tolerance);
 }

@@ -13,8 +13,12 @@ class Verifier {
 
   Outcome check(const Plan& plan, const Tolerance& tolerance, const CheckRequest& request);
 
+  // Records `work`, if any, then looks at all but the output: says what was damaged, and mends it.
+  std::optional<std::string> inspect(const Workspace::Setup& setup,
+                                     const std::function<void(gpu::Commands&)>& work = {});
+
  private:
-  Outcome check_once(const Workspace::Setup& setup, const Tolerance& tolerance, bool on_device, uint32_t runs);
+  Outcome check_once(const Workspace::Setup& setup, const Tolerance& tolerance, bool on_device, bool after_decoy);
   void record_checksums(gpu::Commands& commands) const;
   void record_comparison(gpu::Commands& commands, const Tolerance& tolerance) const;
   std::vector<uint32_t> checksums() const;

@@ -150,9 +150,9 @@ Ceilings Worker::ceilings() {
                         [&] { return link_->call_opened({{"action", "ceilings"}}, kStartSeconds); });
 }
 
-void Worker::keep_warm(bool enabled) {
+void Worker::share_device(bool shared) {
   link_->require("heating",
-                 [&] { return link_->call_opened({{"action", "keep_warm"}, {"enabled", enabled}}, kStartSeconds); });
+                 [&] { return link_->call_opened({{"action", "share"}, {"shared", shared}}, kStartSeconds); });
 }
 
 Outcome Worker::evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
@@ -162,7 +162,8 @@ Outcome Worker::evaluate(const Plan& plan, const std::string& case_text, const s
                      {"case", case_text},
                      {"inputs", inputs.string()},
                      {"output", output.string()}};
-  return link_->call_opened(request, kStartSeconds + link_->timeout_seconds()).failure;
+  const Link::Reply reply = link_->call_opened(request, kStartSeconds + link_->timeout_seconds());
+  return reply.failure.ok() ? reply.result.get<Outcome>() : reply.failure;
 }
 
 }  // namespace vkb

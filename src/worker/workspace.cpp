@@ -72,6 +72,7 @@ GuardedBuffer Workspace::guarded(const gpu::Buffer& memory, uint64_t data_bytes)
 }
 
 void Workspace::restore_inputs() {
+  copies_.clear();
   device_.execute([&](gpu::Commands& commands) {
     for (const auto& [name, buffer] : tensors_) commands.fill(buffer.whole, kPoison);
   });
@@ -104,12 +105,32 @@ BoundPlan Workspace::bind(gpu::Commands& commands, const Setup& setup, const Buf
 void Workspace::reset(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) const {
   commands.full_barrier();
   for (const auto& [name, buffer] : buffers) {
-    if (!name.starts_with("src")) commands.fill(buffer.whole, kPoison);
+    if (!tensors_.contains(name)) commands.fill(buffer.whole, kPoison);
   }
   commands.full_barrier();
   for (const std::string& name : plan.zeroed) commands.fill(buffers.at(name).data(), 0);
+  reset_output(commands, buffers);
+}
+
+void Workspace::reset_output(gpu::Commands& commands, const BufferSet& buffers) const {
+  commands.full_barrier();
+  commands.fill(buffers.at("dst").whole, kPoison);
+  commands.full_barrier();
   if (signature_.in_place) commands.copy(buffers.at("src0").data(), buffers.at("dst").data());
   commands.full_barrier();
+}
+
+BufferSet Workspace::with_zero_inputs(BufferSet buffers) {
+  if (!zeros_.state) {
+    uint64_t largest = 0;
+    for (const auto& [name, tensor] : tensors_) largest = std::max(largest, name == "dst" ? 0 : tensor.whole.size);
+    zeros_ = device_.allocate(largest);
+  }
+  device_.execute([&](gpu::Commands& commands) { commands.fill(zeros_, 0); });
+  for (const auto& [name, tensor] : tensors_) {
+    if (name != "dst") buffers[name].whole = zeros_.slice(0, tensor.whole.size);
+  }
+  return buffers;
 }
 
 Storage Workspace::read_output() {

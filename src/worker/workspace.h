@@ -60,6 +60,8 @@ class Workspace {
 
   // Poisons the output and the scratch buffers, but for those that start zeroed. In place, the output starts as src0.
   void reset(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) const;
+  void reset_output(gpu::Commands& commands, const BufferSet& buffers) const;
+  BufferSet with_zero_inputs(BufferSet buffers);
   Storage read_output();
 
   // Further sets of the tensors, for cold timing. They share the setup's scratch, as an engine's layers would.
@@ -75,6 +77,7 @@ class Workspace {
   BufferSet tensors_;
   std::map<std::string, gpu::Buffer> scratch_;
   std::vector<BufferSet> copies_;
+  gpu::Buffer zeros_;
 };
 
 }  // namespace vkb
