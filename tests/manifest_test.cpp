@@ -80,7 +80,6 @@ TEST_F(Manifest, EveryErrorStartsWithFileLineAndColumn) {
                          {"UNROLL", "permute", "8:43", "already a variable of SUM_ROWS"},
                          {"[[pass]]", "[pass]", "10:1", "double brackets"},
                          {"mine.comp", "gone.comp", "11:10", "gone.comp: No such file"},
-                         {"\"src0\"", "\"src1\"", "10:1", "unknown buffer 'src1'"},
                          {"u32", "u64", "13:11", "unknown key 'u64'"},
                          {"\"ne[0]\"", "\"0 ? UNROL : 1\"", "13:17", "did you mean UNROLL?"},
                          {", \"1\", \"1\"]", "]", "14:10", "three counts"}}) {

@@ -41,7 +41,8 @@ TEST_F(SearchCommands, ASeriesSaysWhereTheWinnerChanges) {
   std::string manifest = read_file(faulty_sum_manifest());
   manifest.insert(0, fmt::format("constraints = ['FAULT == (ne[0] > 128 ? {} : 0)']\n", int{NoFaultEither}));
   const Finished run =
-      vkbench({"run", "--kernel", write("by_size.toml", manifest), "--case", "SUM_ROWS(ne=[{64..256*2},6,1,1])"});
+      vkbench({"run", "--kernel", write("by_size.toml", manifest), "--set",
+               fmt::format("FAULT=0,{}", int{NoFaultEither}), "--case", "SUM_ROWS(ne=[{64..256*2},6,1,1])"});
   ASSERT_EQ(run.exit_code, 0) << run;
   EXPECT_THAT(run.out, AllOf(HasSubstr("from ne=[128,6,1,1] to ne=[256,6,1,1]"), Not(HasSubstr("from ne=[64,"))));
 }

@@ -50,8 +50,13 @@ vec4 decoded(Piece piece, uint quad) {
 // How packHalf2x16 rounds is the device's choice, so it gets values that need no rounding. NVFP4's never do.
 vec4 nearest_half(vec4 x) {
   if (FORMAT == FORMAT_NVFP4) return x;
-  const ivec4 exponent = max(((floatBitsToInt(x) >> 23) & 0xFF) - 127, -14) - 10;
-  return ldexp(roundEven(ldexp(x, -exponent)), exponent);
+  // In integers: lavapipe's roundEven breaks ties upward at 16 lanes.
+  const uvec4 bits = floatBitsToUint(x);
+  const ivec4 exponent = ivec4((bits >> 23) & 0xFF) - 127;
+  const uvec4 dropped = uvec4(clamp(-1 - exponent, 13, 25));
+  const uvec4 mantissa = (bits & 0x7FFFFF) | 0x800000;
+  const uvec4 kept = (mantissa + (uvec4(1) << (dropped - 1)) - 1 + ((mantissa >> dropped) & 1)) >> dropped;
+  return uintBitsToFloat(floatBitsToUint(ldexp(vec4(kept), max(exponent, -14) - 10)) | (bits & 0x80000000u));
 }
 
 void main() {
