@@ -16,6 +16,7 @@ class RepeatedRuns : public Sandbox {
     const std::string manifest = fmt::format(R"(schema = 1
 name = "once"
 op = "SUM_ROWS"
+constraints = ["ne[0] * ne[1] == 1"]
 scratch.spare = 8
 pass = [{{ shader = "once.comp", bind = ["src0", "dst", "{}"], groups = 1 }}])",
                                              scratch);
@@ -42,7 +43,7 @@ TEST_F(RepeatedRuns, DamageDuringTimingIsBlamedOnItsCause) {
 
 TEST_F(RepeatedRuns, AMisspeltBufferIsRefusedWithItsPlace) {
   EXPECT_THAT(complaint(Arguments{"verify"} + kernel("y = x;", "spore")),
-              AllOf(HasSubstr("once.toml:5:"), HasSubstr("unknown buffer 'spore'; did you mean spare?")));
+              AllOf(HasSubstr("once.toml:6:"), HasSubstr("unknown buffer 'spore'; did you mean spare?")));
 }
 
 }  // namespace
