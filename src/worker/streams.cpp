@@ -96,7 +96,7 @@ Ceilings Streams::measure_ceilings() {
       {"MAT_K", std::to_string(shape[2])},
       {"SUBGROUP", std::to_string(device_.info().property("subgroup_size"))}};
   if (const auto matrices = pipelines_.harness("matrix_rate", 1, defines, true)) {
-    ceilings.matrix_flops = arithmetic_rate(matrices, static_cast<double>(4 * 8 * 2 * shape[0] * shape[1] * shape[2]));
+    ceilings.matrix_flops = arithmetic_rate(matrices, static_cast<double>(shape[0] * shape[1] * shape[2] * 2 * 8 * 4));
   }
   return ceilings;
 }
