@@ -20,6 +20,8 @@ toolchain=${VKBENCH_TOOLCHAIN:-$([[ -n $conda ]] && echo conda || echo system)}
 build_root=${VKBENCH_BUILD:-$root/build}
 build=$build_root/$toolchain
 prefix=$build_root/env
+# So that several checkouts share one compiler cache.
+export CCACHE_BASEDIR=$root
 
 install_conda() {
   cmp -s "$root/environment.yml" "$prefix/environment.yml" && return

@@ -90,6 +90,17 @@ JOIN measurements m ON m.id = c.winner_id
 JOIN kernels k USING (source_hash)
 LEFT JOIN measurements b ON b.id = c.baseline_id
 WHERE c.id IN (SELECT max(id) FROM standing_choices GROUP BY device_key, case_text, precision, cache_mode);
+)sql",
+                            R"sql(
+CREATE TABLE ranges (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  case_text TEXT NOT NULL,
+  source_hash TEXT NOT NULL REFERENCES kernels,
+  config TEXT NOT NULL,
+  probes TEXT NOT NULL
+);
+CREATE INDEX ranges_by_variant ON ranges (case_text, source_hash, config);
 )sql"};
 
 size_t checked_version(sql::Connection& connection, size_t latest) {
