@@ -42,7 +42,8 @@ vkbench_layer(worker PUBLIC vkb_kernel vkb_gpu PRIVATE imported::uv nlohmann_jso
 vkbench_layer(store PUBLIC vkb_kernel PRIVATE SQLite3::SQLite3 nlohmann_json::nlohmann_json)
 vkbench_layer(tune PUBLIC vkb_worker vkb_store PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json ZLIB::ZLIB)
 vkbench_layer(report PUBLIC vkb_tune nlohmann_json::nlohmann_json)
-vkbench_layer(cli PUBLIC vkb_report PRIVATE CLI11::CLI11)
+vkbench_layer(history PUBLIC vkb_report PRIVATE benchmark::benchmark)
+vkbench_layer(cli PUBLIC vkb_history PRIVATE CLI11::CLI11)
 
 target_compile_options(vkb_ops PRIVATE ${full_optimisation})
 # At -O3, g++ 15 takes the assignment of a std::variant for the freeing of a local variable.

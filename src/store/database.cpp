@@ -54,8 +54,9 @@ Database::Database(const std::filesystem::path& path) : connection_(with_folder(
 
 std::vector<DeviceInfo> Database::devices() {
   std::vector<DeviceInfo> found;
-  connection_.run("SELECT device, max(id) AS latest FROM runs GROUP BY device_key ORDER BY latest DESC", {},
-                  [&](const sql::Row& row) { found.push_back(from_column<DeviceInfo>(row, "device")); });
+  connection_.run(
+      "SELECT device, max(id) AS latest FROM runs WHERE command != 'import' GROUP BY device_key ORDER BY latest DESC",
+      {}, [&](const sql::Row& row) { found.push_back(from_column<DeviceInfo>(row, "device")); });
   return found;
 }
 
@@ -67,8 +68,7 @@ void Database::begin_run(const std::string& command, const Ceilings& ceilings) {
        Compiler::version(), version(), to_json_text(ceilings)});
 }
 
-int64_t Database::insert(const Question& question, Stage stage, const Measured& measured) {
-  const Kernel& source = *measured.kernel;
+void Database::keep(const Kernel& source) {
   bool is_new = false;
   connection_.run("INSERT OR IGNORE INTO kernels VALUES (?, ?, ?, ?) RETURNING name",
                   {source.source_hash, source.name, source.op, source.sources.manifest}, [&](auto&) { is_new = true; });
@@ -76,6 +76,11 @@ int64_t Database::insert(const Question& question, Stage stage, const Measured& 
     if (is_new)
       connection_.run("INSERT INTO kernel_files VALUES (?, ?, ?)", {source.source_hash, path, sql::Blob{content}});
   }
+}
+
+int64_t Database::insert(const Question& question, Stage stage, const Measured& measured) {
+  const Kernel& source = *measured.kernel;
+  keep(source);
   const Outcome& outcome = measured.outcome;
   std::array<sql::Argument, 3> time{};
   if (!outcome.samples_us.empty()) {

@@ -82,6 +82,9 @@ class Database {
   std::vector<Measured> screened(const Question& question);
 
  private:
+  friend class History;
+
+  void keep(const Kernel& source);
   int64_t insert(const Question& question, Stage stage, const Measured& measured);
   Measured read_measured(const sql::Row& row);
   std::optional<Measured> measurement(int64_t id);

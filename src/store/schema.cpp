@@ -101,6 +101,57 @@ CREATE TABLE ranges (
   probes TEXT NOT NULL
 );
 CREATE INDEX ranges_by_variant ON ranges (case_text, source_hash, config);
+
+CREATE TABLE history (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  label TEXT NOT NULL,
+  git_commit TEXT NOT NULL,
+  measured TEXT NOT NULL,
+  case_text TEXT NOT NULL,
+  precision TEXT NOT NULL,
+  cache_mode TEXT NOT NULL,
+  kernel TEXT NOT NULL,
+  source_hash TEXT REFERENCES kernels,
+  config TEXT NOT NULL,
+  verified TEXT NOT NULL,
+  status TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  nmse REAL,
+  time_us REAL CHECK (time_us > 0),
+  ci_low_us REAL,
+  ci_high_us REAL,
+  spread REAL,
+  restarts INTEGER NOT NULL,
+  canary REAL NOT NULL,
+  batch INTEGER NOT NULL,
+  samples_us TEXT NOT NULL,
+  CHECK ((status = 'ok') = (time_us IS NOT NULL))
+);
+CREATE INDEX history_by_run ON history (run_id);
+
+CREATE VIEW history_points AS
+SELECT CAST(strftime('%s', h.measured) AS INTEGER) AS time, h.measured, r.token AS run, h.label, h.git_commit,
+       r.device_key, r.device_name, r.driver, r.compiler,
+       h.case_text || iif(h.precision = 'f32', '', '/' || h.precision)
+                   || iif(h.cache_mode = 'warm', '', '/' || h.cache_mode) AS series,
+       substr(h.case_text, 1, instr(h.case_text || '(', '(') - 1) AS op, h.case_text, h.precision, h.cache_mode,
+       h.kernel, h.source_hash, h.config, h.verified, h.status, h.reason, h.nmse,
+       h.time_us, h.ci_low_us, h.ci_high_us, h.canary
+FROM history h JOIN runs r ON r.id = h.run_id;
+
+CREATE VIEW history_latest AS
+SELECT time, max(measured) AS measured, run, label, git_commit, device_key, device_name, driver, compiler, series, op,
+       case_text, precision, cache_mode, kernel, source_hash, config, verified, status, reason, nmse,
+       time_us, ci_low_us, ci_high_us, canary
+FROM history_points GROUP BY device_key, series;
+
+CREATE VIEW history_runs AS
+SELECT CAST(strftime('%s', r.started) AS INTEGER) AS time, r.started, r.token AS run, h.label, h.git_commit,
+       r.device_key, r.device_name, r.driver, r.compiler,
+       lag(r.driver) OVER (PARTITION BY r.device_key ORDER BY r.started, r.token) AS previous_driver,
+       count(*) AS cases, sum(h.status != 'ok') AS failures
+FROM runs r JOIN history h ON h.run_id = r.id GROUP BY r.id;
 )sql"};
 
 size_t checked_version(sql::Connection& connection, size_t latest) {

@@ -1,0 +1,159 @@
+#include "history/steps.h"
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+
+#include "core/statistics.h"
+#include "history/timing.h"
+
+namespace vkb {
+namespace {
+
+constexpr size_t kShortestLevel = 3;
+// The median of so many points ignores a spike shorter than a level, and follows a step.
+constexpr size_t kWindow = 2 * kShortestLevel - 1;
+constexpr double kSpikeDeviations = 4;
+
+double median_of(std::span<const double> values) { return median({values.begin(), values.end()}); }
+
+// From the differences between neighbours, of which a step or a spike spoils only one or two.
+double noise_of(std::span<const double> logs, double least) {
+  if (logs.size() < 3) return least;
+  std::vector<double> differences;
+  for (size_t i = 1; i < logs.size(); ++i) differences.push_back((logs[i] - logs[i - 1]) / std::sqrt(2.0));
+  const double reach = kSpikeDeviations * std::max(least, robust_deviation(differences));
+  std::erase_if(differences, [&](double difference) { return std::abs(difference) > reach; });
+  double squares = 0;
+  for (const double difference : differences) squares += difference * difference;
+  return std::max(least, std::sqrt(squares / static_cast<double>(differences.size())));
+}
+
+std::vector<double> without_spikes(const std::vector<double>& logs, double noise) {
+  std::vector<double> smooth = logs;
+  for (size_t i = 0; logs.size() >= kWindow && i < logs.size(); ++i) {
+    const size_t first = std::min(i - std::min(i, kWindow / 2), logs.size() - kWindow);
+    std::array<double, kWindow> window{};
+    std::ranges::copy(std::span(logs).subspan(first, kWindow), window.begin());
+    std::ranges::sort(window);
+    const double local = window[kWindow / 2];
+    if (std::abs(logs[i] - local) > kSpikeDeviations * noise) smooth[i] = local;
+  }
+  return smooth;
+}
+
+// Seeded binary segmentation (Kovács, Bühlmann, Li and Munk): the best cut is sought in overlapping windows of every
+// size, since in the whole series a short excursion cancels itself.
+class Segmentation {
+ public:
+  Segmentation(const std::vector<double>& logs, double noise)
+      : least_gain_((4 * std::log(static_cast<double>(logs.size())) + 10) * noise * noise) {
+    for (const double value : logs) sums_.push_back(sums_.back() + value - logs.front());
+  }
+
+  // With 0 and the length at the ends.
+  std::vector<size_t> cuts(double least_step) const {
+    std::vector<size_t> found{0};
+    split(0, sums_.size() - 1, found);
+    while (drop_weakest(found, least_step)) {
+    }
+    for (size_t i = 1; i + 1 < found.size(); ++i) found[i] = best_cut(found[i - 1], found[i + 1]).at;
+    while (drop_weakest(found, least_step)) {
+    }
+    return found;
+  }
+
+ private:
+  struct Cut {
+    size_t at = 0;
+    double gain = -1;
+  };
+
+  double step(size_t begin, size_t at, size_t end) const {
+    return (sums_[end] - sums_[at]) / static_cast<double>(end - at) -
+           (sums_[at] - sums_[begin]) / static_cast<double>(at - begin);
+  }
+
+  // How much of the squared error two levels remove.
+  double gain(size_t begin, size_t at, size_t end) const {
+    const double size = step(begin, at, end);
+    return size * size * static_cast<double>((at - begin) * (end - at)) / static_cast<double>(end - begin);
+  }
+
+  Cut best_cut(size_t begin, size_t end) const {
+    Cut best;
+    for (size_t at = begin + kShortestLevel; at + kShortestLevel <= end; ++at) {
+      if (const double here = gain(begin, at, end); here > best.gain) best = {at, here};
+    }
+    return best;
+  }
+
+  void split(size_t begin, size_t end, std::vector<size_t>& found) const {
+    Cut best;
+    for (size_t width = end - begin; width >= 2 * kShortestLevel; width /= 2) {
+      for (size_t first = begin; first + width / 2 < end; first += width / 2) {
+        if (const Cut cut = best_cut(first, std::min(first + width, end)); cut.gain > best.gain) best = cut;
+      }
+    }
+    if (best.gain <= least_gain_) {
+      found.push_back(end);
+      return;
+    }
+    split(begin, best.at, found);
+    split(best.at, end, found);
+  }
+
+  bool drop_weakest(std::vector<size_t>& found, double least_step) const {
+    std::optional<Cut> weakest;
+    for (size_t i = 1; i + 1 < found.size(); ++i) {
+      const double here = gain(found[i - 1], found[i], found[i + 1]);
+      const bool stands = here > least_gain_ && std::abs(step(found[i - 1], found[i], found[i + 1])) > least_step;
+      if (!stands && (!weakest || here < weakest->gain)) weakest = {i, here};
+    }
+    if (weakest) found.erase(found.begin() + static_cast<ptrdiff_t>(weakest->at));
+    return weakest.has_value();
+  }
+
+  double least_gain_;
+  std::vector<double> sums_{0};
+};
+
+}  // namespace
+
+std::vector<Level> find_levels(std::span<const HistoryPoint> points, double threshold) {
+  std::vector<size_t> places;
+  std::vector<double> logs;
+  std::vector<double> variances;
+  for (size_t i = 0; i < points.size(); ++i) {
+    if (!points[i].ok()) continue;
+    const LogTime time = log_time(points[i]);
+    places.push_back(i);
+    logs.push_back(time.value);
+    // An assumed spread gives way to the one that a longer series shows.
+    variances.push_back(points[i].timing.restarts > 1 || points.size() < 2 * kWindow ? time.variance : 0);
+  }
+  if (logs.empty()) return {};
+  const double noise = noise_of(logs, std::max(kLeastSpread, std::sqrt(median(variances))));
+  logs = without_spikes(logs, noise);
+
+  const std::vector<size_t> cuts = Segmentation(logs, noise).cuts(std::log1p(threshold));
+  std::vector<Level> levels;
+  for (size_t i = 0; i + 1 < cuts.size(); ++i) {
+    const auto own = std::span(logs).subspan(cuts[i], cuts[i + 1] - cuts[i]);
+    const Moments moments = undisturbed_moments(own);
+    const double band = 1.96 * std::max(noise, moments.deviation);
+    Level level{i == 0 ? 0 : places[cuts[i]], i + 2 == cuts.size() ? points.size() : places[cuts[i + 1]],
+                std::exp(moments.mean), std::exp(moments.mean - band), std::exp(moments.mean + band)};
+    if (i > 0) {
+      level.ratio = level.time_us / levels.back().time_us;
+      const size_t before = std::min(2 * kWindow, cuts[i] - cuts[i - 1]);
+      const double jump = median_of(own.first(std::min(2 * kWindow, own.size()))) -
+                          median_of(std::span(logs).subspan(cuts[i] - before, before));
+      level.gradual = jump / std::log(level.ratio) < 0.5;
+    }
+    levels.push_back(level);
+  }
+  return levels;
+}
+
+}  // namespace vkb

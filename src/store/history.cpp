@@ -1,0 +1,219 @@
+#include "store/history.h"
+
+#include <fmt/ranges.h>
+
+#include "core/error.h"
+#include "core/files.h"
+#include "core/json.h"
+#include "core/version.h"
+
+namespace vkb {
+namespace {
+
+constexpr const char* kPointColumns =
+    "case_text, precision, cache_mode, status, time_us, ci_low_us, ci_high_us, spread, restarts, measured, kernel, "
+    "source_hash, config, verified, reason, nmse, canary, batch";
+
+template <class T>
+T parsed(const std::string& text) {
+  try {
+    return Json::parse(text).get<T>();
+  } catch (const Json::exception&) {
+    throw input_error("the database is damaged: a value in its history cannot be read");
+  }
+}
+
+RunPtr read_run(const sql::Row& row) {
+  return std::make_shared<HistoryRun>(HistoryRun{row.text("token"), row.text("started"), row.text("command"),
+                                                 row.text("label"), row.text("git_commit"), row.text("device_key"),
+                                                 row.text("device_name"), row.text("driver"), row.text("compiler")});
+}
+
+SeriesKey read_key(const sql::Row& row, const HistoryRun& run) {
+  return {run.device_key, row.text("case_text"), parse_precision(row.text("precision")),
+          parse_cache_mode(row.text("cache_mode"))};
+}
+
+HistoryPoint read_point(const sql::Row& row, const RunPtr& run, bool samples) {
+  HistoryPoint point{run,
+                     row.text("measured"),
+                     row.text("kernel"),
+                     row.text("source_hash"),
+                     row.text("config"),
+                     row.text("verified"),
+                     parse_status(row.text("status")),
+                     row.text("reason"),
+                     row.real("nmse"),
+                     {row.real("time_us"), row.real("ci_low_us"), row.real("ci_high_us"), row.real("spread"),
+                      static_cast<uint32_t>(row.integer("restarts"))},
+                     row.real("canary"),
+                     static_cast<uint32_t>(row.integer("batch"))};
+  if (samples) point.samples_us = parsed<std::vector<std::vector<double>>>(row.text("samples_us"));
+  return point;
+}
+
+// Six digits are far finer than any clock, and a third of the bytes.
+std::string samples_json(const std::vector<std::vector<double>>& restarts) {
+  std::vector<std::string> lists;
+  for (const auto& samples : restarts) lists.push_back(fmt::format("[{:.6g}]", fmt::join(samples, ",")));
+  return fmt::format("[{}]", fmt::join(lists, ","));
+}
+
+void fail(HistoryPoint& point, const sql::Row& failure) {
+  point.status = parse_status(failure.text("status"));
+  point.reason = failure.text("reason");
+  point.timing = {};
+  point.samples_us.clear();
+}
+
+}  // namespace
+
+std::string SeriesKey::name() const {
+  return case_text + (precision == Precision::F32 ? "" : "/" + name_of(precision)) +
+         (cache == CacheMode::Warm ? "" : "/" + name_of(cache));
+}
+
+std::string HistoryPoint::variant() const {
+  const auto parameters = parsed<Config>(config);
+  return parameters.empty() ? kernel : kernel + " " + to_text(parameters);
+}
+
+std::string config_json(const Config& config) { return to_json_text(config); }
+
+RunPtr History::add(HistoryRun run, const DeviceInfo& device, const Snapshot& points,
+                    const std::vector<KernelPtr>& kernels) {
+  if (run.token.empty()) run.token = unique_token();
+  run.device_key = device.key();
+  run.device_name = device.name;
+  run.driver = device.driver_version;
+  std::optional<int64_t> id;
+  connection_.transaction([&] {
+    connection_.run(
+        "INSERT INTO runs (token, started, command, device_key, device_name, device, driver, compiler, vkbench, "
+        "ceilings) VALUES (?, strftime('%Y-%m-%dT%H:%M:%fZ', ?), ?, ?, ?, ?, ?, ?, ?, ?) "
+        "ON CONFLICT (token) DO NOTHING RETURNING id, started",
+        {run.token, run.started.empty() ? "now" : run.started, run.command, run.device_key, run.device_name,
+         to_json_text(device), run.driver, run.compiler, version(), to_json_text(Ceilings{})},
+        [&](const sql::Row& row) {
+          id = row.integer("id");
+          run.started = row.text("started");
+        });
+    if (!id) return;
+    for (const KernelPtr& kernel : kernels) database_.keep(*kernel);
+    for (const auto& [key, point] : points) insert(*id, run, key, point);
+  });
+  return id ? std::make_shared<HistoryRun>(std::move(run)) : nullptr;
+}
+
+void History::insert(int64_t run_id, const HistoryRun& run, const SeriesKey& key, const HistoryPoint& point) {
+  const auto only_if = [](bool known, const auto& value) { return known ? sql::Argument(value) : sql::Argument(); };
+  const Timing& timing = point.timing;
+  connection_.run(
+      fmt::format("INSERT INTO history ({}, run_id, label, git_commit, samples_us) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, "
+                  "strftime('%Y-%m-%dT%H:%M:%fZ', ?), ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                  kPointColumns),
+      {key.case_text,
+       name_of(key.precision),
+       name_of(key.cache),
+       name_of(point.status),
+       only_if(point.ok(), timing.time_us),
+       only_if(point.ok(), timing.low_us),
+       only_if(point.ok(), timing.high_us),
+       only_if(timing.restarts > 1, timing.spread),
+       int64_t{timing.restarts},
+       point.measured.empty() ? run.started : point.measured,
+       point.kernel,
+       only_if(!point.source_hash.empty(), point.source_hash),
+       point.config,
+       point.verified,
+       point.reason,
+       only_if(point.ok() && point.verified != kUnverified, point.nmse),
+       point.canary,
+       int64_t{point.batch},
+       run_id,
+       run.label,
+       run.commit,
+       samples_json(point.samples_us)});
+}
+
+std::vector<RunPtr> History::runs() {
+  std::vector<RunPtr> found;
+  connection_.run(
+      "SELECT token, started, command, label, git_commit, device_key, device_name, driver, compiler FROM runs r "
+      "JOIN history h ON h.id = (SELECT min(id) FROM history WHERE run_id = r.id) ORDER BY started, token",
+      {}, [&](const sql::Row& row) { found.push_back(read_run(row)); });
+  return found;
+}
+
+std::vector<Series> History::series(const std::vector<RunPtr>& runs, const SeriesRequest& request) {
+  const std::string statement =
+      fmt::format("SELECT {}{} FROM history WHERE run_id = (SELECT id FROM runs WHERE token = ?)", kPointColumns,
+                  request.samples ? ", samples_us" : "");
+  std::map<SeriesKey, std::vector<HistoryPoint>> by_key;
+  for (const RunPtr& run : runs) {
+    connection_.run(statement, {run->token}, [&](const sql::Row& row) {
+      if (request.cases.empty() || request.cases.contains(row.text("case_text")))
+        by_key[read_key(row, *run)].push_back(read_point(row, run, request.samples));
+    });
+  }
+  std::vector<Series> found;
+  for (auto& [key, points] : by_key) found.push_back({key, std::move(points)});
+  return found;
+}
+
+Snapshot History::read_choices(const std::string& ids, const std::vector<sql::Argument>& arguments) {
+  Snapshot found;
+  connection_.run(
+      fmt::format("SELECT r.*, '' AS label, '' AS git_commit, started AS measured, c.case_text, c.precision, "
+                  "c.cache_mode, k.name AS kernel, source_hash, config, '{}' AS verified, status, reason, nmse, "
+                  "median_us AS time_us, ci_low_us, ci_high_us, 0 AS spread, 1 AS restarts, canary, batch, "
+                  "'[' || samples_us || ']' AS samples_us "
+                  "FROM choices c JOIN runs r ON r.id = c.run_id JOIN measurements m ON m.id = c.winner_id "
+                  "JOIN kernels k USING (source_hash) WHERE c.id IN ({}) ORDER BY c.id",
+                  kVerifiedByReference, ids),
+      arguments, [&](const sql::Row& row) {
+        const RunPtr run = read_run(row);
+        found[read_key(row, *run)] = read_point(row, run, true);
+      });
+  return found;
+}
+
+Snapshot History::winners(const std::string& token) {
+  if (token.empty())
+    return read_choices("SELECT max(id) FROM standing_choices GROUP BY device_key, case_text, precision, cache_mode",
+                        {});
+  return read_choices("SELECT c.id FROM choices c JOIN runs r ON r.id = c.run_id WHERE instr(token, ?) = 1", {token});
+}
+
+Snapshot History::last_winners() {
+  Snapshot found = read_choices(
+      "SELECT max(c.id) FROM choices c JOIN runs r ON r.id = c.run_id "
+      "GROUP BY device_key, case_text, precision, cache_mode",
+      {});
+  for (auto& entry : found) {
+    const SeriesKey& key = entry.first;
+    HistoryPoint& point = entry.second;
+    connection_.run(
+        "SELECT status, reason FROM measurements m JOIN runs r ON r.id = m.run_id "
+        "WHERE (case_text, source_hash, config, device_key) = (?, ?, ?, ?) AND status NOT IN ('ok', 'skipped') "
+        "AND (started >= ? OR (status = 'wrong' AND driver = ?)) ORDER BY m.id DESC LIMIT 1",
+        {key.case_text, point.source_hash, point.config, key.device_key, point.run->started, point.run->driver},
+        [&](const sql::Row& row) { fail(point, row); });
+  }
+  return found;
+}
+
+void History::mark_refuted(Snapshot& points) {
+  for (auto& entry : points) {
+    const SeriesKey& key = entry.first;
+    HistoryPoint& point = entry.second;
+    if (!point.ok()) continue;
+    connection_.run(
+        "SELECT status, reason FROM measurements m JOIN runs r ON r.id = m.run_id WHERE status = 'wrong' "
+        "AND (case_text, source_hash, config, device_key, driver, compiler) = (?, ?, ?, ?, ?, ?) LIMIT 1",
+        {key.case_text, point.source_hash, point.config, key.device_key, point.run->driver, point.run->compiler},
+        [&](const sql::Row& row) { fail(point, row); });
+  }
+}
+
+}  // namespace vkb
