@@ -41,7 +41,7 @@ uint first_block(uint row) {
 vec4 decoded(Piece piece, uint quad) {
   uvec2 pairs = piece_half_codes(piece, quad);
   pairs &= ((pairs & 0x0E000E00u) + 0x7E007E00u) | 0x7FFF7FFFu;
-  return vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y)).xzyw * half_codes_scale(piece);
+  return vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y)).xzyw * (half_codes_scale(piece) * HALF_CODES_UNIT);
 }
 #else
 #define decoded piece_values

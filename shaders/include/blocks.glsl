@@ -22,19 +22,17 @@ ivec4 doubled_e2m1(uvec4 codes) {
 struct Block { uint scales; uint codes[8]; };
 layout(binding = BLOCKS_BINDING) readonly buffer Blocks { Block blocks[]; };
 
-struct Piece { uvec2 codes; uint scales; uint shift; };
+// The scale is the top byte of its word; the other bytes are garbage.
+struct Piece { uvec2 codes; uint scale; };
 
 Piece load_piece(uint first_block, uint index) {
   const uint block = first_block + index / 4;
   const uint sub = index % 4;
-  return Piece(uvec2(blocks[block].codes[2 * sub], blocks[block].codes[2 * sub + 1]), blocks[block].scales, 8 * sub);
+  return Piece(uvec2(blocks[block].codes[2 * sub], blocks[block].codes[2 * sub + 1]), blocks[block].scales << (24 - 8 * sub));
 }
 
 // An E4M3 byte, moved into place, is an fp16 that is 256 times too small. 0x7F is zero here, not NaN.
-uint scale_bits(Piece piece) {
-  const uint byte = (piece.scales >> piece.shift) & 0xFF;
-  return byte == 0x7F ? 0 : (byte & 0x7F) << 7;
-}
+uint scale_bits(Piece piece) { return int(piece.scale) >= 0x7F000000 ? 0 : (piece.scale >> 17) & 0x3F80; }
 
 // By way of fp32's exponent, since a device may flush fp16 denormals.
 float piece_scale(Piece piece) {
@@ -48,11 +46,13 @@ ivec4 piece_codes(Piece piece, uint quad) { return doubled_e2m1(piece_nibbles(pi
 
 // A 4-bit float's three low bits at bit 9 of an fp16, under its sign, are its value over 2^14.
 #define HAS_FAST_HALVES
-float half_codes_scale(Piece piece) { return unpackHalf2x16(scale_bits(piece)).x * (256.0 * 16384.0); }
+#define HALF_CODES_UNIT (256.0 * 16384.0)
+float half_codes_scale(Piece piece) { return unpackHalf2x16(scale_bits(piece)).x; }
 
 uvec2 piece_half_codes(Piece piece, uint quad) {
-  const uint word = piece.codes[quad % 2] << (quad < 2 ? 4 : 0);
-  const uint spread = (word & 0x80808080u) | ((word >> 3) & 0x7F7F7F7Fu);
+  const uint word = piece.codes[quad % 2];
+  // For low nibbles, the addition carries each sign to the top of its byte.
+  const uint spread = quad < 2 ? (word & 0x0F0F0F0Fu) * 2 + 0x70707070u : (word & 0x80808080u) | ((word >> 3) & 0x7F7F7F7Fu);
   return uvec2(spread << 8, spread) & 0x8E008E00u;
 }
 
@@ -105,9 +105,10 @@ ivec4 piece_codes(Piece piece, uint quad) { return ivec4(uvec4(piece.codes[quad]
 vec4 piece_values(Piece piece, uint quad) { return vec4(piece_codes(piece, quad)) * piece_scale(piece); }
 
 // The codes as fp16 pairs in the order (0, 2), (1, 3), which is the one that costs NVFP4 least; half_codes_scale
-// multiplies them.
+// and HALF_CODES_UNIT multiply them.
 #ifndef HAS_FAST_HALVES
-float half_codes_scale(Piece piece) { return piece_scale(piece) * 128.0; }
+#define HALF_CODES_UNIT 128.0
+float half_codes_scale(Piece piece) { return piece_scale(piece); }
 uvec2 piece_half_codes(Piece piece, uint quad) {
   const vec4 codes = vec4(piece_codes(piece, quad)) / 128.0;
   return uvec2(packHalf2x16(codes.xz), packHalf2x16(codes.yw));

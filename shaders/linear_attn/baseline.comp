@@ -17,7 +17,8 @@ void main() {
   if (pair >= pairs) return;
   const uint j = thread_index();
   float column[S];
-  UNROLLED(i, S) column[i] = states[(pair * S + i) * S + j];
+  const uint top = pair * S * S + j;
+  UNROLLED(i, S) column[i] = states[top + i * S];
 #if BONUS
   bonus[j] = bonuses[(pair % heads * S + j) / 4][j % 4];
 #endif
@@ -42,5 +43,6 @@ void main() {
     }
     result[at] = scale * (y.x + y.y + y.z + y.w);
   }
-  UNROLLED(i, S) result[states_begin() + (pair * S + i) * S + j] = column[i];
+  const uint final_top = states_begin() + top;
+  UNROLLED(i, S) result[final_top + i * S] = column[i];
 }

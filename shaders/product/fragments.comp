@@ -74,9 +74,9 @@ Run load_run(uint row, uint at) {
 Piece piece_of(Run run, uint step) {
   const uint t = gl_SubgroupInvocationID % 4;
   const uint lane_zero = gl_SubgroupInvocationID - t;
-  if (step % 2 == 1) return Piece(run.back, run.middle.y, 8 * t);
+  if (step % 2 == 1) return Piece(run.back, run.middle.y << (24 - 8 * t));
   const uint second = subgroupShuffle(t == 0 ? run.middle.x : run.front.x, lane_zero + (t + 1) % 4);
-  return Piece(uvec2(run.front.y, second), subgroupShuffle(run.front.x, lane_zero), 8 * t);
+  return Piece(uvec2(run.front.y, second), subgroupShuffle(run.front.x, lane_zero) << (24 - 8 * t));
 }
 #else
 #define Run Piece

@@ -30,7 +30,7 @@ vec4 float_codes(Piece piece, uint quad) { return vec4(piece_codes(piece, quad))
 
 Operand ready_weights(Piece piece) {
   Operand w;
-  w.scale = METHOD == 1 || METHOD == 2 ? half_codes_scale(piece) : piece_scale(piece);
+  w.scale = METHOD == 1 ? half_codes_scale(piece) * HALF_CODES_UNIT : METHOD == 2 ? half_codes_scale(piece) : piece_scale(piece);
   UNROLLED(quad, 4) {
 #if METHOD == 0
     w.quads[quad] = float_codes(piece, quad);
@@ -56,8 +56,8 @@ Operand ready_activations(vec4 quads[4]) {
   const vec4 sizes = max(max(abs(quads[0]), abs(quads[1])), max(abs(quads[2]), abs(quads[3])));
   const float largest = max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 1e-30);
   // The fp16 codes are tiny, so these are made large: products then neither vanish nor overflow, whatever the inputs.
-  const float range = METHOD == 2 ? 4096.0 : 127.0;
-  x.scale = largest / range;
+  const float range = METHOD == 2 ? 2048.0 : 127.0;
+  x.scale = largest * (METHOD == 2 ? HALF_CODES_UNIT / range : 1.0 / range);
   UNROLLED(quad, 4) {
 #if METHOD == 2
     const uvec2 pairs = as_half_pairs(quads[quad] * (range / largest));
@@ -78,7 +78,7 @@ float piece_dot(Operand w, Operand x) {
 #elif METHOD == 2
   f16vec2 sum = w.pairs[0] * x.pairs[0];
   UNROLLED(i, 7) sum = fma(w.pairs[i + 1], x.pairs[i + 1], sum);
-  return (float(sum.x) + float(sum.y)) * x.scale;
+  return float(sum.x + sum.y) * x.scale;
 #else
   int sum = 0;
   UNROLLED(quad, 4) sum += dotPacked4x8EXT(w.quads[quad], x.quads[quad]);

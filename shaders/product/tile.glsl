@@ -26,14 +26,18 @@ layout(push_constant) uniform Push {
 #endif
 };
 
-// What a model fixes may be given at compile time: divisions and most address arithmetic then fold away.
-#ifdef FIXED_K
-#define m uint(FIXED_M)
-#define k uint(FIXED_K)
-#define ROW_BLOCKS FIXED_ROW_BLOCKS
+// What a model fixes may be given as specialisation constants: divisions and most address arithmetic then fold away.
+#if FIXED_SIZES
+layout(constant_id = 0) const uint fixed_m = 1;
+layout(constant_id = 1) const uint fixed_k = 16;
+layout(constant_id = 2) const uint ROW_BLOCKS = 1;
+#define m fixed_m
+#define k fixed_k
 #if ROUTING != 0
-#define used uint(FIXED_USED)
-#define b_slots uint(FIXED_B_SLOTS)
+layout(constant_id = 3) const uint fixed_used = 1;
+layout(constant_id = 4) const uint fixed_b_slots = 1;
+#define used fixed_used
+#define b_slots fixed_b_slots
 #endif
 #else
 #define ROW_BLOCKS a_strides[0]
@@ -97,7 +101,7 @@ bool locate_tile() {
 
 // Rows and columns past the edge repeat the last one, so that loads need no branch.
 uint row_start(uint row) {
-#ifdef FIXED_K
+#if FIXED_SIZES
   if (m % TILE_ROWS == 0) return matrix_start + first_row * ROW_BLOCKS + row * ROW_BLOCKS;
 #endif
   return matrix_start + min(first_row + row, m - 1) * ROW_BLOCKS;
