@@ -91,4 +91,14 @@ bool starts_like_case(std::string_view text) {
   return true;
 }
 
+std::optional<VulkanBanner> read_vulkan_banner(std::string_view line) {
+  constexpr std::string_view heading = "ggml_vulkan:";
+  const size_t bar = line.find('|');
+  const size_t at = bar == std::string_view::npos ? bar : lower(line.substr(0, bar)).find(heading);
+  if (at == std::string::npos) return std::nullopt;
+  const auto sides = words_of(line.substr(0, bar).substr(at + heading.size()), "=");
+  if (sides.size() != 2) return std::nullopt;
+  return VulkanBanner{std::string(trim(sides[0])), std::string(trim(sides[1].substr(0, sides[1].rfind(" ("))))};
+}
+
 }  // namespace vkb

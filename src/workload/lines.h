@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -23,5 +24,12 @@ bool is_name_letter(char letter);
 std::string_view leading_name(std::string_view text);
 // Whether the text starts as NAME(KEY= does.
 bool starts_like_case(std::string_view text);
+
+// ggml's line "ggml_vulkan: 0 = NAME (DRIVER) | ...".
+struct VulkanBanner {
+  std::string index;
+  std::string device;
+};
+std::optional<VulkanBanner> read_vulkan_banner(std::string_view line);
 
 }  // namespace vkb

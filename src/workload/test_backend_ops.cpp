@@ -18,19 +18,14 @@ class Banners {
  public:
   void read(std::string_view line) {
     const std::string plain = lower(line);
-    constexpr std::string_view vulkan = "ggml_vulkan:";
     const size_t mark = plain.find_first_of(":(");
     const std::string_view rest = mark == std::string::npos ? "" : trim(line.substr(mark + 1));
     if (plain.starts_with("backend ") && holds(plain.substr(0, mark), "/") && !rest.empty()) {
       backend_ = rest.substr(0, rest.find(')'));
     } else if (plain.starts_with("device description")) {
       devices_[lower(backend_)] = rest;
-    } else if (const size_t at = plain.find(vulkan); at != std::string::npos && holds(plain, "|")) {
-      // ggml_vulkan: 0 = NAME (DRIVER) | ...
-      const auto sides =
-          words_of(line.substr(0, line.find('|')).substr(std::min(at + vulkan.size(), line.find('|'))), "=");
-      if (sides.size() == 2)
-        devices_[fmt::format("vulkan{}", trim(sides[0]))] = trim(sides[1].substr(0, sides[1].rfind(" (")));
+    } else if (const auto banner = read_vulkan_banner(line)) {
+      devices_["vulkan" + banner->index] = banner->device;
     }
   }
 

@@ -1,0 +1,16 @@
+#pragma once
+
+#include <string>
+
+#include "report/workload_savings.h"
+
+// Markdown, to follow a command's other output. Each is empty for a workload that no file gave.
+namespace vkb {
+
+// The files, what was left out of them, and the notes.
+std::string workload_text(const Workload& workload);
+// The same, with every case that was read.
+std::string workload_listing(const Workload& workload);
+std::string savings_text(const Workload& workload, const Savings& savings, const DeviceInfo& device);
+
+}  // namespace vkb

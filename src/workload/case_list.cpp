@@ -1,0 +1,66 @@
+#include <algorithm>
+
+#include "core/case_ranges.h"
+#include "core/error.h"
+#include "core/text.h"
+#include "workload/case_reading.h"
+#include "workload/formats.h"
+#include "workload/ggml_names.h"
+#include "workload/lines.h"
+
+// Case strings as people write them: one or several on a line, with comments.
+namespace vkb {
+namespace {
+
+constexpr size_t kMaxCases = 100'000;
+
+// Without its comment, and without the marks that Markdown, a shell or a spreadsheet puts around a case.
+std::string bare_cases(std::string_view line) {
+  if (line.starts_with("```")) return "";
+  std::string text(line.substr(0, std::min(line.find('#'), line.find("//"))));
+  std::erase_if(text, [](char letter) { return letter == '"' || letter == '\'' || letter == '`'; });
+  std::ranges::replace(text, ';', ',');
+  return text.substr(std::min(text.find_first_not_of("-*>, \t"), text.size()));
+}
+
+// Generous, so that a typo in the first case is an error and not a banner.
+bool resembles_case(std::string_view text) {
+  const std::string name(leading_name(text));
+  const std::string_view rest = trim(text.substr(name.size()));
+  const bool known = op_named(name) || std::ranges::count(ggml_test_names(), name) > 0;
+  const bool has_keys = holds(rest, "=") && !holds(rest, ": ") && !holds(rest, " = ");
+  return starts_like_case(text) ||
+         (known && (rest.empty() || rest.starts_with('(') || rest.starts_with(',') || has_keys)) ||
+         (has_keys && holds(rest, "(") && holds(rest, ","));
+}
+
+}  // namespace
+
+bool add_case_list(std::string_view text, const std::string& name, Workload& workload) {
+  size_t cases = 0;
+  size_t banner_lines = 0;
+  for_each_line(text, name, [&](std::string_view line, size_t number) {
+    const std::string bare = bare_cases(line);
+    if (bare.empty()) return;
+    if (cases == 0 && !resembles_case(bare)) {
+      ++banner_lines;
+      return;
+    }
+    for (const std::string& pattern : split_outside_brackets(bare, ',')) {
+      if (pattern.empty()) continue;
+      for (const std::string& one : expand_ranges(pattern)) {
+        if (++cases > kMaxCases) throw input_error("the file has more than {} cases", kMaxCases);
+        workload.add(read_case(one, Author::Person), Usage::once(name, number));
+      }
+    }
+  });
+  if (cases == 0) return false;
+  workload.add_source({name, "cases"});
+  if (banner_lines > 0) {
+    workload.note(fmt::format("{}: the text above the first case ({} line{}) is taken for a banner.", name,
+                              banner_lines, banner_lines == 1 ? "" : "s"));
+  }
+  return true;
+}
+
+}  // namespace vkb
