@@ -5,6 +5,8 @@
 #include "report/ggml_peer.h"
 #include "report/results_json.h"
 #include "report/table.h"
+#include "report/workload_json.h"
+#include "report/workload_text.h"
 #include "tune/field.h"
 
 namespace vkb {
@@ -76,7 +78,7 @@ void time_own_side(Workbench& bench, Database& database, Row& row) {
   if (sides.size() > 1 && sides[1].outcome.ok()) row.baseline_us = median(sides[1].outcome.samples_us);
 }
 
-void print_rows(const std::vector<Row>& rows, const DeviceInfo& device, bool json) {
+void print_rows(const std::vector<Row>& rows, const Workload& workload, const DeviceInfo& device, bool json) {
   const auto or_null = [](std::optional<double> value) { return value ? Json(*value) : Json(); };
   Json listed = Json::array();
   Table table({"case", "class", "winner", ">baseline µs", ">vkbench µs", ">ggml µs", ">ratio"});
@@ -95,13 +97,13 @@ void print_rows(const std::vector<Row>& rows, const DeviceInfo& device, bool jso
                row.peer_us ? short_number(*row.peer_us) : "unsupported", ratio ? fmt::format("{:.2f}x", *ratio) : ""});
   }
   const Json document{{"schema", kJsonSchema}, {"device", device_json(device)}, {"results", listed}};
-  print_result(json ? to_json_text(document, 2) + "\n"
+  print_result(json ? to_json_text(with_workload(document, workload), 2) + "\n"
                     : fmt::format("{}; warm cache{}.\n\n{}", device_title(device),
-                                  device.is_cpu() ? "; CPU timings" : "", table.text()));
+                                  device.is_cpu() ? "; CPU timings" : "", table.text() + workload_text(workload)));
 }
 
 ExitCode peer(const Options& options) {
-  options.cases.cases("quick");
+  options.cases.select("quick");
   const auto worker = options.common.open_worker(true);
   const DeviceInfo& device = worker->device();
   GgmlPeer ggml(options.ggml, device);
@@ -110,7 +112,8 @@ ExitCode peer(const Options& options) {
     throw check_error("there is no database at {}; `vkbench run` makes one",
                       database_path(options.common.database).string());
   database->select(device);
-  std::vector<Row> rows = stored_rows(options, options.cases.cases(timing_suite(device)), *database, device);
+  const Workload workload = options.cases.select(timing_suite(device), {}, &device);
+  std::vector<Row> rows = stored_rows(options, workload.cases(), *database, device);
 
   Workbench bench(*worker, options.common.jobs.value_or(0));
   for (size_t i = 0; i < rows.size(); ++i) {
@@ -121,7 +124,7 @@ ExitCode peer(const Options& options) {
     row.peer_us = ggml.time_us(row.shape, row.precision);
     worker->share_device(false);
   }
-  print_rows(rows, device, options.common.json);
+  print_rows(rows, workload, device, options.common.json);
   return ExitCode::Done;
 }
 

@@ -1,3 +1,6 @@
+#include <cmath>
+#include <numeric>
+
 #include "cli/console.h"
 #include "cli/options.h"
 #include "core/case_ranges.h"
@@ -7,6 +10,8 @@
 #include "ops/registry.h"
 #include "report/results_json.h"
 #include "report/table.h"
+#include "report/workload_json.h"
+#include "report/workload_text.h"
 #include "tune/field.h"
 #include "worker/workspace.h"
 
@@ -28,7 +33,7 @@ struct Options {
     common.declare_seed(flags);
     common.declare_worker(flags);
     flags.toggle("--force", force, "Measure again what the database already holds");
-    flags.toggle("--dry-run", dry_run, "Count the variants of each case, and run nothing");
+    flags.toggle("--dry-run", dry_run, "Count the variants of each case, list a workload, and run nothing");
   }
   CaseOptions cases;
   KernelOptions kernels;
@@ -40,11 +45,11 @@ struct Options {
   bool dry_run = false;
 };
 
-void print_dry_run(const std::vector<Case>& cases, const TuneSettings& settings, const DeviceInfo& device, bool json) {
+void print_dry_run(const Workload& workload, const TuneSettings& settings, const DeviceInfo& device, bool json) {
   constexpr size_t most_counted = 100'000;
   Json listed = Json::array();
   Table table({"case", "kernel", ">legal variants", ">pruned"});
-  for (const Case& shape : cases) {
+  for (const Case& shape : workload.cases()) {
     for (const KernelPtr& kernel : settings.kernels) {
       if (kernel->op != shape.op()) continue;
       const Field field({kernel}, shape, device, settings.overrides);
@@ -57,7 +62,8 @@ void print_dry_run(const std::vector<Case>& cases, const TuneSettings& settings,
     }
   }
   const Json document{{"schema", kJsonSchema}, {"device", device_json(device)}, {"spaces", listed}};
-  print_result(json ? to_json_text(document, 2) + "\n" : table.text());
+  print_result(json ? to_json_text(with_workload(document, workload), 2) + "\n"
+                    : table.text() + workload_listing(workload));
 }
 
 std::string progress_line(const CaseResult& result) {
@@ -67,25 +73,36 @@ std::string progress_line(const CaseResult& result) {
                      result.up_to_date ? ", up to date (--force measures again)" : "");
 }
 
+// A case's share of the search, and the class that its workload asks for.
+TuneSettings settings_for(const Workload::Item& item, double weight, TuneSettings settings) {
+  if (!settings.precision) settings.precision = item.precision();
+  if (settings.effort.budget < kMaxBudget) {
+    settings.effort.budget =
+        static_cast<size_t>(std::ceil(static_cast<double>(settings.effort.budget) * weight - 1e-9));
+  }
+  return settings;
+}
+
 ExitCode run(const Options& options) {
   const double start = now_seconds();
   const double deadline = options.time_limit.empty() ? kNoDeadline : start + parse_seconds(options.time_limit);
   TuneSettings settings{options.kernels.kernels(), {}, options.common.precision(), options.strategy, {}, options.force};
   // Typos are reported before any driver is needed. The device only decides the default suite.
-  std::vector<Case> cases = options.cases.cases("quick", options.kernels.ops());
+  std::vector<Case> cases = options.cases.select("quick", options.kernels.ops()).cases();
   settings.overrides = options.kernels.overrides(settings.kernels, cases);
   make_strategy(settings.strategy, {}, 1, 0);
   const CacheMode cache = parse_cache_mode(options.common.cache);
 
   const auto worker = options.common.open_worker(true);
   const DeviceInfo& device = worker->device();
-  cases = options.cases.cases(timing_suite(device), options.kernels.ops());
+  const Workload workload = options.cases.select(timing_suite(device), options.kernels.ops(), &device);
+  cases = workload.cases();
   for (const Case& shape : cases) Workspace::require_fit(shape, find_op(shape.op()).signature(shape), device);
   settings.effort = Effort::for_device(device);
   settings.effort.budget =
       options.budget.value_or(settings.strategy == "exhaustive" ? kMaxBudget : settings.effort.budget);
   if (options.dry_run) {
-    print_dry_run(cases, settings, device, options.common.json);
+    print_dry_run(workload, settings, device, options.common.json);
     return ExitCode::Done;
   }
 
@@ -101,18 +118,24 @@ ExitCode run(const Options& options) {
 
   const auto prefix = std::make_shared<std::string>();
   Workbench bench(*worker, options.common.jobs.value_or(0), console_progress(prefix));
+  const std::vector<double> weights = workload.weights();
   for (size_t i = 0; i < cases.size(); ++i) {
     *prefix = fmt::format("[{}/{}] ", i + 1, cases.size());
     // Half a share is held back, so that a last case that runs over still ends in time.
-    const double share = (deadline - now_seconds()) / (static_cast<double>(cases.size() - i) + 0.5);
+    const double share =
+        (deadline - now_seconds()) * weights[i] / std::accumulate(weights.begin() + i, weights.end(), 0.5);
+    const TuneSettings own = settings_for(workload.items()[i], weights[i], settings);
     for (CaseResult& result :
-         tune_case(bench, database, settings, options.common.question(cases[i]), now_seconds() + share)) {
+         tune_case(bench, database, own, options.common.question(cases[i]), now_seconds() + share)) {
       bench.progress().note(progress_line(result));
       report.results.push_back(std::move(result));
     }
   }
 
-  print_result(options.common.json ? to_json_text(results_json(report, true), 2) + "\n" : run_text(report));
+  const Savings savings = workload_savings(workload, report.results);
+  print_result(options.common.json
+                   ? to_json_text(with_workload(results_json(report, true), workload, savings), 2) + "\n"
+                   : run_text(report) + workload_text(workload) + savings_text(workload, savings, device));
   const Phases& spent = bench.phases();
   print_note(fmt::format("{:.1f} s: compile {:.1f}, reference {:.1f}, verify {:.1f}, time {:.1f}. Results are in {}",
                          now_seconds() - start, spent.compile, spent.reference, spent.verify, spent.time,

@@ -2,6 +2,8 @@
 #include "cli/options.h"
 #include "core/json.h"
 #include "report/results_json.h"
+#include "report/workload_json.h"
+#include "report/workload_text.h"
 #include "tune/trials.h"
 
 namespace vkb {
@@ -27,11 +29,13 @@ bool failed(const Measured& variant) { return !variant.outcome.ok() && variant.o
 
 ExitCode verify(const Options& options) {
   const std::vector<KernelPtr> kernels = options.kernels.kernels();
-  const std::vector<Case> cases = options.cases.cases("edges", options.kernels.ops());
+  std::vector<Case> cases = options.cases.select("edges", options.kernels.ops()).cases();
   const Overrides overrides = options.kernels.overrides(kernels, cases);
   const std::optional<Precision> precision = options.common.precision();
   const auto database = options.common.existing_database();
   const auto worker = options.common.open_worker(false);
+  const Workload workload = options.cases.select("edges", options.kernels.ops(), &worker->device());
+  cases = workload.cases();
 
   const auto prefix = std::make_shared<std::string>();
   Workbench bench(*worker, options.common.jobs.value_or(0), console_progress(prefix));
@@ -62,7 +66,8 @@ ExitCode verify(const Options& options) {
       report.results.back().unreached = field.unreached(verified);
     }
   }
-  print_result(options.common.json ? to_json_text(results_json(report, false), 2) + "\n" : verify_text(report));
+  print_result(options.common.json ? to_json_text(with_workload(results_json(report, false), workload), 2) + "\n"
+                                   : verify_text(report) + workload_text(workload));
   if (passes + failures == 0) throw check_error("no variant could run, so nothing was verified");
   return failures > 0 ? ExitCode::CheckFailed : ExitCode::Done;
 }
