@@ -73,9 +73,11 @@ std::string SeriesKey::name() const {
          (cache == CacheMode::Warm ? "" : "/" + name_of(cache));
 }
 
+Config HistoryPoint::parameters() const { return parsed<Config>(config); }
+
 std::string HistoryPoint::variant() const {
-  const auto parameters = parsed<Config>(config);
-  return parameters.empty() ? kernel : kernel + " " + to_text(parameters);
+  const std::string settings = to_text(parameters());
+  return settings.empty() ? kernel : kernel + " " + settings;
 }
 
 std::string config_json(const Config& config) { return to_json_text(config); }
@@ -203,16 +205,19 @@ Snapshot History::last_winners() {
   return found;
 }
 
-void History::mark_refuted(Snapshot& points) {
-  for (auto& entry : points) {
-    const SeriesKey& key = entry.first;
-    HistoryPoint& point = entry.second;
-    if (!point.ok()) continue;
+void History::mark_refuted(std::vector<Series>& series) {
+  for (Series& one : series) {
     connection_.run(
-        "SELECT status, reason FROM measurements m JOIN runs r ON r.id = m.run_id WHERE status = 'wrong' "
-        "AND (case_text, source_hash, config, device_key, driver, compiler) = (?, ?, ?, ?, ?, ?) LIMIT 1",
-        {key.case_text, point.source_hash, point.config, key.device_key, point.run->driver, point.run->compiler},
-        [&](const sql::Row& row) { fail(point, row); });
+        "SELECT source_hash, config, driver, compiler, status, reason FROM measurements m "
+        "JOIN runs r ON r.id = m.run_id WHERE (case_text, device_key, status) = (?, ?, 'wrong')",
+        {one.key.case_text, one.key.device_key}, [&](const sql::Row& row) {
+          const std::tuple wrong{row.text("source_hash"), row.text("config"), row.text("driver"), row.text("compiler")};
+          for (HistoryPoint& point : one.points) {
+            if (point.ok() &&
+                wrong == std::tie(point.source_hash, point.config, point.run->driver, point.run->compiler))
+              fail(point, row);
+          }
+        });
   }
 }
 

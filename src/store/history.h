@@ -66,6 +66,7 @@ struct HistoryPoint {
   std::vector<std::vector<double>> samples_us = {};  // By restart.
 
   bool ok() const { return status == Status::Ok; }
+  Config parameters() const;
   // "gla_tiled ROWS=4 WG=128"
   std::string variant() const;
 };
@@ -106,7 +107,7 @@ class History {
   // The same for the last winner of every series that was ever tuned. One that has failed since carries that failure.
   Snapshot last_winners();
   // Gives a point the failure of its variant, if that was ever wrong under the same driver and compiler.
-  void mark_refuted(Snapshot& points);
+  void mark_refuted(std::vector<Series>& series);
 
  private:
   Snapshot read_choices(const std::string& ids, const std::vector<sql::Argument>& arguments);

@@ -1,0 +1,216 @@
+#include "history/bench.h"
+
+#include <algorithm>
+
+#include "cli/console.h"
+#include "cli/options.h"
+#include "core/files.h"
+#include "core/text.h"
+#include "history/comparison_text.h"
+#include "history/import.h"
+#include "history/inert_text.h"
+#include "ops/registry.h"
+#include "report/results_text.h"
+#include "report/workload_text.h"
+#include "worker/workspace.h"
+
+namespace vkb {
+namespace {
+
+constexpr size_t kShortName = 12;
+
+struct Options {
+  void declare(Flags& flags) {
+    flags.text("--label", "TEXT", label, "The name of this point in history (default: the git commit)");
+    flags.text("--commit", "HASH", commit, "The commit to record (default: that of the current folder, if any)");
+    cases.declare(flags, "every case that was tuned");
+    kernels.declare(flags);
+    flags.toggle("--tuned", tuned,
+                 "Time the stored winners, taking their sources from --kernel instead of its defaults");
+    common.declare(flags, "each that is stored");
+    common.declare_cache(flags);
+    flags.number("--restarts", restarts, 1, 1000,
+                 fmt::format("Worker processes that time each case (default: {})", kDefaultRestarts));
+    common.declare_seed(flags);
+    common.declare_worker(flags);
+    flags.text("--import", "FILE", imported,
+               "Run nothing; record test-backend-ops's console or SQL output, unverified");
+  }
+  // Whether the cases are listed, and not left to what the database has.
+  bool lists_cases() const {
+    return !cases.case_texts.empty() || !cases.suite.empty() || !cases.workload_files.empty();
+  }
+
+  std::string label;
+  std::string commit;
+  CaseOptions cases;
+  KernelOptions kernels;
+  bool tuned = false;
+  CommonOptions common;
+  std::optional<size_t> restarts;
+  std::string imported;
+};
+
+ExitCode import_file(const Options& options) {
+  if (options.lists_cases() || !options.cases.ops.empty() || !options.kernels.names.empty() || options.restarts ||
+      options.common.precision() || parse_cache_mode(options.common.cache) != CacheMode::Warm)
+    throw input_error("--import records the whole file as it is; it takes only --label, --commit, --device and --db");
+  const Import file(options.imported, {options.label, options.commit, options.common.device});
+  Database database(database_path(options.common.database));
+  History history(database);
+  const std::vector<Imported> imported = file.add_to(history);
+  std::string text;
+  for (const auto& [run, cases, added] : imported) {
+    text += one_line(fmt::format("{} {} unverified {} of {} as '{}', run {}", added ? "Recorded" : "Already had", cases,
+                                 cases == 1 ? "time" : "times", run.device_name, run.label,
+                                 run.token.substr(0, kShortName))) +
+            "\n";
+  }
+  print_result(options.common.json ? import_json(imported) : text);
+  return ExitCode::Done;
+}
+
+// The kernels whose defaults are timed: one for each op, since a case has one series.
+std::vector<KernelPtr> named_kernels(const Options& options) {
+  const bool named = !options.kernels.names.empty();
+  if (!options.kernels.settings.empty() && (!named || options.tuned))
+    throw input_error("--set changes the defaults of a --kernel; stored winners keep their parameters");
+  if (options.tuned && !named) throw input_error("--tuned needs --kernel");
+  if (!named) return {};
+  std::vector<KernelPtr> kernels = options.kernels.kernels();
+  for (const KernelPtr& kernel : options.tuned ? std::vector<KernelPtr>{} : kernels) {
+    if (std::ranges::count(kernels, kernel->op, &Kernel::op) > 1)
+      throw input_error("bench times one kernel for each op, and --kernel names several for {}", kernel->op);
+  }
+  return options.tuned ? std::vector<KernelPtr>{} : kernels;
+}
+
+std::vector<Case> chosen_cases(const Options& options, const Subjects& stored, const DeviceInfo& device) {
+  if (options.lists_cases() || (!options.kernels.names.empty() && !options.tuned)) {
+    // Beside listed cases, --kernel does not narrow the choice: those of other ops have their winners.
+    const auto implied =
+        options.tuned || !options.cases.case_texts.empty() ? std::vector<std::string>{} : options.kernels.ops();
+    const Workload workload = options.cases.select(timing_suite(device), implied, &device);
+    if (!options.cases.workload_files.empty()) print_note(trim(workload_text(workload)));
+    return workload.cases();
+  }
+  std::vector<Case> cases = stored.tuned_cases();
+  std::set<std::string> ops;
+  for (const std::string& list : options.cases.all ? std::vector<std::string>{} : options.cases.ops) {
+    for (const std::string& name : split_outside_brackets(list, ',')) ops.insert(find_op(name).name());
+  }
+  for (const std::string& op : ops) {
+    if (std::ranges::count(cases, op, &Case::op) == 0)
+      throw check_error("no winner for {} is stored on {}; `vkbench run` finds one", op, device.name);
+  }
+  std::erase_if(cases, [&](const Case& shape) { return !ops.empty() && !ops.contains(shape.op()); });
+  return cases;
+}
+
+Overrides single_values(const Options& options, const std::vector<KernelPtr>& named, std::vector<Case> cases) {
+  if (named.empty()) return {};
+  std::erase_if(cases, [&](const Case& shape) { return std::ranges::count(named, shape.op(), &Kernel::op) == 0; });
+  Overrides overrides = options.kernels.overrides(named, cases);
+  for (const auto& [name, values] : overrides) {
+    if (values.size() > 1) throw input_error("bench times one variant, and --set gives {} several values", name);
+  }
+  return overrides;
+}
+
+std::vector<Subject> chosen_subjects(const Options& options, const std::vector<KernelPtr>& named, Database& database,
+                                     const DeviceInfo& device) {
+  Subjects stored(database, device, parse_cache_mode(options.common.cache), options.common.precision());
+  const std::vector<Case> cases = chosen_cases(options, stored, device);
+  const Overrides overrides = single_values(options, named, cases);
+  std::vector<KernelPtr> current = builtin_kernels();
+  if (options.tuned) std::ranges::copy(options.kernels.kernels(), std::back_inserter(current));
+
+  std::vector<Subject> subjects;
+  for (const Case& shape : cases) {
+    Workspace::require_fit(shape, find_op(shape.op()).signature(shape), device);
+    const auto kernel = std::ranges::find(named, shape.op(), &Kernel::op);
+    if (kernel == named.end()) {
+      std::ranges::move(stored.winners(shape, current), std::back_inserter(subjects));
+      continue;
+    }
+    Subject subject = stored.defaults(shape, *kernel, overrides);
+    if (subject.variant.outcome.status == Status::Skipped && options.cases.case_texts.empty()) {
+      print_note(fmt::format("Leaving out {}: {}", shape.text(), subject.variant.outcome.reason));
+    } else {
+      subjects.push_back(std::move(subject));
+    }
+  }
+  const auto never_tuned = [](const Subject& subject) {
+    return !subject.variant.kernel && subject.variant.outcome.status == Status::Skipped;
+  };
+  if (std::ranges::all_of(subjects, never_tuned)) {
+    throw check_error(
+        "there is nothing to time on {} with a {} cache; `vkbench run` stores winners, and --kernel names a kernel",
+        device.name, options.common.cache);
+  }
+  return subjects;
+}
+
+std::string default_label(const std::string& commit, const std::string& token) {
+  if (commit.empty()) return token.substr(0, kShortName);
+  const size_t suffix = std::min(commit.find('-'), commit.size());
+  return commit.substr(0, std::min(suffix, kShortName)) + commit.substr(suffix);
+}
+
+ExitCode bench(const Options& options) {
+  if (!options.imported.empty()) return import_file(options);
+  const double start = now_seconds();
+  const std::vector<KernelPtr> named = named_kernels(options);
+  BenchSettings settings{parse_cache_mode(options.common.cache), options.common.seed.value_or(1),
+                         options.restarts.value_or(kDefaultRestarts)};
+  const std::filesystem::path path = database_path(options.common.database);
+  auto database = named.empty() ? options.common.existing_database() : std::make_unique<Database>(path);
+  if (!database) {
+    if (options.lists_cases() || !options.cases.ops.empty()) options.cases.select("quick");
+    throw check_error("there is no database at {}; `vkbench run` makes one", path.string());
+  }
+  const auto worker = options.common.open_worker(true);
+  const DeviceInfo device = worker->device();
+  database->select(device);
+  const std::vector<Subject> subjects = chosen_subjects(options, named, *database, device);
+
+  HistoryRun run{.token = unique_token(),
+                 .started = "",
+                 .command = "bench",
+                 .label = options.label,
+                 .commit = options.commit.empty() ? current_git_commit() : options.commit,
+                 .compiler = Compiler::version()};
+  if (run.label.empty()) run.label = default_label(run.commit, run.token);
+  print_note(fmt::format("Timing on {}{}", device_title(device),
+                         device.is_cpu() ? ". No GPU is in use: these are CPU timings." : ""));
+  settings.restart_worker = [&] { worker->open(device); };
+  settings.on_failure = [&, begun = false](const Question& question, const Measured& variant) mutable {
+    // A time-out says as much about --timeout as about the variant.
+    if (variant.outcome.status == Status::Timeout || variant.outcome.status == Status::Skipped) return;
+    if (!std::exchange(begun, true)) database->begin_run("verify", {});
+    // So that lookup stops serving it.
+    database->record(question, Stage::Verify, variant);
+  };
+  Workbench workbench(*worker, options.common.jobs.value_or(0), console_progress(std::make_shared<std::string>()));
+  const Snapshot points = measure_subjects(workbench, subjects, settings);
+
+  std::vector<KernelPtr> kernels;
+  for (const Subject& subject : subjects) {
+    if (subject.variant.kernel) kernels.push_back(subject.variant.kernel);
+  }
+  const RunPtr added = History(*database).add(run, device, points, kernels);
+  print_result(options.common.json ? bench_json(*added, device, points) : points_text(points));
+  print_note(one_line(fmt::format("{:.1f} s. Recorded as '{}', run {}, in {}", now_seconds() - start, run.label,
+                                  run.token.substr(0, kShortName), path.string())));
+  const bool all_timed = std::ranges::all_of(points, [](const auto& entry) { return entry.second.ok(); });
+  return all_timed ? ExitCode::Done : ExitCode::CheckFailed;
+}
+
+}  // namespace
+
+Command bench_command() {
+  return make_command("bench", "Verify and time the stored winners again, as a point in history",
+                      "vkbench bench --label v1.2", bench);
+}
+
+}  // namespace vkb

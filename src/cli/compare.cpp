@@ -1,0 +1,139 @@
+#include <algorithm>
+
+#include "cli/console.h"
+#include "cli/series_options.h"
+#include "core/text.h"
+#include "history/comparison_text.h"
+#include "history/history_json.h"
+
+namespace vkb {
+namespace {
+
+struct Options {
+  void declare(Flags& flags) {
+    flags.text("OLD", "NAME", first,
+               "A label, a run's token, a git commit, a database, or DATABASE@LABEL. Alone, it is judged against the "
+               "recent history (default: the latest label)");
+    flags.text("NEW", "NAME", second, "The same, to be judged against OLD");
+    flags.text("--threshold", "PERCENT", threshold,
+               fmt::format("The least change that counts, as 5% or 0.05 (default: {:g}%)", 100 * kDefaultThreshold));
+    flags.text("--format", "text|markdown|json", format, "markdown is a pull-request comment (default: text)");
+    flags.toggle("--mix-devices", mix_devices, "Compare one device with another");
+    flags.toggle("--mix-cache", mix_cache, "Compare one cache mode with the other");
+    flags.toggle("--steps", steps, "List the labels at which times moved to another level, over the whole history");
+    series.declare(flags);
+  }
+  bool json() const { return series.common.json || format == "json"; }
+  TextForm form() const { return format == "markdown" ? TextForm::Markdown : TextForm::Terminal; }
+
+  std::string first;
+  std::string second;
+  std::string threshold;
+  std::string format = "text";
+  bool mix_devices = false;
+  bool mix_cache = false;
+  bool steps = false;
+  SeriesOptions series;
+};
+
+// A bare number under 1 is a fraction, and from 1 on a percentage: nobody means 500% by 5.
+double parse_threshold(std::string_view text) {
+  if (text.empty()) return kDefaultThreshold;
+  const bool percent = text.ends_with('%');
+  const auto value = parse_real(text.substr(0, text.size() - (percent ? 1 : 0)));
+  if (!value || !(*value >= 0 && *value <= 1e6))
+    throw input_error("--threshold takes a change such as 5% or 0.05, not '{}'", text);
+  return percent || *value >= 1 ? *value / 100 : *value;
+}
+
+struct Side {
+  std::shared_ptr<Database> database;
+  Snapshot points;
+};
+
+// `usual` is that of --db, and null if there is none.
+Side find_side(const std::string& name, const std::shared_ptr<Database>& usual, const SeriesOptions& options) {
+  if (usual && !name.empty()) {
+    History history(*usual);
+    if (auto found = find_snapshot(history, name)) return {usual, std::move(*found)};
+  }
+  Side side{usual, {}};
+  std::string label = name;
+  // Both a path and a label may hold '@'.
+  for (size_t end = name.size(); end != std::string::npos && end > 0; end = name.rfind('@', end - 1)) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(name.substr(0, end), ignored)) continue;
+    side.database = std::make_shared<Database>(name.substr(0, end));
+    label = name.substr(std::min(end + 1, name.size()));
+    break;
+  }
+  if (side.database == usual && (name.ends_with(".db") || (!usual && !name.empty()))) {
+    throw input_error("'{}' is neither a file nor a label in {}", name,
+                      database_path(options.common.database).string());
+  }
+  if (!side.database) side.database = options.open_database();
+  History history(*side.database);
+  side.points = label.empty() ? latest_snapshot(history) : named_snapshot(history, label);
+  if (side.points.empty())
+    throw input_error("{} holds no results; `vkbench bench` adds some", name.empty() ? "the database" : name);
+  return side;
+}
+
+std::string labels_of(const Snapshot& points) {
+  std::set<std::string> labels;
+  for (const auto& [key, point] : points) labels.insert(point.run->label);
+  return join({labels.begin(), labels.end()}, ", ");
+}
+
+ExitCode list_steps(const Options& options, const CompareSettings& settings) {
+  if (!options.first.empty()) throw input_error("--steps reads the whole history of --db, and takes no label");
+  const auto database = options.series.open_database();
+  History history(*database);
+  std::vector<Series> all = history.series(history.runs());
+  if (all.empty()) throw input_error("the database has no history; `vkbench bench` adds some");
+  settings.filter.apply(all);
+  std::vector<Step> steps;
+  for (const Series& series : all) std::ranges::move(find_steps(series, settings.threshold), std::back_inserter(steps));
+  std::ranges::stable_sort(steps, std::greater{}, [](const Step& step) { return std::string_view(step.run->started); });
+  print_result(options.json() ? steps_json(steps) : steps_text(steps, options.form()));
+  return ExitCode::Done;
+}
+
+ExitCode compare(const Options& options) {
+  const std::vector<std::string> formats{"text", "markdown", "json"};
+  if (std::ranges::count(formats, options.format) == 0)
+    throw input_error("{}", unknown_name("format", options.format, formats));
+  const CompareSettings settings{parse_threshold(options.threshold), options.mix_devices, options.mix_cache,
+                                 options.series.filter()};
+  const bool mixed = options.mix_devices || options.mix_cache;
+  if (mixed && options.second.empty()) throw input_error("--mix-devices and --mix-cache need both OLD and NEW");
+  if (options.steps) return list_steps(options, settings);
+
+  const std::shared_ptr<Database> usual = options.series.common.existing_database();
+  Side first = find_side(options.first, usual, options.series);
+  History history(*first.database);
+  Comparison comparison{options.first, options.second, settings.threshold};
+  if (options.second.empty()) {
+    if (first.points.begin()->second.run->label.empty())
+      throw input_error("a tuning run has no history to be judged against; name OLD and NEW, or use `vkbench bench`");
+    comparison.old_name = "";
+    comparison.new_name = options.first.empty() ? labels_of(first.points) : options.first;
+    comparison.results = compare_with_history(history, std::move(first.points), settings);
+  } else {
+    Side second = find_side(options.second, usual, options.series);
+    comparison.results = compare_snapshots(std::move(first.points), std::move(second.points), settings);
+    History later(*second.database);
+    if (!mixed) locate_steps(later, comparison.results, settings.threshold);
+  }
+  print_result(options.json() ? comparison_json(comparison) : comparison_text(comparison, options.form()));
+  return comparison.has_alarm() ? ExitCode::CheckFailed : ExitCode::Done;
+}
+
+}  // namespace
+
+Command compare_command() {
+  return make_command("compare", "Judge two labels, runs or databases, or one against the recent history",
+                      "vkbench compare v1.1 v1.2 --format markdown", compare);
+}
+
+}  // namespace vkb

@@ -1,0 +1,174 @@
+#include <algorithm>
+#include <array>
+
+#include "cli/console.h"
+#include "cli/series_options.h"
+#include "core/files.h"
+#include "core/text.h"
+#include "history/exports.h"
+#include "history/history_json.h"
+#include "history/inert_text.h"
+#include "ops/registry.h"
+
+namespace vkb {
+namespace {
+
+std::vector<std::string> format_names();
+
+struct Options {
+  void declare(Flags& flags) {
+    flags.text("--format", "NAME", format, join(format_names(), ", "), true);
+    flags.text("--output", "PATH", output, "The file to write (default: -, standard output)");
+    flags.text("--label", "NAME", label, "A label, run or commit (default: the latest time of each series)");
+    flags.toggle("--history", whole_history, "Every point of every series; for csv and ggml-sql");
+    flags.texts("--kernel", "NAME", kernels, "Only these kernels' variants; for t4");
+    series.declare(flags);
+  }
+  std::string format;
+  std::string output = "-";
+  std::string label;
+  bool whole_history = false;
+  std::vector<std::string> kernels;
+  SeriesOptions series;
+};
+
+// From `bench` or from tuning, whichever came last.
+Snapshot latest_of_each(History& history) {
+  Snapshot points = history.winners();
+  for (auto& [key, point] : snapshot_of(history, latest_runs(history.runs()), true)) {
+    if (!points.contains(key) || points.at(key).run->started <= point.run->started) points[key] = std::move(point);
+  }
+  return points;
+}
+
+// Only what has a valid time: to a dashboard, anything else would look fast.
+std::vector<Series> timed_series(const Options& options, Database& database) {
+  if (!options.kernels.empty()) throw input_error("--kernel is for t4; a series may have had several kernels");
+  if (options.whole_history && !options.label.empty()) throw input_error("give --history or --label, not both");
+  History history(database);
+  std::vector<Series> series;
+  if (options.whole_history) {
+    series = history.series(history.runs(), {.samples = true});
+  } else {
+    for (auto& [key, point] :
+         options.label.empty() ? latest_of_each(history) : named_snapshot(history, options.label, true))
+      series.push_back({key, {std::move(point)}});
+  }
+  if (!series.empty()) options.series.filter().apply(series);
+  history.mark_refuted(series);
+  for (auto& [key, points] : series) {
+    if (const HistoryPoint& last = points.back(); !last.ok())
+      print_note(one_line(fmt::format("Leaving out {}: {}: {}", key.name(), name_of(last.status), last.reason)));
+    std::erase_if(points, [](const HistoryPoint& point) { return !point.ok(); });
+  }
+  std::erase_if(series, [](const Series& one) { return one.points.empty(); });
+  if (series.empty()) throw check_error("there are no times to export; `vkbench run` and `vkbench bench` store some");
+  return series;
+}
+
+void require_one(const std::set<std::string>& values, const std::string& format, const char* kind) {
+  if (values.size() > 1)
+    throw input_error("{} holds one {}; give --{} one of: {}", format, kind, kind,
+                      join({values.begin(), values.end()}, "; "));
+}
+
+template <auto write>
+std::string rows(const Options& options, Database& database) {
+  return write(timed_series(options, database));
+}
+
+template <auto write>
+std::string dashboard(const Options& options, Database& database) {
+  if (options.whole_history)
+    throw input_error("{} holds one time for each series; --history is for csv and ggml-sql", options.format);
+  const std::vector<Series> series = timed_series(options, database);
+  std::set<std::string> devices;
+  for (const Series& one : series) devices.insert(one.key.device_key);
+  require_one(devices, options.format, "device");
+  return write(series);
+}
+
+std::string variants(const Options& options, Database& database) {
+  if (options.whole_history || !options.label.empty())
+    throw input_error("t4 holds the variants that `run` tried, which have no label and no history");
+  // A stored kernel may define the op of a case.
+  database.current_kernels();
+  std::map<std::string, DeviceInfo> devices;
+  std::set<SeriesKey> keys;
+  for (const DeviceInfo& device : database.devices()) {
+    database.select(devices[device.key()] = device);
+    for (const std::string& text : database.screened_cases()) keys.insert({device.key(), text});
+  }
+  if (keys.empty()) throw check_error("there are no variants to export; `vkbench run` stores some");
+  const SeriesFilter filter = options.series.filter();
+  keys = SeriesFilter{filter.device, filter.ops, filter.cases}.select(keys);
+  std::set<std::string> device_keys;
+  std::set<std::string> cases;
+  for (const SeriesKey& key : keys) {
+    device_keys.insert(key.device_key);
+    cases.insert(key.case_text);
+  }
+  require_one(device_keys, "t4", "device");
+  require_one(cases, "t4", "case");
+
+  const DeviceInfo& device = devices.at(*device_keys.begin());
+  database.select(device);
+  const Question question{parse_case(*cases.begin()), filter.cache.value_or(CacheMode::Warm)};
+  std::vector<Measured> measured = database.screened(question);
+  std::set<std::string> names;
+  for (const Measured& variant : measured) names.insert(variant.kernel->name);
+  for (const std::string& name : options.kernels) {
+    if (!names.contains(name)) throw input_error("{}", unknown_name("kernel", name, {names.begin(), names.end()}));
+  }
+  std::erase_if(measured, [&](const Measured& variant) {
+    return !serves(variant.precision, filter.precision.value_or(variant.precision)) ||
+           (!options.kernels.empty() && std::ranges::count(options.kernels, variant.kernel->name) == 0);
+  });
+  if (measured.empty()) throw check_error("no such variant was tried with a {} cache", name_of(question.cache));
+  return t4_export(question, device, measured);
+}
+
+struct Format {
+  const char* name;
+  std::string (*write)(const Options&, Database&);
+};
+
+constexpr std::array kFormats{
+    Format{"csv", rows<csv_export>},
+    Format{"gbench", dashboard<gbench_export>},
+    Format{"bmf", dashboard<bmf_export>},
+    Format{"github", dashboard<github_export>},
+    Format{"t4", variants},
+    Format{"ggml-sql", rows<ggml_sql_export>},
+};
+
+std::vector<std::string> format_names() {
+  std::vector<std::string> names;
+  for (const Format& format : kFormats) names.emplace_back(format.name);
+  return names;
+}
+
+ExitCode export_results(const Options& options) {
+  const auto format = std::ranges::find(kFormats, lower(options.format), &Format::name);
+  if (format == kFormats.end()) throw input_error("{}", unknown_name("format", options.format, format_names()));
+  std::error_code ignored;
+  if (std::filesystem::equivalent(options.output, database_path(options.series.common.database), ignored))
+    throw input_error("--output {} is the database itself", options.output);
+  const std::string content = format->write(options, *options.series.open_database());
+  if (options.output == "-") {
+    print_result(content);
+    return ExitCode::Done;
+  }
+  write_file(options.output, content);
+  if (options.series.common.json) print_result(written_json(format->name, options.output, content.size()));
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+Command export_command() {
+  return make_command("export", "Write stored results in the format of another tool",
+                      "vkbench export --format gbench --label v1.2 --output v1.2.json", export_results);
+}
+
+}  // namespace vkb

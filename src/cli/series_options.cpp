@@ -1,0 +1,41 @@
+#include "cli/series_options.h"
+
+#include "core/case_ranges.h"
+#include "core/text.h"
+
+namespace vkb {
+
+void SeriesOptions::declare(Flags& flags) {
+  flags.text("--db", "FILE", common.database,
+             "The results database (default: VKBENCH_DB, else in the user's data folder)");
+  flags.text("--device", "INDEX|NAME", common.device, "Only this device, by part of its name or by its index here");
+  flags.texts("--op", "NAME[,NAME]", ops, "Only these ops");
+  flags.texts("--case", "STRING", cases, "Only these cases");
+  flags.text("--precision", "f32|f16", common.precision_name, "Only this class");
+  flags.text("--cache", "warm|cold", cache, "Only this cache mode");
+  flags.toggle("--json", common.json, "Print JSON");
+}
+
+SeriesFilter SeriesOptions::filter() const {
+  SeriesFilter chosen{.device = common.device == "all" ? "" : common.device, .precision = common.precision()};
+  // A short number is an index, and "200" a part of a name.
+  if (common.device.size() < 3 && parse_integer(common.device))
+    chosen.device = choose_device(Worker().list_devices(), common.device).key();
+  for (const std::string& list : ops) {
+    for (const std::string& name : split_outside_brackets(list, ',')) chosen.ops.push_back(name);
+  }
+  for (const std::string& pattern : cases) {
+    for (const std::string& text : expand_ranges(pattern)) chosen.cases.push_back(text);
+  }
+  if (!cache.empty()) chosen.cache = parse_cache_mode(cache);
+  return chosen;
+}
+
+std::unique_ptr<Database> SeriesOptions::open_database() const {
+  auto database = common.existing_database();
+  if (!database)
+    throw input_error("there is no database at {}; `vkbench run` makes one", database_path(common.database).string());
+  return database;
+}
+
+}  // namespace vkb

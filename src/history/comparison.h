@@ -1,0 +1,58 @@
+#pragma once
+
+#include "history/selection.h"
+#include "history/verdict.h"
+
+namespace vkb {
+
+// Where a series went to another level.
+struct Step {
+  SeriesKey key;
+  RunPtr run;  // The first with the new time.
+  double before_us = 0;
+  double after_us = 0;
+  bool gradual = false;
+  std::vector<Change> changes = {};
+};
+
+// Oldest first.
+std::vector<Step> find_steps(const Series& series, double threshold);
+
+struct Compared {
+  SeriesKey key;
+  std::optional<HistoryPoint> before;  // Against history, the last earlier point.
+  std::optional<HistoryPoint> after;
+  Judgement judgement = {};
+  std::vector<Change> changes = {};
+  std::optional<Step> step = {};  // The last one in the history that was looked at.
+
+  const HistoryPoint& latest() const { return after ? *after : *before; }
+};
+
+struct Comparison {
+  std::string old_name;  // Empty for the recent history.
+  std::string new_name;
+  double threshold = kDefaultThreshold;
+  std::vector<Compared> results = {};  // The worst first.
+
+  size_t count(Verdict verdict) const;
+  bool has_alarm() const;
+};
+
+struct CompareSettings {
+  double threshold = kDefaultThreshold;
+  bool mix_devices = false;
+  bool mix_cache = false;
+  SeriesFilter filter = {};
+};
+
+// Sides that share no device, or no cache mode, are an input error unless they may be mixed.
+std::vector<Compared> compare_snapshots(Snapshot before, Snapshot after, const CompareSettings& settings);
+
+// Each series against its own recent points. Missing is what the label before had, on these devices and cache modes.
+std::vector<Compared> compare_with_history(History& history, Snapshot after, const CompareSettings& settings);
+
+// For results that are slower or faster, finds the largest such step in the history between their two points.
+void locate_steps(History& history, std::vector<Compared>& results, double threshold);
+
+}  // namespace vkb

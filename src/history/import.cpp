@@ -1,0 +1,107 @@
+#include "history/import.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/hash.h"
+#include "core/saved_text.h"
+#include "core/text.h"
+#include "history/timing.h"
+#include "workload/test_backend_ops.h"
+
+namespace vkb {
+namespace {
+
+// Each digit of a time is at most the one here.
+constexpr std::string_view kLatestTime = "9999-19-39T29:59:59Z";
+
+bool is_utc_time(const std::string& text) {
+  const auto fits = [](char letter, char most) {
+    return most >= '0' && most <= '9' ? letter >= '0' && letter <= most : letter == most;
+  };
+  if (!std::ranges::equal(text, kLatestTime, fits)) return false;
+  const auto within = [&](size_t at, int64_t least, int64_t most) {
+    const int64_t value = parse_integer(text.substr(at, 2)).value_or(-1);
+    return value >= least && value <= most;
+  };
+  return within(5, 1, 12) && within(8, 1, 31) && within(11, 0, 23);
+}
+
+std::vector<BackendOpsRecord> timed_records(const std::filesystem::path& path) {
+  const std::string name = path.string();
+  auto output = read_test_backend_ops(read_saved_text(path), name);
+  if (!output) throw input_error("{} is neither the console nor the SQL output of test-backend-ops", name);
+  std::erase_if(output->records,
+                [](const BackendOpsRecord& record) { return !record.time_us || record.passed == false; });
+  if (output->records.empty())
+    throw input_error("{} has no times. They come from `test-backend-ops perf`, on the console or with --output sql",
+                      name);
+  for (const BackendOpsRecord& record : output->records) {
+    if (!record.test_time.empty() && !is_utc_time(record.test_time))
+      throw input_error("{}:{}: the test_time '{}' is not like 2026-01-02T03:04:05Z", name, record.line,
+                        record.test_time);
+  }
+  return std::move(output->records);
+}
+
+// The SQL output names only the backend.
+std::string device_name(const BackendOpsRecord& record, const std::string& given, bool several_backends) {
+  if (!record.device.empty()) return record.device;
+  if (given.empty()) return record.backend.empty() ? "unknown device" : record.backend;
+  return several_backends ? given + " " + record.backend : given;
+}
+
+}  // namespace
+
+Import::Import(const std::filesystem::path& path, const ImportSettings& settings) {
+  const std::vector<BackendOpsRecord> records = timed_records(path);
+  const bool several_backends =
+      std::ranges::any_of(records, [&](const auto& record) { return record.backend != records.front().backend; });
+  std::map<std::pair<std::string, std::string>, std::vector<const BackendOpsRecord*>> by_run;
+  for (const BackendOpsRecord& record : records) {
+    const std::string commit = record.build_commit == "unknown" ? "" : record.build_commit;
+    by_run[{device_name(record, settings.device, several_backends), commit}].push_back(&record);
+  }
+
+  for (const auto& [identity, members] : by_run) {
+    Run& next = runs_.emplace_back();
+    // Host-clock means of other kernels must not join a series that vkbench measured.
+    next.device.name = identity.first + " (test-backend-ops)";
+    HistoryRun& run = next.run;
+    run.command = "import";
+    run.commit = identity.second.empty() ? settings.commit : identity.second;
+    run.label = !settings.label.empty() ? settings.label : !run.commit.empty() ? run.commit : path.stem().string();
+    Hasher content;
+    content.add(identity.first).add(identity.second);
+    for (const BackendOpsRecord* record : members) {
+      content.add(fmt::format("{} {} {}", record->case_text(), *record->time_us, record->test_time));
+      if (run.started.empty() || record->test_time < run.started) run.started = record->test_time;
+      // `export` names the class and the cache mode after the backend.
+      const bool half = record->backend.find("/f16") != std::string::npos;
+      const SeriesKey key{"", canonical_case(record->case_text()), half ? Precision::F16 : Precision::F32,
+                          record->backend.ends_with("/cold") ? CacheMode::Cold : CacheMode::Warm};
+      const HistoryPoint first{.measured = record->test_time, .kernel = "ggml", .verified = kUnverified};
+      next.points.try_emplace(key, first).first->second.samples_us.push_back({*record->time_us});
+    }
+    for (auto& [key, point] : next.points) point.timing = summarise(point.samples_us);
+    run.token = content.hex();
+  }
+  std::ranges::stable_sort(runs_, {}, [](const Run& one) { return one.run.started; });
+}
+
+std::vector<Imported> Import::add_to(History& history) const {
+  std::vector<Imported> imported;
+  for (const Run& next : runs_) {
+    RunPtr run = history.add(next.run, next.device, next.points);
+    const bool added = run != nullptr;
+    if (!added) {
+      const std::vector<RunPtr> runs = history.runs();
+      const auto found = std::ranges::find(runs, next.run.token, &HistoryRun::token);
+      run = found == runs.end() ? std::make_shared<HistoryRun>(next.run) : *found;
+    }
+    imported.push_back({*run, next.points.size(), added});
+  }
+  return imported;
+}
+
+}  // namespace vkb

@@ -1,0 +1,32 @@
+#pragma once
+
+#include "history/history_json.h"
+
+namespace vkb {
+
+// Each text that is given stands in where the file has none; a label also replaces the file's commits as the name.
+struct ImportSettings {
+  std::string label = {};
+  std::string commit = {};
+  std::string device = {};
+};
+
+// The times in test-backend-ops's console or SQL output, as one unverified run for each device and commit.
+class Import {
+ public:
+  // Reads and checks all of it, so that a bad file changes nothing.
+  Import(const std::filesystem::path& path, const ImportSettings& settings);
+
+  // A run that is there already is not added again.
+  std::vector<Imported> add_to(History& history) const;
+
+ private:
+  struct Run {
+    HistoryRun run;
+    DeviceInfo device;
+    Snapshot points;
+  };
+  std::vector<Run> runs_;
+};
+
+}  // namespace vkb
