@@ -43,8 +43,10 @@ std::string Row::text(const char* column) const {
 
 Connection::Connection(const std::filesystem::path& path, bool create) : path_(path), handle_(nullptr, sqlite3_close) {
   sqlite3* opened = nullptr;
-  const int code = sqlite3_open_v2(path.string().c_str(), &opened,
-                                   SQLITE_OPEN_READWRITE | (create ? SQLITE_OPEN_CREATE : 0), nullptr);
+  // One thread uses a connection, so no column needs a lock around it.
+  const int code =
+      sqlite3_open_v2(path.string().c_str(), &opened,
+                      SQLITE_OPEN_READWRITE | SQLITE_OPEN_NOMUTEX | (create ? SQLITE_OPEN_CREATE : 0), nullptr);
   handle_.reset(opened);
   check(code);
   sqlite3_busy_timeout(opened, kLockWaitSeconds * 1000);
