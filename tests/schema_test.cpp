@@ -14,7 +14,9 @@ constexpr std::array kSteps{"CREATE TABLE t (value); INSERT INTO t VALUES (1);",
 class Schema : public Sandbox {
  protected:
   void migrate_to(size_t version) { migrate(connection_, std::span(kSteps).first(version)); }
-  void load_schema_1() { connection_.run_script(read_file(test_file("data/schema-1.sql"))); }
+  void load_schema(int version) {
+    connection_.run_script(read_file(test_file(fmt::format("data/schema-{}.sql", version))));
+  }
   std::vector<std::string> definitions() { return query("SELECT sql AS value FROM sqlite_master ORDER BY name"); }
 
   sql::Connection connection_{database_file(), true};
@@ -36,7 +38,7 @@ TEST_F(Schema, AStepThatFailsUndoesTheWholeMigration) {
 }
 
 TEST_F(Schema, ADatabaseOfSchema1StillAnswers) {
-  load_schema_1();
+  load_schema(1);
   const Json answer = vkbench_json({"lookup", "--case", kSmallSum, "--device", "Minimal GPU"});
   EXPECT_EQ(answer.at("kernel"), "fixture_sum");
   EXPECT_EQ(answer.at("config"), Json({{"WG", 64}}));
@@ -45,15 +47,27 @@ TEST_F(Schema, ADatabaseOfSchema1StillAnswers) {
   expect_sound_database();
 }
 
+TEST_F(Schema, ADatabaseOfSchema2StillHasItsHistory) {
+  load_schema(2);
+  const Json result = vkbench_json({"compare", "v1", "v2"}, ExitCode::CheckFailed).at("results").at(0);
+  EXPECT_EQ(result.at("verdict"), "slower");
+  EXPECT_EQ(result.at("ratio").get<float>(), 1.2F);
+  EXPECT_THAT(query("SELECT label || ' ' || time_us AS value FROM history_latest"), ElementsAre("v2 3.0"));
+  EXPECT_THAT(vkbench({"export", "--format", "gbench"}).out, HasSubstr("fixture_sum WG=64"));
+  expect_sound_database();
+}
+
 // Fails when a released step is edited instead of followed by a new one.
 TEST_F(Schema, AMigratedDatabaseHasTheTablesOfANewOne) {
-  load_schema_1();
   migrate(connection_);
-  const std::vector<std::string> migrated = definitions();
-  std::filesystem::remove(database_file());
-  sql::Connection fresh(database_file(), true);
-  migrate(fresh);
-  EXPECT_EQ(definitions(), migrated);
+  const std::vector<std::string> fresh = definitions();
+  for (const int version : {1, 2}) {
+    std::filesystem::remove(database_file());
+    connection_ = sql::Connection(database_file(), true);
+    load_schema(version);
+    migrate(connection_);
+    EXPECT_EQ(definitions(), fresh) << version;
+  }
 }
 
 }  // namespace

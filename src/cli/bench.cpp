@@ -25,8 +25,7 @@ struct Options {
     flags.text("--commit", "HASH", commit, "The commit to record (default: that of the current folder, if any)");
     cases.declare(flags, "every case that was tuned");
     kernels.declare(flags);
-    flags.toggle("--tuned", tuned,
-                 "Time the stored winners, taking their sources from --kernel instead of its defaults");
+    flags.toggle("--tuned", tuned, "Time --kernel with the parameters that `run` found, instead of its defaults");
     common.declare(flags, "each that is stored");
     common.declare_cache(flags);
     flags.number("--restarts", restarts, 1, 1000,
@@ -122,15 +121,14 @@ std::vector<Subject> chosen_subjects(const Options& options, const std::vector<K
   Subjects stored(database, device, parse_cache_mode(options.common.cache), options.common.precision());
   const std::vector<Case> cases = chosen_cases(options, stored, device);
   const Overrides overrides = single_values(options, named, cases);
-  std::vector<KernelPtr> current = builtin_kernels();
-  if (options.tuned) std::ranges::copy(options.kernels.kernels(), std::back_inserter(current));
+  const std::vector<KernelPtr> tuned = options.tuned ? options.kernels.kernels() : std::vector<KernelPtr>{};
 
   std::vector<Subject> subjects;
   for (const Case& shape : cases) {
     Workspace::require_fit(shape, find_op(shape.op()).signature(shape), device);
     const auto kernel = std::ranges::find(named, shape.op(), &Kernel::op);
     if (kernel == named.end()) {
-      std::ranges::move(stored.winners(shape, current), std::back_inserter(subjects));
+      std::ranges::move(stored.winners(shape, tuned), std::back_inserter(subjects));
       continue;
     }
     Subject subject = stored.defaults(shape, *kernel, overrides);
@@ -139,6 +137,15 @@ std::vector<Subject> chosen_subjects(const Options& options, const std::vector<K
     } else {
       subjects.push_back(std::move(subject));
     }
+  }
+  // Otherwise the gate would pass without having run the kernel that it is there for.
+  for (const KernelPtr& kernel : tuned) {
+    const auto may_be_it = [&](const Subject& subject) {
+      return subject.variant.kernel ? subject.variant.kernel->name == kernel->name
+                                    : subject.variant.outcome.status != Status::Skipped;
+    };
+    if (std::ranges::none_of(subjects, may_be_it))
+      throw check_error("{} has no tuned parameters for these cases; `vkbench run --kernel` finds some", kernel->name);
   }
   const auto never_tuned = [](const Subject& subject) {
     return !subject.variant.kernel && subject.variant.outcome.status == Status::Skipped;

@@ -20,6 +20,11 @@ using Cells = std::vector<std::string>;
 std::string percent(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
 std::string time_text(double time_us) { return time_us > 0 ? short_number(time_us) : ""; }
 
+std::string interval_text(const Ratio& ratio) {
+  constexpr double widest_shown = 100;
+  return ratio.high > widest_shown * ratio.low ? "very wide" : percent(ratio.low) + " to " + percent(ratio.high);
+}
+
 // Cut between characters.
 std::string shortened(const std::string& text) {
   if (text.size() <= kMostReasonBytes) return text;
@@ -128,7 +133,7 @@ Cells result_row(const Compared& result, const Writer& writer, const std::string
           time_text(judgement.old_us),
           time_text(result.after ? result.after->timing.time_us : 0),
           ratio ? percent(ratio->value) : "",
-          ratio ? percent(ratio->low) + " to " + percent(ratio->high) : "",
+          ratio ? interval_text(*ratio) : "",
           join(notes, "; ")};
 }
 
@@ -169,8 +174,8 @@ std::string comparison_text(const Comparison& comparison, TextForm form) {
   if (form == TextForm::Terminal)
     return fmt::format("{}\n{}\n{}\n{}{}.\n", sides, also, writer.table(headings, notable), method, tally(comparison));
 
-  std::string text = fmt::format("### {} vkbench: {}\n\n{}.\n{}\n", comparison.has_alarm() ? "❌" : "✅",
-                                 tally(comparison), sides, also);
+  const char* mark = comparison.has_alarm() ? "❌" : comparison.count(Verdict::Inconclusive) > 0 ? "❔" : "✅";
+  std::string text = fmt::format("### {} vkbench: {}\n\n{}.\n{}\n", mark, tally(comparison), sides, also);
   if (!notable.empty()) text += writer.table(headings, notable) + "\n";
   if (!rest.empty())
     text += fmt::format("<details><summary>{} same</summary>\n\n{}\n</details>\n\n", rest.size(),

@@ -17,6 +17,12 @@ constexpr double kSpikeDeviations = 4;
 
 double median_of(std::span<const double> values) { return median({values.begin(), values.end()}); }
 
+// The standard deviation of a normal sample with the same median size.
+double robust_deviation(std::vector<double> residuals) {
+  for (double& residual : residuals) residual = std::abs(residual);
+  return 1.4826 * median(std::move(residuals));
+}
+
 // From the differences between neighbours, of which a step or a spike spoils only one or two.
 double noise_of(std::span<const double> logs, double least) {
   if (logs.size() < 3) return least;

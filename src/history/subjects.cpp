@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "ops/registry.h"
 
 namespace vkb {
@@ -44,7 +46,8 @@ Measured Subjects::configured(const Case& shape, const KernelPtr& kernel, const 
 }
 
 Measured Subjects::renewed(const Case& shape, const Measured& stored, Precision precision,
-                           const std::vector<KernelPtr>& current) {
+                           std::vector<KernelPtr> current) {
+  current.insert(current.end(), builtin_kernels().begin(), builtin_kernels().end());
   for (const KernelPtr& today : current) {
     if (today->name != stored.kernel->name || today->op != stored.kernel->op) continue;
     if (today->source_hash == stored.kernel->source_hash) break;
@@ -55,7 +58,7 @@ Measured Subjects::renewed(const Case& shape, const Measured& stored, Precision 
   return {stored.kernel, stored.config, stored.precision};
 }
 
-std::vector<Subject> Subjects::winners(const Case& shape, const std::vector<KernelPtr>& current) {
+std::vector<Subject> Subjects::winners(const Case& shape, const std::vector<KernelPtr>& named) {
   const auto last_winner = [&](Precision precision) {
     const auto found = tuned_.find({device_.key(), shape.text(), precision, cache_});
     return found == tuned_.end() ? nullptr : &found->second;
@@ -71,7 +74,11 @@ std::vector<Subject> Subjects::winners(const Case& shape, const std::vector<Kern
     Measured& variant = subjects.emplace_back(Subject{shape, precision, {}}).variant;
     const HistoryPoint* last = last_winner(precision) ? last_winner(precision) : last_winner(Precision::F32);
     if (const auto choice = database_.best({shape, cache_}, precision)) {
-      variant = renewed(shape, choice->winner, precision, current);
+      const auto is_named = [&](const Measured& one) {
+        return std::ranges::count(named, one.kernel->name, &Kernel::name) > 0;
+      };
+      const bool lost = !is_named(choice->winner) && choice->selected && is_named(*choice->selected);
+      variant = renewed(shape, lost ? *choice->selected : choice->winner, precision, named);
     } else if (last && !last->ok()) {
       variant.outcome = {last->status,
                          fmt::format("no winner is left since {} failed: {}", last->variant(), last->reason)};

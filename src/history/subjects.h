@@ -21,16 +21,16 @@ class Subjects {
   // Every case that was ever tuned, so that one whose winner has fallen is not forgotten.
   std::vector<Case> tuned_cases() const;
 
-  // One for each tuned class. The parameters are the stored ones, and the source is today's if `current` has a kernel
-  // of that name: a gate must see an edited shader.
-  std::vector<Subject> winners(const Case& shape, const std::vector<KernelPtr>& current);
+  // One for each tuned class. The parameters are the stored ones, and the source is today's if the kernel is built in
+  // or `named`: a gate must see an edited shader. A named kernel that lost to another is timed with its own best
+  // parameters.
+  std::vector<Subject> winners(const Case& shape, const std::vector<KernelPtr>& named);
   Subject defaults(const Case& shape, const KernelPtr& kernel, const Overrides& overrides);
 
  private:
   Measured configured(const Case& shape, const KernelPtr& kernel, const Overrides& overrides,
                       std::optional<Precision> precision);
-  Measured renewed(const Case& shape, const Measured& stored, Precision precision,
-                   const std::vector<KernelPtr>& current);
+  Measured renewed(const Case& shape, const Measured& stored, Precision precision, std::vector<KernelPtr> current);
 
   Database& database_;
   const DeviceInfo& device_;

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <cmath>
 #include <numbers>
-#include <numeric>
 
 #include "core/statistics.h"
 
@@ -15,7 +14,8 @@ constexpr double kMostFreedom = 200;
 
 // Processes differ by up to 3% with nothing wrong, so nothing nearer is an outlier.
 constexpr double kLeastOutlier = 0.04;
-constexpr double kOutlierDeviations = 4;
+// A few values often agree by chance. At 5, dropping the others for it triples the false alarms.
+constexpr double kOutlierDeviations = 8;
 
 // Between processes, where only one was seen: on an H200, timestamps move by 3% and ggml's host-clock means by 15%.
 constexpr double kUsualSpread = 0.015;
@@ -47,25 +47,25 @@ double student_t(double probability, double freedom) {
   return std::sqrt(whole) * std::tan(low);
 }
 
-double robust_deviation(std::vector<double> residuals) {
-  for (double& residual : residuals) residual = std::abs(residual);
-  return 1.4826 * median(std::move(residuals));
-}
-
 Moments undisturbed_moments(std::span<const double> logs) {
-  const double centre = median({logs.begin(), logs.end()});
-  std::vector<double> kept;
-  for (const double value : logs) kept.push_back(value - centre);
-  const double reach = std::max(kLeastOutlier, kOutlierDeviations * robust_deviation(kept));
-  const auto is_far = [&](double residual) { return std::abs(residual) > reach; };
-  // More than that are a second mode, and belong in the spread.
-  if (4 * static_cast<size_t>(std::ranges::count_if(kept, is_far)) <= kept.size()) std::erase_if(kept, is_far);
-
-  const auto count = static_cast<double>(kept.size());
-  const double mean = std::accumulate(kept.begin(), kept.end(), 0.0) / count;
+  std::vector<double> nearest_first(logs.begin(), logs.end());
+  const double centre = median(nearest_first);
+  std::ranges::stable_sort(nearest_first, {}, [&](double value) { return std::abs(value - centre); });
+  // The mean and the squares of ever more values, by Welford's update.
+  double mean = 0;
   double squares = 0;
-  for (const double residual : kept) squares += (residual - mean) * (residual - mean);
-  return {centre + mean, kept.size() > 1 ? std::sqrt(squares / (count - 1)) : 0, kept.size()};
+  for (size_t count = 1;; ++count) {
+    const double step = nearest_first[count - 1] - mean;
+    mean += step / static_cast<double>(count);
+    squares += step * (nearest_first[count - 1] - mean);
+    const Moments kept{mean, count > 1 ? std::sqrt(squares / static_cast<double>(count - 1)) : 0, count};
+    if (count == logs.size()) return kept;
+    // More than one in four are a second mode, and belong in the spread.
+    const bool few_left = 4 * (logs.size() - count) <= logs.size();
+    if (few_left &&
+        std::abs(nearest_first[count] - mean) > std::max(kLeastOutlier, kOutlierDeviations * kept.deviation))
+      return kept;
+  }
 }
 
 Timing summarise(const std::vector<std::vector<double>>& samples_us) {

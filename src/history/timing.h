@@ -21,9 +21,6 @@ struct Moments {
 // Of log times, less those that something else must have disturbed: far from all the rest, and at most one in four.
 Moments undisturbed_moments(std::span<const double> logs);
 
-// The standard deviation that a normal sample with the same median absolute value would have.
-double robust_deviation(std::vector<double> residuals);
-
 // Each restart counts once, by its median: samples of one process agree far better than processes do.
 Timing summarise(const std::vector<std::vector<double>>& samples_us);
 

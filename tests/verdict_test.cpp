@@ -1,0 +1,219 @@
+#include "history/verdict.h"
+
+#include "support/checks.h"
+#include "support/history.h"
+
+namespace vkb::test {
+namespace {
+
+using Points = std::vector<HistoryPoint>;
+
+constexpr size_t kCases = 10;
+constexpr size_t kComparisons = 1000;
+constexpr Gate kGate{kDefaultThreshold, kCases};
+// Processes differ by 1 to 3%, runs a little more, and one restart in fifty is disturbed.
+constexpr Noise kRough{0.01, 0.003, 0.02};
+
+Verdict verdict_of(const HistoryPoint& before, const HistoryPoint& after, const Gate& gate = kGate) {
+  return judge(&before, &after, gate).verdict;
+}
+
+size_t count_of(size_t tries, const std::function<bool()>& happens) {
+  size_t count = 0;
+  for (size_t i = 0; i < tries; ++i) count += happens() ? 1 : 0;
+  return count;
+}
+
+// Of kComparisons, each of kCases cases.
+size_t false_alarms(const std::function<Verdict()>& one_case) {
+  return count_of(kComparisons, [&] { return count_of(kCases, [&] { return is_alarm(one_case()); }) > 0; });
+}
+
+Points simulate(SimulatedGpu& gpu, size_t days, const std::function<double(size_t)>& time_us) {
+  Points points;
+  for (size_t day = 0; day < days; ++day) points.push_back(gpu.bench(time_us(day)));
+  return points;
+}
+
+TEST(Timing, StudentsTMatchesItsTables) {
+  EXPECT_NEAR(student_t(0.05, 1), 12.706, 1e-3);
+  EXPECT_NEAR(student_t(0.05, 2), 4.303, 1e-3);
+  EXPECT_NEAR(student_t(0.05, 7), 2.365, 1e-3);
+  EXPECT_NEAR(student_t(0.001, 14), 4.140, 1e-3);
+  EXPECT_NEAR(student_t(0.01, 120), 2.617, 1e-3);
+}
+
+TEST(Timing, TheIntervalCoversTheSpreadBetweenProcesses) {
+  SimulatedGpu gpu(Noise{0.01, 0, 0.02});
+  const size_t covered = count_of(2000, [&] {
+    const Timing timing = gpu.bench(10).timing;
+    return timing.low_us < 10 && 10 < timing.high_us;
+  });
+  EXPECT_NEAR(static_cast<double>(covered) / 2000, 0.95, 0.02);
+}
+
+TEST(Timing, DropsADisturbedRestartAndKeepsASecondMode) {
+  const Timing disturbed = summarise({{10}, {10.1}, {9.9}, {10}, {10}, {10}, {15}, {10}});
+  EXPECT_EQ(disturbed.restarts, 7);
+  EXPECT_NEAR(disturbed.time_us, 10, 0.001);
+  const Timing two_modes = summarise({{10}, {12}, {10}, {12}, {10}, {10}, {12}, {10}});
+  EXPECT_EQ(two_modes.restarts, 8);
+  EXPECT_GT(two_modes.spread, 0.09);
+}
+
+TEST(Verdicts, TheSameBuildRaisesUnderOneAlarmInAHundred) {
+  for (const Noise& noise : {kRough, Noise{0.03}, Noise{0.2, 0, 0.1}, Noise{0.001, 0.005}}) {
+    SimulatedGpu gpu(noise);
+    EXPECT_LE(false_alarms([&] { return verdict_of(gpu.bench(10), gpu.bench(10)); }), kComparisons / 100)
+        << noise.between_processes;
+  }
+}
+
+TEST(Verdicts, ManyCasesRaiseNoMoreAlarmsThanFew) {
+  SimulatedGpu gpu(Noise{0.05});
+  const Gate gate{kDefaultThreshold, 200};
+  const auto any_alarm = [&] {
+    return count_of(gate.cases, [&] { return is_alarm(verdict_of(gpu.bench(10), gpu.bench(10), gate)); }) > 0;
+  };
+  EXPECT_LE(count_of(100, any_alarm), 1);
+}
+
+TEST(Verdicts, ASlowdownOfFivePercentIsCaughtNineteenTimesInTwenty) {
+  SimulatedGpu gpu(kRough);
+  for (const size_t cases : {kCases, size_t{100}}) {
+    const Gate gate{kDefaultThreshold, cases};
+    EXPECT_GE(count_of(1000, [&] { return verdict_of(gpu.bench(10), gpu.bench(10.5), gate) == Verdict::Slower; }), 950);
+  }
+}
+
+TEST(Verdicts, AClockThatDriftsDuringBothRunsRaisesNoAlarm) {
+  SimulatedGpu gpu(kRough);
+  EXPECT_LE(false_alarms([&] { return verdict_of(gpu.bench(10, 0.2), gpu.bench(10, 0.2)); }), kComparisons / 100);
+}
+
+TEST(Verdicts, WhatTheCanaryExplainsIsNoRegression) {
+  SimulatedGpu gpu;
+  HistoryPoint throttled = gpu.bench(12);
+  throttled.canary = 1.2;
+  const HistoryPoint cool = gpu.bench(10);
+  EXPECT_EQ(verdict_of(cool, throttled), Verdict::Inconclusive);
+  EXPECT_EQ(judge(&cool, &throttled, kGate).reason, "the GPU's clock was 17% lower in the new run");
+  EXPECT_EQ(verdict_of(throttled, cool), Verdict::Inconclusive);
+  throttled.timing = gpu.bench(15).timing;
+  EXPECT_EQ(verdict_of(cool, throttled), Verdict::Slower);
+}
+
+TEST(Verdicts, FollowTheThresholdAndTheNoise) {
+  SimulatedGpu gpu(Noise{0.003});
+  const HistoryPoint before = gpu.bench(10);
+  EXPECT_EQ(verdict_of(before, gpu.bench(10.1)), Verdict::Same);
+  EXPECT_EQ(verdict_of(before, gpu.bench(9)), Verdict::Faster);
+  EXPECT_EQ(verdict_of(before, gpu.bench(10.7), {0.1, 1}), Verdict::Same);
+  EXPECT_EQ(verdict_of(before, gpu.bench(10.2), {0.01, 1}), Verdict::Slower);
+  EXPECT_EQ(verdict_of(before, SimulatedGpu(Noise{0.2}).bench(10)), Verdict::Inconclusive);
+}
+
+TEST(Verdicts, ABrokenKernelIsNeverFasterOrTheSame) {
+  const HistoryPoint good = SimulatedGpu().bench(10);
+  for (const Status status : {Status::Wrong, Status::Crashed, Status::Timeout, Status::CompileError}) {
+    EXPECT_EQ(verdict_of(good, failed_point(status)), Verdict::Wrong);
+    EXPECT_EQ(verdict_of(failed_point(status), failed_point(status)), Verdict::Wrong);
+    EXPECT_EQ(verdict_of(failed_point(status), good), Verdict::New);
+  }
+  EXPECT_EQ(verdict_of(good, failed_point(Status::Skipped)), Verdict::Missing);
+}
+
+TEST(Verdicts, OneProcessIsNotTrustedAsFarAsItsSamplesAgree) {
+  const auto once = [](double time_us) { return HistoryPoint{.timing = summarise({{time_us, time_us}})}; };
+  EXPECT_EQ(verdict_of(once(10), once(10.4)), Verdict::Inconclusive);
+  EXPECT_EQ(verdict_of(once(10), once(12)), Verdict::Slower);
+}
+
+TEST(RecentHistory, TeachesTheNoiseBetweenRunsThatRestartsCannotShow) {
+  SimulatedGpu gpu(Noise{0.003, 0.03});
+  Points points = simulate(gpu, kRecentPoints + 2000, [](size_t) { return 10; });
+  size_t against_history = 0;
+  size_t against_last = 0;
+  for (size_t day = kRecentPoints; day < points.size(); ++day) {
+    against_history += is_alarm(judge_against_history(std::span(points).first(day), &points[day], {}).verdict) ? 1 : 0;
+    against_last += is_alarm(verdict_of(points[day - 1], points[day], {})) ? 1 : 0;
+  }
+  EXPECT_LE(against_history, 20);
+  EXPECT_GT(against_last, 200);
+}
+
+TEST(RecentHistory, CatchesFivePercentAfterAStepASpikeAndSlowDrift) {
+  SimulatedGpu gpu(kRough);
+  const auto time_us = [](size_t day) {
+    return (day < 15 ? 20 : day == 27 ? 13 : 10) * (1 + 0.0003 * static_cast<double>(day));
+  };
+  size_t caught = 0;
+  size_t alarms = 0;
+  for (int round = 0; round < 200; ++round) {
+    const Points points = simulate(gpu, 30, time_us);
+    const HistoryPoint same = gpu.bench(time_us(30));
+    const HistoryPoint slower = gpu.bench(1.05 * time_us(30));
+    alarms += is_alarm(judge_against_history(points, &same, kGate).verdict) ? 1 : 0;
+    caught += judge_against_history(points, &slower, kGate).verdict == Verdict::Slower ? 1 : 0;
+  }
+  EXPECT_EQ(alarms, 0);
+  EXPECT_GE(caught, 190);
+}
+
+TEST(RecentHistory, OneSlowRunDoesNotExcuseTheNext) {
+  SimulatedGpu gpu;
+  const HistoryPoint again = gpu.bench(11);
+  for (size_t good = 1; good < 15; ++good) {
+    const Points points = simulate(gpu, good + 1, [&](size_t day) { return day < good ? 10 : 11; });
+    EXPECT_EQ(judge_against_history(points, &again, kGate).verdict, Verdict::Slower) << good;
+  }
+}
+
+TEST(Steps, ASteadyYearWithSpikesHasNone) {
+  SimulatedGpu gpu(Noise{0.01, 0.01, 0.02});
+  Random random(2);
+  const auto spiky = [&](size_t) { return random.unit() < 0.01 ? 14 : 10; };
+  EXPECT_LE(count_of(100, [&] { return find_levels(simulate(gpu, 365, spiky)).size() > 1; }), 1);
+}
+
+TEST(Steps, NamesThePointAtWhichEachBegan) {
+  SimulatedGpu gpu(kRough);
+  const auto time_us = [](size_t day) { return day >= 97 ? 9 : day >= 60 && day < 64 ? 11.5 : day >= 20 ? 10.5 : 10; };
+  const auto all_named = [&] {
+    Points points = simulate(gpu, 100, time_us);
+    points[10] = points[19] = failed_point(Status::Wrong);
+    std::vector<size_t> begins;
+    for (const Level& level : find_levels(points)) begins.push_back(level.gradual ? 0 : level.begin);
+    return begins == std::vector<size_t>{0, 20, 60, 64, 97};
+  };
+  EXPECT_GE(count_of(100, all_named), 95);
+}
+
+TEST(Steps, TheBandHoldsNineteenPointsInTwenty) {
+  SimulatedGpu gpu(Noise{0.01, 0.01});
+  const Points points = simulate(gpu, 2000, [](size_t) { return 10; });
+  const Level level = find_levels(points).at(0);
+  const auto inside = [&](auto& point) {
+    return point.timing.time_us > level.low_us && point.timing.time_us < level.high_us;
+  };
+  EXPECT_NEAR(static_cast<double>(std::ranges::count_if(points, inside)) / 2000, 0.95, 0.015);
+}
+
+TEST(Steps, DriftIsBlamedOnNoPoint) {
+  SimulatedGpu gpu(kRough);
+  const auto levels = find_levels(simulate(gpu, 365, [](size_t day) { return 10 + static_cast<double>(day) / 365; }));
+  ASSERT_GT(levels.size(), 1);
+  for (const Level& level : std::span(levels).subspan(1)) EXPECT_TRUE(level.gradual);
+}
+
+TEST(Steps, ShortAndFailedSeriesHaveOneLevelOrNone) {
+  SimulatedGpu gpu;
+  EXPECT_THAT(find_levels({}), IsEmpty());
+  EXPECT_THAT(find_levels(Points{failed_point(Status::Wrong)}), IsEmpty());
+  const auto stepping = [](size_t day) { return day < 3 ? 10 : 11; };
+  for (size_t days = 1; days <= 6; ++days)
+    EXPECT_THAT(find_levels(simulate(gpu, days, stepping)), SizeIs(days < 6 ? 1 : 2));
+}
+
+}  // namespace
+}  // namespace vkb::test
