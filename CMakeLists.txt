@@ -52,7 +52,7 @@ set_property(SOURCE src/worker/judge.cpp PROPERTY COMPILE_OPTIONS ${full_optimis
 set_property(SOURCE src/kernel/compiler.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_SHADERC_VERSION="${shaderc_version}")
 set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_VERSION="${PROJECT_VERSION}")
 
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/*)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/* examples/*.toml examples/*.comp examples/*.py)
 add_custom_command(OUTPUT embedded.cpp DEPENDS ${embedded} cmake/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 target_sources(vkb_core PRIVATE ${PROJECT_BINARY_DIR}/embedded.cpp)

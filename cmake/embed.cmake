@@ -1,5 +1,6 @@
-# Writes OUTPUT, a C++ file that holds the files of ROOT/configs and ROOT/shaders.
-file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/configs/*" "${ROOT}/shaders/*")
+# Writes OUTPUT, a C++ file that holds the files of ROOT/configs and ROOT/shaders, and the examples that `init` writes.
+file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/configs/*" "${ROOT}/shaders/*"
+  "${ROOT}/examples/*.toml" "${ROOT}/examples/*.comp" "${ROOT}/examples/*.py")
 set(entries "")
 foreach(path IN LISTS paths)
   file(READ "${ROOT}/${path}" content)

@@ -1,6 +1,7 @@
 #include "cli/console.h"
 #include "cli/options.h"
 #include "core/json.h"
+#include "kernel/own_ops.h"
 #include "ops/registry.h"
 #include "ops/tensor_files.h"
 #include "report/results_json.h"
@@ -30,7 +31,8 @@ struct Options {
 // In order of preference: the stored winner, unless the user chose a kernel; then each kernel's default.
 std::vector<Measured> contenders(const Options& options, const Case& shape, const DeviceInfo& device,
                                  Precision precision) {
-  const std::vector<KernelPtr> kernels = options.kernels.kernels();
+  const KernelPtr own = options.kernels.names.empty() ? defining_kernel(shape.op()) : nullptr;
+  const std::vector<KernelPtr> kernels = own ? std::vector{own} : options.kernels.kernels();
   std::vector<Measured> found = Field(kernels, shape, device, options.kernels.overrides(kernels, {shape})).defaults();
   std::erase_if(found, [&](const Measured& variant) { return !serves(variant.precision, precision); });
   const auto database = options.common.existing_database();
@@ -71,12 +73,13 @@ Measured evaluate_on_device(const Options& options, const Case& shape, Precision
 }
 
 ExitCode evaluate(const Options& options) {
-  const Case shape = parse_case(options.case_text);
+  options.kernels.kernels();
+  const Case shape = options.common.stored_case(options.case_text);
   const Precision precision = options.common.precision().value_or(Precision::F32);
   Json summary{{"schema", kJsonSchema}, {"case", shape.text()}, {"output", options.output}};
   if (options.cpu) {
-    if (!options.kernels.names.empty() || !options.kernels.settings.empty())
-      throw input_error("--cpu takes no --kernel or --set");
+    if ((!options.kernels.names.empty() && !defining_kernel(shape.op())) || !options.kernels.settings.empty())
+      throw input_error("--cpu takes no --set, and --kernel only for an op of your own");
     const Op& op = find_op(shape.op());
     const Reference reference = op.reference(shape, read_inputs(shape, options.inputs), Coverage::Complete);
     write_result(op.signature(shape).dst, reference.values.as<float>(), options.output);
@@ -85,7 +88,9 @@ ExitCode evaluate(const Options& options) {
     // Bad files are reported before any driver is needed.
     read_inputs(shape, options.inputs);
     const Measured used = evaluate_on_device(options, shape, precision);
-    summary.update({{"kernel", used.kernel->name}, {"config", used.config}});
+    summary.update(
+        {{"kernel", used.kernel->name}, {"config", used.config}, {"verified", variant_json(used).at("verified")}});
+    if (!used.kernel->has_reference) print_note(weak_check_text(*used.kernel));
   }
   print_note(fmt::format("Wrote {} with {}", options.output, summary["kernel"].get<std::string>()));
   if (options.common.json) print_result(to_json_text(summary, 2) + "\n");

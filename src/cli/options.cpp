@@ -18,10 +18,22 @@ void add_once(std::vector<T>& items, const T& item) {
   if (std::ranges::find(items, item) == items.end()) items.push_back(item);
 }
 
-std::vector<KernelPtr> kernels_named(const std::string& name) {
-  if (lower(name).ends_with(".toml")) return {load_kernel(std::filesystem::path(name))};
+PathVariables parse_path_variables(const std::vector<std::string>& settings) {
+  PathVariables variables;
+  for (const std::string& setting : settings) {
+    const size_t equals = setting.find('=');
+    if (equals == std::string::npos) throw input_error("--path takes NAME=FOLDER, not '{}'", setting);
+    variables[setting.substr(0, equals)] = setting.substr(equals + 1);
+  }
+  return variables;
+}
+
+std::vector<KernelPtr> kernels_named(const std::string& name, const PathVariables& variables) {
+  if (lower(name).ends_with(".toml")) return {load_kernel(std::filesystem::path(name), variables)};
   if (name == kAllBuiltins) return builtin_kernels();
-  std::vector<std::string> known{std::string(kAllBuiltins)};
+  if (auto kernels = engine_kernels(lower(name), variables); !kernels.empty()) return kernels;
+  std::vector<std::string> known = engine_kernel_names();
+  known.emplace_back(kAllBuiltins);
   for (const KernelPtr& kernel : builtin_kernels()) {
     if (kernel->name == lower(name)) return {kernel};
     known.push_back(kernel->name);
@@ -76,13 +88,17 @@ std::vector<Case> CaseOptions::cases(const std::string& default_suite,
 void KernelOptions::declare(Flags& flags) {
   flags.texts("--kernel", "NAME|FILE.toml", names, "Only these kernels; 'builtin' stands for all built-in ones");
   flags.texts("--set", "PARAM=V1,V2", settings, "Try these values of a parameter instead of the manifest's");
+  flags.texts("--path", "NAME=FOLDER", paths, "What ${NAME} stands for in a manifest, such as GGML_BUILD");
 }
 
 std::vector<KernelPtr> KernelOptions::kernels() const {
   if (names.empty()) return builtin_kernels();
+  if (!loaded_.empty()) return loaded_;
   std::vector<KernelPtr> chosen;
   for (const std::string& name : split_kernel_names(names)) {
-    for (const KernelPtr& kernel : kernels_named(name)) {
+    for (const KernelPtr& kernel : kernels_named(name, parse_path_variables(paths))) {
+      if (name != kAllBuiltins && kernel->engine != lower(name)) add_once(single_ops_, kernel->op);
+      if (name != kAllBuiltins) add_once(ops_, kernel->op);
       const auto clashes = [&](const KernelPtr& other) {
         return other->name == kernel->name && other->source_hash != kernel->source_hash;
       };
@@ -92,15 +108,12 @@ std::vector<KernelPtr> KernelOptions::kernels() const {
       if (std::ranges::count(chosen, kernel->name, &Kernel::name) == 0) chosen.push_back(kernel);
     }
   }
-  return chosen;
+  return loaded_ = chosen;
 }
 
 std::vector<std::string> KernelOptions::ops() const {
-  std::vector<std::string> result;
-  for (const std::string& name : split_kernel_names(names)) {
-    if (name != kAllBuiltins) add_once(result, kernels_named(name).front()->op);
-  }
-  return result;
+  kernels();
+  return ops_;
 }
 
 Overrides KernelOptions::overrides(const std::vector<KernelPtr>& chosen, const std::vector<Case>& cases) const {
@@ -108,7 +121,7 @@ Overrides KernelOptions::overrides(const std::vector<KernelPtr>& chosen, const s
     if (std::ranges::count(chosen, shape.op(), &Kernel::op) == 0)
       throw input_error("no chosen kernel is for {}", shape.op());
   }
-  for (const std::string& op : ops()) {
+  for (const std::string& op : single_ops_) {
     if (std::ranges::count(cases, op, &Case::op) == 0)
       throw input_error("--kernel names a kernel for {}, and no case is of that op", op);
   }
@@ -172,6 +185,15 @@ std::unique_ptr<Database> CommonOptions::existing_database() const {
   std::error_code ignored;
   const std::filesystem::path path = database_path(database);
   return std::filesystem::exists(path, ignored) ? std::make_unique<Database>(path) : nullptr;
+}
+
+Case CommonOptions::stored_case(const std::string& text) const {
+  try {
+    return parse_case(text);
+  } catch (const Error&) {
+    existing_database();
+    return parse_case(text);
+  }
 }
 
 std::optional<DeviceInfo> stored_device(Database& database, const std::string& wish) {

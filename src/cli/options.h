@@ -23,7 +23,7 @@ struct CaseOptions {
   std::string suite;
 };
 
-// Which variants: --kernel, --set.
+// Which variants: --kernel, --set, --path.
 struct KernelOptions {
   void declare(Flags& flags);
   // Every built-in kernel when none is named.
@@ -35,6 +35,13 @@ struct KernelOptions {
 
   std::vector<std::string> names;
   std::vector<std::string> settings;
+  std::vector<std::string> paths;
+
+ private:
+  // Files are read once, so that an edit during a run cannot mix two versions.
+  mutable std::vector<KernelPtr> loaded_;
+  mutable std::vector<std::string> ops_;
+  mutable std::vector<std::string> single_ops_;  // Of the kernels that were named one by one, not as an engine's.
 };
 
 // Where and how: --device, --db, --precision, --json, and for commands that run kernels, the worker's limits.
@@ -47,6 +54,8 @@ struct CommonOptions {
   std::optional<Precision> precision() const;
   Question question(const Case& shape) const;
   std::unique_ptr<Worker> open_worker(bool timing) const;
+  // Parses a case, whose op may be one that only the database knows.
+  Case stored_case(const std::string& text) const;
   // Null if there is no such file: a command that only reads creates none.
   std::unique_ptr<Database> existing_database() const;
 

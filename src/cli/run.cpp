@@ -112,6 +112,14 @@ ExitCode run(const Options& options) {
     }
   }
 
+  *prefix = "";
+  report.advice = advise(bench, database, settings, options.common.question(cases.front()), report.results);
+  for (CaseResult& result : report.results) {
+    // A CPU's driver has no registers to report, and compiles slowly.
+    if (!result.best || device.is_cpu()) continue;
+    const Candidate built = bench.build({*result.best}, result.shape).front();
+    if (built.outcome.ok()) result.statistics = worker->statistics(built.plan);
+  }
   print_result(options.common.json ? to_json_text(results_json(report, true), 2) + "\n" : run_text(report));
   const Phases& spent = bench.phases();
   print_note(fmt::format("{:.1f} s: compile {:.1f}, reference {:.1f}, verify {:.1f}, time {:.1f}. Results are in {}",

@@ -55,6 +55,7 @@ class Case {
   // How unlike another case of the op it is: the octaves between their sizes, and one for each other difference.
   double distance(const Case& other) const;
 
+  const Value& value(std::string_view key) const { return values_[index_of(key)]; }
   Case with(std::string_view key, Value value) const;
   void add_to(Scope& scope) const;
   bool operator==(const Case& other) const { return op_ == other.op_ && values_ == other.values_; }

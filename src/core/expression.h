@@ -22,6 +22,7 @@ class Expression {
   bool holds(const Scope& scope) const { return integer(scope) != 0; }
 
   const std::string& text() const { return text_; }
+  const ExpressionNode& root() const { return *root_; }
   // The variables that it reads, in order of appearance, each once.
   const std::vector<std::string>& names() const { return names_; }
 

@@ -87,6 +87,8 @@ Value next_pow2(Operands x) {
   return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(1, as_integer(x[0])))));
 }
 
+Value ceil_log2(Operands x) { return int64_t{std::countr_zero(static_cast<uint64_t>(as_integer(next_pow2(x))))}; }
+
 constexpr std::array kOperations = std::to_array<Operation>({
     {"+", 2, arithmetic<std::plus<>>},
     {"-", 2, arithmetic<std::minus<>>},
@@ -106,6 +108,7 @@ constexpr std::array kOperations = std::to_array<Operation>({
     {"ceil_div", 2, ceil_div},
     {"round_up", 2, [](Operands x) { return arithmetic<std::multiplies<>>(std::array{ceil_div(x), x[1]}); }},
     {"next_pow2", 1, next_pow2},
+    {"ceil_log2", 1, ceil_log2},
     {"sqrt", 1, [](Operands x) { return finite(std::sqrt(as_real(x[0]))); }},
     {"pow", 2, [](Operands x) { return finite(std::pow(as_real(x[0]), as_real(x[1]))); }},
     {"has_shape", 4, has_shape},

@@ -23,6 +23,8 @@ struct Program {
   std::string key() const;
 };
 
+using Statistics = std::map<std::string, int64_t>;
+
 // One dispatch. A barrier separates it from the next.
 struct Pass {
   std::string shader;
@@ -40,6 +42,8 @@ struct Plan {
   std::vector<Pass> passes;
   // Scratch that must be all zero before the first run. Every run leaves it so.
   std::set<std::string> zeroed = {};
+  std::string in_place = {};               // The source that is one buffer with dst; empty for none.
+  std::set<std::string> overwritten = {};  // Other sources that a run may change.
 };
 
 }  // namespace vkb

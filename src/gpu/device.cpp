@@ -109,6 +109,7 @@ Device::Device(int index) : state_(std::make_unique<DeviceState>()) {
     state.timestamp_period_ns = state.physical.getProperties().limits.timestampPeriod;
     state.can_require_full_subgroups = offered.subgroup_control.computeFullSubgroups != VK_FALSE;
 
+    state.reports_statistics = offered.statistics.pipelineExecutableInfo != VK_FALSE;
     const float priority = 1;
     const vk::DeviceQueueCreateInfo queue({}, *offered.queue_family, 1, &priority);
     state.device = state.physical.createDevice(vk::DeviceCreateInfo()
@@ -152,7 +153,7 @@ Buffer Device::allocate(uint64_t bytes, Memory memory) {
   }
 }
 
-Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache) {
+Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache, bool with_statistics) {
   constexpr auto compute = vk::ShaderStageFlagBits::eCompute;
   std::vector<vk::DescriptorSetLayoutBinding> bindings;
   for (uint32_t i = 0; i < program.binding_count; ++i)
@@ -169,7 +170,8 @@ Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache)
   const vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup(program.subgroup_size);
 
   // A cache per pipeline: threads and concurrent runs then share nothing that they must lock or merge.
-  const std::string key = Hasher().add(info().key()).add(info().driver_version).add(program.key()).hex();
+  const std::string key =
+      Hasher().add(info().key()).add(info().driver_version).add(program.key() + (with_statistics ? "+" : "")).hex();
   const std::string cached = cache.get(key).value_or("");
   try {
     const vk::raii::Device& device = state_->device;
@@ -184,7 +186,8 @@ Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache)
         stage.setFlags(vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups);
     }
     const vk::raii::PipelineCache driver_cache = device.createPipelineCache({{}, cached.size(), cached.data()});
-    pipeline->handle = device.createComputePipeline(driver_cache, {{}, stage, *pipeline->layout});
+    const auto flags = with_statistics ? vk::PipelineCreateFlagBits::eCaptureStatisticsKHR : vk::PipelineCreateFlags();
+    pipeline->handle = device.createComputePipeline(driver_cache, {flags, stage, *pipeline->layout});
     if (cached.empty() && !info().is_cpu()) {
       const std::vector<uint8_t> data = driver_cache.getData();
       cache.put(key, {reinterpret_cast<const char*>(data.data()), data.size()});
@@ -193,6 +196,20 @@ Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache)
   } catch (const vk::SystemError& error) {
     throw PipelineRefused(fmt::format("the driver refused the pipeline ({})", error.what()));
   }
+}
+
+Statistics Device::statistics(const Program& program, const DiskCache& cache) {
+  Statistics found;
+  if (!state_->reports_statistics) return found;
+  const Pipeline pipeline = create_pipeline(program, cache, true);
+  if (state_->device.getPipelineExecutablePropertiesKHR({*pipeline->handle}).empty()) return found;
+  for (const auto& statistic : state_->device.getPipelineExecutableStatisticsKHR({*pipeline->handle, 0})) {
+    using Format = vk::PipelineExecutableStatisticFormatKHR;
+    if (statistic.format != Format::eInt64 && statistic.format != Format::eUint64) continue;
+    // NVIDIA leaves garbage in the upper half of some.
+    found[statistic.name.data()] = static_cast<uint32_t>(statistic.value.u64);
+  }
+  return found;
 }
 
 std::vector<std::optional<double>> Device::execute(const std::function<void(Commands&)>& record) {

@@ -92,7 +92,9 @@ class Device {
 
   const DeviceInfo& info() const;
   Buffer allocate(uint64_t bytes, Memory memory = Memory::Device);
-  Pipeline create_pipeline(const Program& program, const DiskCache& cache);
+  Pipeline create_pipeline(const Program& program, const DiskCache& cache, bool with_statistics = false);
+  // What the driver says of the compiled program, under the driver's own names. Empty if it says nothing.
+  Statistics statistics(const Program& program, const DiskCache& cache);
 
   // Records, submits and waits. Returns the microseconds of each timed section, or nothing for invalid timestamps.
   std::vector<std::optional<double>> execute(const std::function<void(Commands&)>& record);

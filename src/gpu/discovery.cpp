@@ -175,6 +175,7 @@ Capabilities::Capabilities(const vk::raii::PhysicalDevice& physical) {
   if (vulkan13 || enable(VK_EXT_SUBGROUP_SIZE_CONTROL_EXTENSION_NAME)) chain(subgroup_control);
   if (vulkan13 || enable(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME)) chain(integer_dot);
   if (vulkan13 || enable(VK_KHR_MAINTENANCE_4_EXTENSION_NAME)) chain(maintenance4);
+  if (enable(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME)) chain(statistics);
   if (enable(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) chain(atomic_float);
   if (enable(VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME)) chain(shared_layout);
 #ifdef VK_KHR_cooperative_matrix

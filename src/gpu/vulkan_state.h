@@ -32,6 +32,7 @@ struct Capabilities {
   vk::PhysicalDeviceSubgroupSizeControlFeatures subgroup_control;
   vk::PhysicalDeviceShaderIntegerDotProductFeatures integer_dot;
   vk::PhysicalDeviceMaintenance4Features maintenance4;
+  vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics;
   vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
   vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR shared_layout;
 #ifdef VK_KHR_cooperative_matrix
@@ -50,6 +51,7 @@ struct DeviceState {
   DeviceInfo info;
   double timestamp_period_ns = 0;
   bool can_require_full_subgroups = false;
+  bool reports_statistics = false;
   vk::raii::Device device{nullptr};
   vk::raii::Queue queue{nullptr};
 

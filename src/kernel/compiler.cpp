@@ -40,6 +40,26 @@ class SourcesIncluder final : public shaderc::CompileOptions::IncluderInterface 
   std::map<std::string, std::string> keys_;
 };
 
+// glslang says "FILE:LINE: error: 'TOKEN' : ...". The column is where that token stands, else where the line starts.
+std::string with_column(const std::string& message, const Sources& sources) {
+  for (const auto& [key, content] : sources.files) {
+    const std::string file = sources.display_path(key) + ":";
+    const size_t line_end = message.find(": ", file.size());
+    if (!message.starts_with(file) || line_end == std::string::npos) continue;
+    const auto number = parse_integer(message.substr(file.size(), line_end - file.size()));
+    const std::vector<std::string> lines = split_lines(content);
+    if (!number || *number < 1 || *number > std::ssize(lines)) continue;
+    const std::string& line = lines[*number - 1];
+    const size_t open = message.find('\'', line_end);
+    const size_t close = message.find('\'', open + 1);
+    const bool quoted = open != std::string::npos && close != std::string::npos && close > open + 1;
+    size_t column = quoted ? line.find(message.substr(open + 1, close - open - 1)) : std::string::npos;
+    if (column == std::string::npos) column = std::min(line.find_first_not_of(" \t"), line.size());
+    return fmt::format("{}:{}{}", message.substr(0, line_end), column + 1, message.substr(line_end));
+  }
+  return message;
+}
+
 Compiled run_shaderc(const CompileJob& job) {
   // One for the process: glslang rebuilds its tables of built-ins whenever the last compiler goes.
   static const auto& compiler = *new shaderc::Compiler;
@@ -52,7 +72,9 @@ Compiled run_shaderc(const CompileJob& job) {
   const auto result = compiler.CompileGlslToSpv(job.sources->files.at(job.shader), shaderc_compute_shader,
                                                 job.sources->display_path(job.shader).c_str(), options);
   if (result.GetCompilationStatus() != shaderc_compilation_status_success) {
-    return {{Status::CompileError, std::string(trim(result.GetErrorMessage().substr(0, 2000)))}};
+    std::vector<std::string> messages = split_lines(trim(result.GetErrorMessage().substr(0, 2000)));
+    for (std::string& message : messages) message = with_column(message, *job.sources);
+    return {{Status::CompileError, join(messages, "\n")}};
   }
   return {{}, {result.cbegin(), result.cend()}};
 }

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "core/expression.h"
+#include "kernel/path_variables.h"
 #include "kernel/sources.h"
 
 // A manifest, parsed. docs/manifests.md describes each key.
@@ -24,6 +25,7 @@ struct Definition {
   std::string name;
   Expression value;
   std::optional<uint32_t> spec_id = {};
+  bool optional = false;  // The shader need not have that ID.
 };
 
 struct PushValue {
@@ -43,6 +45,7 @@ struct PassRecipe {
   std::vector<Expression> groups;  // Three axes, or one count that is folded to fit the device.
   std::vector<Definition> defines;
   Expression when;
+  Expression chosen;  // Among the shaders that one [[pass]] lists.
   Expression subgroup_size{"0"};
 
   std::string source_hash;      // Of the shader and its includes.
@@ -54,6 +57,9 @@ struct Kernel {
   std::string op;
   std::string description;
   bool baseline = false;
+  std::string engine;   // Whose shader it is. Its defaults are then that engine's present choice.
+  std::string op_hash;  // Of the op's definition, if the manifest has one.
+  bool has_reference = true;
   Expression precision{"'f32'"};
   std::vector<Expression> constraints;
   std::vector<Parameter> parameters;
@@ -61,6 +67,8 @@ struct Kernel {
   std::vector<Definition> constants;  // For shaders too.
   std::vector<Definition> scratch;
   std::set<std::string> zeroed;  // Names in `scratch`.
+  std::string in_place;          // As in Plan.
+  std::set<std::string> overwritten;
   std::vector<PassRecipe> passes;
 
   Sources sources;
@@ -69,9 +77,13 @@ struct Kernel {
 
 using KernelPtr = std::shared_ptr<const Kernel>;
 
-KernelPtr load_kernel(const std::filesystem::path& manifest);
+// Each of these also makes known the op that the manifest defines, if it defines one.
+KernelPtr load_kernel(const std::filesystem::path& manifest, const PathVariables& variables = {});
 // From sources that a database kept.
 KernelPtr load_kernel(const Sources& stored);
+// The manifests in configs/engines, by name and in groups by engine. Empty if `name` is neither.
+std::vector<KernelPtr> engine_kernels(const std::string& name, const PathVariables& variables);
+std::vector<std::string> engine_kernel_names();
 // By op, the baseline first.
 const std::vector<KernelPtr>& builtin_kernels();
 

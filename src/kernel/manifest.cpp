@@ -1,10 +1,11 @@
+#include "kernel/manifest.h"
+
 #include <algorithm>
 
-#include "core/embedded.h"
-#include "core/files.h"
 #include "core/hash.h"
-#include "kernel/kernel.h"
+#include "core/saved_text.h"
 #include "kernel/manifest_table.h"
+#include "kernel/op_manifest.h"
 #include "ops/registry.h"
 
 namespace vkb {
@@ -15,11 +16,7 @@ using namespace manifest;
 constexpr int64_t kSchema = 1;
 constexpr size_t kMaxPasses = 16;
 constexpr size_t kMaxBindings = 32;
-constexpr uint64_t kMaxFileBytes = 16 << 20;
-
-bool is_identifier_letter(char letter) {
-  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
-}
+constexpr size_t kMaxShadersPerPass = 64;
 
 void add_words(std::string_view source, std::set<std::string>& words) {
   for (auto at = source.begin(); at != source.end();) {
@@ -33,33 +30,80 @@ class ManifestReader {
  public:
   ManifestReader(Sources sources, FileReader read) : read_(std::move(read)) { kernel_.sources = std::move(sources); }
 
-  Kernel read() && {
+  Manifest read() && {
     Sources& sources = kernel_.sources;
-    const std::string& content = sources.files[sources.manifest] = read_(sources.manifest);
-    try {
-      read_root(toml::parse(content, sources.display_path(sources.manifest)));
-    } catch (const toml::parse_error& error) {
-      fail(error.source(), std::string(error.description()));
-    }
+    read_root(read_toml(sources.manifest));
     kernel_.source_hash = sources.hash();
-    return std::move(kernel_);
+    return {std::move(kernel_), std::move(own_op_)};
   }
 
  private:
+  toml::table read_toml(const std::string& key) {
+    const std::string path = kernel_.sources.display_path(key);
+    return parse(kernel_.sources.files[key] = decode_saved_text(read_(key), path), path);
+  }
+
+  // A built-in op's name, a table that defines an op, or a file that holds such a table.
+  void read_op(const toml::node& node) {
+    Sources& sources = kernel_.sources;
+    if (node.is_table()) {
+      own_op_ = read_op_definition(node, sources.manifest, sources, read_);
+    } else if (const std::string name = text(node); lower(name).ends_with(".toml")) {
+      const std::string key = relative_key(sources.manifest, name);
+      at_node(node, [&] { read_(key); });
+      own_op_ = read_op_definition(read_toml(key), key, sources, read_);
+    } else {
+      kernel_.op = at_node(node, [&] { return builtin_op_name(name); });
+      return;
+    }
+    kernel_.op = own_op_->name;
+    kernel_.op_hash = own_op_->hash;
+    kernel_.has_reference = own_op_->has_reference();
+  }
+
+  // Not find_op(): a manifest must not lean on an op that another one happens to have defined.
+  static std::string builtin_op_name(const std::string& name) {
+    std::vector<std::string> names;
+    for (const Op* op : all_ops()) {
+      if (lower(op->name()) == lower(name)) return op->name();
+      names.push_back(op->name());
+    }
+    throw input_error("{}", unknown_name("op", name, names));
+  }
+
+  static std::string source_name(const toml::node& node) {
+    std::string name = text(node);
+    if (!name.starts_with("src") || !parse_integer(name.substr(3)))
+      fail(node.source(), "expected a source, such as src0");
+    return name;
+  }
+
+  static Expression feature(const toml::node& node) {
+    return Expression("device." + text(node), position(node.source()));
+  }
+
   void read_root(const toml::table& table) {
     if (const toml::node* schema = table.get("schema"); schema && integer(*schema) != kSchema) {
       fail(schema->source(),
            fmt::format("this vkbench reads manifests of schema {}, not {}", kSchema, integer(*schema)));
     }
-    const Record root(table, {"schema", "name", "op", "description", "baseline", "precision", "constraints", "params",
-                              "derived", "constants", "scratch", "pass"});
+    const Record root(
+        table, {"schema", "name", "op", "description", "baseline", "engine", "precision", "features", "constraints",
+                "in_place", "overwrites", "params", "derived", "constants", "scratch", "pass"});
     root.at("schema");
     kernel_.name = text(root.at("name"));
     if (trim(kernel_.name).empty()) fail(root.at("name").source(), "the name is empty");
-    at_node(root.at("op"), [&] { kernel_.op = find_op(text(root.at("op"))).name(); });
+    read_op(root.at("op"));
     root.read("description", kernel_.description, text);
     root.read("baseline", kernel_.baseline, flag);
     root.read("precision", kernel_.precision, precision);
+    root.read("engine", kernel_.engine, text);
+    root.read("in_place", kernel_.in_place, source_name);
+    std::vector<std::string> overwritten;
+    root.read_each("overwrites", overwritten, source_name);
+    kernel_.overwritten.insert(overwritten.begin(), overwritten.end());
+    kernel_.overwritten.erase(kernel_.in_place);
+    root.read_each("features", kernel_.constraints, feature);
     root.read_each("constraints", kernel_.constraints, expression);
 
     for (const auto& [name, node] : entries(root.find("params"))) kernel_.parameters.push_back(parameter(name, *node));
@@ -75,17 +119,7 @@ class ManifestReader {
     if (passes.empty() || passes.size() > kMaxPasses) {
       fail(passes.source(), fmt::format("a kernel has 1 to {} passes", kMaxPasses));
     }
-    for (const toml::node& node : passes) kernel_.passes.push_back(pass(node));
-  }
-
-  template <class Action>
-  static void at_node(const toml::node& node, Action action) {
-    text(node);
-    try {
-      action();
-    } catch (const Error& error) {
-      fail(node.source(), error.what());
-    }
+    for (const toml::node& node : passes) add_pass(node);
   }
 
   static Expression precision(const toml::node& node) {
@@ -94,10 +128,7 @@ class ManifestReader {
   }
 
   std::string declare(const std::string& name, const toml::node& node) {
-    if (name.empty() || !std::ranges::all_of(name, is_identifier_letter) || (name[0] >= '0' && name[0] <= '9')) {
-      fail(node.source(), fmt::format("'{}' is not a name that a shader could use", name));
-    }
-    if (!declared_.insert(name).second) fail(node.source(), fmt::format("{} is defined twice", name));
+    if (!declared_.insert(identifier(name, node)).second) fail(node.source(), fmt::format("{} is defined twice", name));
     return name;
   }
 
@@ -127,8 +158,10 @@ class ManifestReader {
 
   Definition constant(const std::string& name, const toml::node& node) {
     if (!node.is_table()) return {declare(name, node), expression(node)};
-    const Record record(node, {"value", "spec_id"});
-    return {declare(name, node), expression(record.at("value")), spec_id(record)};
+    const Record record(node, {"value", "spec_id", "optional"});
+    Definition result{declare(name, node), expression(record.at("value")), spec_id(record)};
+    record.read("optional", result.optional, flag);
+    return result;
   }
 
   Expression scratch_bytes(const std::string& name, const toml::node& node) {
@@ -158,21 +191,40 @@ class ManifestReader {
     return {record.find("u32") ? Kind::U32 : record.find("i32") ? Kind::I32 : Kind::F32, expression(*fields[0].second)};
   }
 
-  PassRecipe pass(const toml::node& node) {
+  PassRecipe& add_recipe(const PassRecipe& common, const toml::node& file) {
+    PassRecipe& recipe = kernel_.passes.emplace_back(common);
+    Sources& sources = kernel_.sources;
+    recipe.shader = relative_key(sources.manifest, text(file));
+    at_node(file, [&] { add_shader(sources, recipe.shader, read_); });
+    Hasher hasher;
+    for (const std::string& path : sources.closure(recipe.shader)) {
+      hasher.add(sources.files.at(path));
+      if (!is_spirv_path(path)) add_words(sources.files.at(path), recipe.words);
+    }
+    recipe.source_hash = hasher.hex();
+    return recipe;
+  }
+
+  // A recipe for each shader that the pass lists. They share its origin.
+  void add_shaders(const PassRecipe& common, const toml::node& shaders) {
+    if (!shaders.is_array()) {
+      add_recipe(common, shaders);
+      return;
+    }
+    if (list(shaders).empty() || list(shaders).size() > kMaxShadersPerPass) {
+      fail(shaders.source(), fmt::format("a pass lists 1 to {} shaders", kMaxShadersPerPass));
+    }
+    for (const toml::node& item : list(shaders)) {
+      const Record choice(item, {"file", "when"});
+      choice.read("when", add_recipe(common, choice.at("file")).chosen, expression);
+    }
+  }
+
+  void add_pass(const toml::node& node) {
     const Record record(
         node, {"shader", "entry", "optimize", "vulkan", "bind", "push", "groups", "defines", "when", "subgroup_size"});
     PassRecipe result;
     result.origin = position(node.source());
-    Sources& sources = kernel_.sources;
-    result.shader = relative_key(sources.manifest, text(record.at("shader")));
-    at_node(record.at("shader"), [&] { add_shader(sources, result.shader, read_); });
-    Hasher hasher;
-    for (const std::string& path : sources.closure(result.shader)) {
-      hasher.add(sources.files.at(path));
-      if (!is_spirv_path(path)) add_words(sources.files.at(path), result.words);
-    }
-    result.source_hash = hasher.hex();
-
     record.read("entry", result.entry, text);
     record.read("optimize", result.optimize, flag);
     record.read("when", result.when, expression);
@@ -192,47 +244,20 @@ class ManifestReader {
     } else if (record.read_each("groups", result.groups, expression); result.groups.size() != 3) {
       fail(groups.source(), "'groups' is a list of three counts, or one count outside a list");
     }
-    return result;
+    add_shaders(result, record.at("shader"));
   }
 
   Kernel kernel_;
+  std::optional<OpDefinition> own_op_;
   FileReader read_;
   std::set<std::string> declared_;
   std::set<int64_t> spec_ids_;
 };
 
-KernelPtr read_kernel(Sources sources, FileReader read) {
-  return std::make_shared<Kernel>(ManifestReader(std::move(sources), std::move(read)).read());
-}
-
 }  // namespace
 
-KernelPtr load_kernel(const std::filesystem::path& manifest) {
-  const std::filesystem::path folder = manifest.parent_path();
-  return read_kernel({manifest.filename().string(), {}, folder}, [&](const std::string& path) {
-    return path.starts_with('<') ? read_embedded(path) : read_file(folder / path, kMaxFileBytes);
-  });
-}
-
-KernelPtr load_kernel(const Sources& stored) {
-  return read_kernel({stored.manifest, {}}, [&](const std::string& path) {
-    const auto file = stored.files.find(path);
-    if (file == stored.files.end()) throw input_error("the stored kernel lacks {}", path);
-    return file->second;
-  });
-}
-
-const std::vector<KernelPtr>& builtin_kernels() {
-  static const std::vector<KernelPtr> kernels = [] {
-    std::vector<KernelPtr> found;
-    for (const auto& [path, content] : embedded_files()) {
-      if (path.ends_with(".toml")) found.push_back(read_kernel({std::string(path), {}}, read_embedded));
-    }
-    std::ranges::stable_sort(found, {},
-                             [](const KernelPtr& kernel) { return std::pair(kernel->op, !kernel->baseline); });
-    return found;
-  }();
-  return kernels;
+Manifest read_manifest(Sources sources, FileReader read) {
+  return ManifestReader(std::move(sources), std::move(read)).read();
 }
 
 }  // namespace vkb

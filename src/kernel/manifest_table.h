@@ -1,6 +1,7 @@
 #pragma once
 
 #include <toml++/toml.h>
+#include <algorithm>
 
 #include <string>
 #include <utility>
@@ -47,6 +48,35 @@ inline std::vector<std::pair<std::string, const toml::node*>> entries(const toml
   for (const auto& [key, value] : as<toml::table>(*node, "a table")) result.emplace_back(key.str(), &value);
   std::ranges::sort(result, [](auto& a, auto& b) { return a.second->source().begin < b.second->source().begin; });
   return result;
+}
+
+inline bool is_identifier_letter(char letter) {
+  return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
+}
+
+inline const std::string& identifier(const std::string& name, const toml::node& node) {
+  if (name.empty() || !std::ranges::all_of(name, is_identifier_letter) || (name[0] >= '0' && name[0] <= '9')) {
+    fail(node.source(), fmt::format("'{}' is not a name that a shader could use", name));
+  }
+  return name;
+}
+
+// Puts the node's position before an error of `action`.
+template <class Action>
+auto at_node(const toml::node& node, Action action) {
+  try {
+    return action();
+  } catch (const Error& error) {
+    fail(node.source(), error.what());
+  }
+}
+
+inline toml::table parse(const std::string& content, const std::string& path) {
+  try {
+    return toml::parse(content, path);
+  } catch (const toml::parse_error& error) {
+    fail(error.source(), std::string(error.description()));
+  }
 }
 
 // A table whose keys are fixed.

@@ -6,6 +6,7 @@
 #include "core/error.h"
 #include "core/text.h"
 #include "kernel/pruning.h"
+#include "ops/registry.h"
 
 namespace vkb {
 namespace {
@@ -58,19 +59,27 @@ class Planner {
       : kernel_(variants.kernel()),
         device_(variants.device()),
         scope_(variants.scope_for(config)),
-        compiler_(compiler) {
+        compiler_(compiler),
+        in_place_(find_op(kernel_.op).signature(variants.shape()).in_place ? "src0" : kernel_.in_place) {
     defines_["DEVICE_IS_CPU"] = device_.is_cpu() ? "1" : "0";
     for (const Parameter& parameter : kernel_.parameters) offer(parameter.name, parameter.spec_id);
     for (const Definition& constant : kernel_.constants) offer(constant.name, constant.spec_id);
   }
 
-  Plan plan(Precision precision) {
+  Plan plan(const Config& config, Precision precision) {
     Plan result{precision, {}, {}};
-    for (const PassRecipe& recipe : kernel_.passes) {
-      if (recipe.when.holds(scope_)) result.passes.push_back(pass(recipe));
-    }
+    for (const PassRecipe* recipe : chosen_passes(kernel_, scope_)) result.passes.push_back(pass(*recipe));
     if (result.passes.empty()) throw Refusal(Status::Skipped, "no pass applies");
-    if (result.passes.size() == kernel_.passes.size()) require_all_constants_used();
+    if (std::ranges::all_of(kernel_.passes, [&](auto& recipe) { return recipe.when.holds(scope_); })) {
+      require_all_constants_used(config);
+    }
+    if (!writes_result_)
+      throw Refusal(
+          Status::CompileError,
+          kernel_.passes.back().origin + ": no pass binds dst where its shader may write; check the order of 'bind'");
+    result.in_place = in_place_;
+    result.overwritten = kernel_.overwritten;
+    result.overwritten.erase(in_place_);
     for (const Definition& scratch : kernel_.scratch) {
       if (!bound_.contains(scratch.name)) continue;
       const uint64_t bytes =
@@ -86,6 +95,7 @@ class Planner {
     const Value& value = *scope_.find(name);
     if (spec_id) {
       constants_[*spec_id] = constant_word(name, value);
+      constant_names_[*spec_id] = name;
     } else {
       defines_[name] = to_text(value);
     }
@@ -111,11 +121,43 @@ class Planner {
     if (const auto mismatch = interface_mismatch(result, shader)) {
       throw Refusal(Status::CompileError, fmt::format("{}: {}", recipe.origin, *mismatch));
     }
+    check_access(recipe, result, shader);
+    match_constant_types(result.program, shader);
     if (const auto limit = exceeded_limit(result, shader, device_)) throw Refusal(Status::Skipped, *limit);
     std::erase_if(result.program.constants, [&](const auto& entry) { return !shader.spec_ids.contains(entry.first); });
     used_ids_.merge(shader.spec_ids);
     bound_.insert(result.bindings.begin(), result.bindings.end());
     return result;
+  }
+
+  // Buffers in the wrong order mostly show as an input where the shader can only write.
+  void check_access(const PassRecipe& recipe, const Pass& pass, const Reflection& shader) {
+    for (const Reflection::Resource& resource : shader.resources) {
+      const std::string& name = pass.bindings.at(resource.binding);
+      const bool is_result = name == "dst" || name == in_place_;
+      writes_result_ = writes_result_ || (is_result && resource.writable);
+      if (resource.readable || is_result || !name.starts_with("src") || kernel_.overwritten.contains(name)) continue;
+      throw Refusal(Status::CompileError, fmt::format("{}: binding {} is writeonly, and 'bind' gives it the input {}",
+                                                      recipe.origin, resource.binding, name));
+    }
+  }
+
+  // The bits of a whole number would reach a float constant as next to zero.
+  void match_constant_types(Program& program, const Reflection& shader) const {
+    for (auto& [id, bits] : program.constants) {
+      if (!shader.spec_ids.contains(id)) continue;
+      const std::string& name = constant_names_.at(id);
+      const Value& value = *scope_.find(name);
+      const auto* integer = std::get_if<int64_t>(&value);
+      const bool wants_float = shader.float_spec_ids.contains(id);
+      if (shader.wide_spec_ids.contains(id) || (!integer && !wants_float)) {
+        throw Refusal(
+            Status::CompileError,
+            fmt::format("{}={} does not fit the type of the shader's constant {}; only 32-bit ones can be set", name,
+                        to_text(value), id));
+      }
+      if (integer && wants_float) bits = std::bit_cast<uint32_t>(static_cast<float>(*integer));
+    }
   }
 
   std::vector<std::string> bindings_of(const PassRecipe& recipe) const {
@@ -146,11 +188,17 @@ class Planner {
   }
 
   // Vulkan ignores an unknown ID, and the tuner would time one pipeline under many names.
-  void require_all_constants_used() const {
+  void require_all_constants_used(const Config& config) const {
+    const auto require = [&](const std::string& name, std::optional<uint32_t> id) {
+      if (!id || used_ids_.contains(*id)) return;
+      throw Refusal(Status::CompileError,
+                    fmt::format("{} has spec_id {}, and no shader has a constant with that ID", name, *id));
+    };
     for (const Parameter& parameter : kernel_.parameters) {
-      if (!parameter.spec_id || used_ids_.contains(*parameter.spec_id)) continue;
-      throw Refusal(Status::CompileError, fmt::format("{} has spec_id {}, and no shader has a constant with that ID",
-                                                      parameter.name, *parameter.spec_id));
+      if (config.contains(parameter.name)) require(parameter.name, parameter.spec_id);
+    }
+    for (const Definition& constant : kernel_.constants) {
+      if (!constant.optional) require(constant.name, constant.spec_id);
     }
   }
 
@@ -158,6 +206,9 @@ class Planner {
   const DeviceInfo& device_;
   Scope scope_;
   Compiler& compiler_;
+  std::string in_place_;
+  bool writes_result_ = false;
+  std::map<uint32_t, std::string> constant_names_;
   std::map<uint32_t, uint32_t> constants_;
   std::map<std::string, std::string> defines_;
   std::set<uint32_t> used_ids_;
@@ -166,10 +217,24 @@ class Planner {
 
 }  // namespace
 
+std::vector<const PassRecipe*> chosen_passes(const Kernel& kernel, const Scope& scope) {
+  std::vector<const PassRecipe*> chosen;
+  for (auto recipe = kernel.passes.begin(); recipe != kernel.passes.end(); ++recipe) {
+    const bool settled = !chosen.empty() && chosen.back()->origin == recipe->origin;
+    if (settled || !recipe->when.holds(scope)) continue;
+    if (recipe->chosen.holds(scope)) {
+      chosen.push_back(&*recipe);
+    } else if (recipe + 1 == kernel.passes.end() || recipe[1].origin != recipe->origin) {
+      return {};
+    }
+  }
+  return chosen;
+}
+
 Planned make_plan(const Variants& variants, const Config& config, Compiler& compiler) {
   if (const auto reason = variants.rejection(config)) return {{Status::Skipped, *reason}};
   try {
-    return {{}, Planner(variants, config, compiler).plan(variants.precision(config))};
+    return {{}, Planner(variants, config, compiler).plan(config, variants.precision(config))};
   } catch (const Refusal& refusal) {
     return {{refusal.status, refusal.what()}};
   }

@@ -11,6 +11,9 @@ struct Planned {
   Plan plan = {};
 };
 
+// Of each [[pass]] that applies, the first shader that does. Empty if one of them has none.
+std::vector<const PassRecipe*> chosen_passes(const Kernel& kernel, const Scope& scope);
+
 // Evaluates the manifest, compiles its passes and holds them against the device's limits. Any thread may call it.
 Planned make_plan(const Variants& variants, const Config& config, Compiler& compiler);
 

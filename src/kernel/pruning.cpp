@@ -84,7 +84,7 @@ std::optional<std::string> exceeded_limit(const Pass& pass, const Reflection& sh
 }
 
 std::optional<std::string> interface_mismatch(const Pass& pass, const Reflection& shader) {
-  for (const auto& [set, binding, is_storage_buffer] : shader.resources) {
+  for (const auto& [set, binding, is_storage_buffer, readable, writable] : shader.resources) {
     if (set != 0) return fmt::format("the shader uses descriptor set {}; only set 0 is bound", set);
     if (!is_storage_buffer) return fmt::format("binding {} is not a single storage buffer", binding);
     if (binding >= pass.bindings.size()) {

@@ -18,6 +18,7 @@ using namespace spirv;
 struct TypeInfo {
   uint64_t bytes = 0;
   uint32_t inner = 0;  // What a pointer points to.
+  bool is_float = false;
 };
 
 class Module {
@@ -75,6 +76,7 @@ class Module {
         break;
       case OpMemberDecorate:
         if (word(2) == Offset) member_offsets_[{word(0), word(1)}] = word(3);
+        if (word(2) == NonWritable || word(2) == NonReadable) ++restricted_members_[{word(0), word(2)}];
         break;
       case OpVariable:
         read_variable();
@@ -101,7 +103,7 @@ class Module {
         break;
       case OpTypeInt:
       case OpTypeFloat:
-        types_[word(0)] = {word(1) / 8};
+        types_[word(0)] = {word(1) / 8, 0, opcode == OpTypeFloat};
         break;
       case OpTypeVector:
       case OpTypeMatrix:
@@ -124,6 +126,7 @@ class Module {
               std::max(end, (offset == member_offsets_.end() ? end : offset->second) + types_[word(member + 1)].bytes);
         }
         types_[word(0)] = {capped(end)};
+        member_counts_[word(0)] = operands_.size() - 1;
         break;
       }
       case OpTypePointer:
@@ -164,6 +167,8 @@ class Module {
   void set_scalar(uint32_t bits) {
     if (const auto id = decoration(word(1), SpecId)) {
       result_.spec_ids.insert(*id);
+      if (types_[word(0)].is_float) result_.float_spec_ids.insert(*id);
+      if (types_[word(0)].bytes != sizeof bits) result_.wide_spec_ids.insert(*id);
       if (const auto given = program_.constants.find(*id); given != program_.constants.end()) bits = given->second;
     }
     values_[word(1)] = bits;
@@ -200,7 +205,11 @@ class Module {
     if (const auto binding = decoration(word(1), Binding)) {
       const bool is_buffer =
           storage == StorageBuffer ? decoration(type, Block).has_value() : decoration(type, BufferBlock).has_value();
-      result_.resources.push_back({decoration(word(1), DescriptorSet).value_or(0), *binding, is_buffer});
+      const auto allows = [&](uint32_t restriction) {
+        return !decoration(word(1), restriction) && restricted_members_[{type, restriction}] != member_counts_[type];
+      };
+      result_.resources.push_back({decoration(word(1), DescriptorSet).value_or(0), *binding, is_buffer,
+                                   allows(NonReadable), allows(NonWritable)});
     }
   }
 
@@ -212,6 +221,8 @@ class Module {
   uint64_t aliased_shared_bytes_ = 0;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> decorations_;
   std::map<std::pair<uint32_t, uint32_t>, uint32_t> member_offsets_;
+  std::map<std::pair<uint32_t, uint32_t>, size_t> restricted_members_;
+  std::map<uint32_t, size_t> member_counts_;
   std::map<uint32_t, TypeInfo> types_;
   std::set<uint32_t> unsized_;
   std::map<uint32_t, uint32_t> values_;

@@ -16,6 +16,8 @@ struct Reflection {
     uint32_t set = 0;
     uint32_t binding = 0;
     bool is_storage_buffer = false;
+    bool readable = true;
+    bool writable = true;
   };
 
   std::array<uint64_t, 3> workgroup{1, 1, 1};
@@ -23,6 +25,8 @@ struct Reflection {
   uint64_t push_bytes = 0;
   std::vector<Resource> resources;
   std::set<uint32_t> spec_ids;
+  std::set<uint32_t> float_spec_ids;
+  std::set<uint32_t> wide_spec_ids;  // Of another size than 32 bits.
   std::set<uint32_t> capabilities;
 };
 

@@ -5,12 +5,11 @@
 #include "core/embedded.h"
 #include "core/error.h"
 #include "core/hash.h"
+#include "core/saved_text.h"
 #include "core/text.h"
 
 namespace vkb {
 namespace {
-
-constexpr std::string_view kByteOrderMark = "\xEF\xBB\xBF";
 
 std::vector<std::string> includes_of(const std::string& path, std::string_view text) {
   std::vector<std::string> keys;
@@ -38,7 +37,7 @@ std::string Sources::hash() const {
 }
 
 std::string Sources::display_path(const std::string& path) const {
-  return path.starts_with('<') ? path : (folder / path).lexically_normal().string();
+  return path.starts_with('<') || path.starts_with('$') ? path : (folder / path).lexically_normal().string();
 }
 
 std::vector<std::string> Sources::closure(const std::string& shader) const {
@@ -59,17 +58,21 @@ std::string read_embedded(const std::string& path) {
 }
 
 std::string relative_key(const std::string& from, std::string_view name) {
-  return (std::filesystem::path(from).parent_path() / name).lexically_normal().generic_string();
+  if (name.starts_with('$')) return std::string(name);
+  // A variable may stand for any depth, so no ".." may cancel it.
+  const size_t fixed = from.starts_with('$') ? from.find('/') + 1 : 0;
+  return from.substr(0, fixed) +
+         (std::filesystem::path(from.substr(fixed)).parent_path() / name).lexically_normal().generic_string();
 }
 
 std::string builtin_include_key(std::string_view name) { return fmt::format("<{}>", name); }
 
-bool is_spirv_path(std::string_view path) { return path.ends_with(".spv"); }
+bool is_spirv_path(std::string_view path) { return lower(path).ends_with(".spv"); }
 
 void add_shader(Sources& sources, const std::string& shader, const FileReader& read) {
   if (sources.files.contains(shader)) return;
   std::string content = read(shader);
-  if (!is_spirv_path(shader) && content.starts_with(kByteOrderMark)) content.erase(0, kByteOrderMark.size());
+  if (!is_spirv_path(shader)) content = decode_saved_text(content, sources.display_path(shader));
   const auto includes = includes_of(shader, content);
   sources.files[shader] = std::move(content);
   for (const std::string& key : includes) {

@@ -16,6 +16,7 @@ struct Sources {
   std::string manifest;                      // Its key in `files`.
   std::map<std::string, std::string> files;  // By normalised relative path; built-in includes as "<name>".
   std::filesystem::path folder = {};         // What the paths are relative to, for messages.
+  bool on_disk = false;                      // The user named it just now, as opposed to a database holding it.
 
   std::string hash() const;
   std::string display_path(const std::string& path) const;

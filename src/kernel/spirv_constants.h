@@ -78,6 +78,8 @@ enum Decoration : uint32_t {
   BufferBlock = 3,
   ArrayStride = 6,
   BuiltIn = 11,
+  NonWritable = 24,
+  NonReadable = 25,
   Binding = 33,
   DescriptorSet = 34,
   Offset = 35,

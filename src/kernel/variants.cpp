@@ -23,13 +23,33 @@ std::vector<const Expression*> all_expressions(const Kernel& kernel) {
   add_definitions(kernel.constants);
   add_definitions(kernel.scratch);
   for (const PassRecipe& pass : kernel.passes) {
-    all.insert(all.end(), {&pass.when, &pass.subgroup_size});
+    all.insert(all.end(), {&pass.when, &pass.chosen, &pass.subgroup_size});
     for (const Expression& count : pass.groups) all.push_back(&count);
     for (const Expression& buffer : pass.bind) all.push_back(&buffer);
     for (const PushValue& push : pass.push) all.push_back(&push.value);
     add_definitions(pass.defines);
   }
   return all;
+}
+
+std::optional<std::string> aliasing_problem(const Kernel& kernel, const Signature& tensors) {
+  const auto layout_of = [&](const std::string& name) -> const Layout& {
+    std::vector<std::string> names;
+    for (const Layout& source : tensors.sources) {
+      if (names.emplace_back(fmt::format("src{}", names.size())) == name) return source;
+    }
+    throw input_error("{}: {}", kernel.sources.display_path(kernel.sources.manifest),
+                      unknown_name("source", name, names));
+  };
+  for (const std::string& name : kernel.overwritten) layout_of(name);
+  if (kernel.in_place.empty()) return std::nullopt;
+  const Layout& source = layout_of(kernel.in_place);
+  const Layout& dst = tensors.dst;
+  if (std::tie(source.type, source.ne, source.nb, source.offset) != std::tie(dst.type, dst.ne, dst.nb, dst.offset)) {
+    return fmt::format("works in place, and {} is not laid out as dst", kernel.in_place);
+  }
+  if (tensors.in_place && kernel.in_place != "src0") return "the case is in place in src0";
+  return std::nullopt;
 }
 
 std::string explain(const Expression& constraint, const Scope& scope) {
@@ -41,11 +61,12 @@ std::string explain(const Expression& constraint, const Scope& scope) {
 }  // namespace
 
 Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device, const Overrides& overrides)
-    : kernel_(std::move(kernel)), device_(device) {
+    : kernel_(std::move(kernel)), shape_(shape), device_(device) {
   device.add_to(base_);
   add_case_variables(shape, base_);
   check_names(shape);
 
+  unfit_ = aliasing_problem(*kernel_, find_op(shape.op()).signature(shape));
   Scope scope(&base_);
   for (const Expression& constraint : kernel_->constraints) {
     if (unfit_ || reads_parameters(constraint)) continue;

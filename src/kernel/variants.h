@@ -34,6 +34,7 @@ class Variants {
   // Every configuration, legal or not.
   void for_each(const std::function<void(const Config&)>& visit) const;
 
+  const Case& shape() const { return shape_; }
   // Why no configuration can run on this case and device.
   const std::optional<std::string>& unfit() const { return unfit_; }
   // The first constraint that the configuration breaks.
@@ -54,6 +55,7 @@ class Variants {
   Scope parameter_scope(const Config& config) const;
 
   KernelPtr kernel_;
+  Case shape_;
   DeviceInfo device_;
   Scope base_;
   std::vector<IntList> dimensions_;

@@ -49,6 +49,10 @@ class CrossEntropyLoss final : public RowOp {
   Cost cost(const Case& shape) const override {
     return {tensor_bytes(shape), 6.0 * static_cast<double>(view_of(shape).elements())};
   }
+  std::optional<Scaling> scaling(const Case& shape) const override {
+    return unless_view(shape, {{"ne"}, {whole(), whole(), {{"1"}}}});
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
     return GgmlCall{96};
   }

@@ -48,6 +48,10 @@ class CrossEntropyLossBack final : public RowOp {
   Cost cost(const Case& shape) const override {
     return {tensor_bytes(shape), 7.0 * static_cast<double>(view_of(shape).elements())};
   }
+  std::optional<Scaling> scaling(const Case& shape) const override {
+    return unless_view(shape, {{"ne"}, {{{"1"}}, whole(), whole(), whole()}});
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
     return GgmlCall{97};
   }

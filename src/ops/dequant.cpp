@@ -37,6 +37,11 @@ class Dequant final : public Op {
   std::vector<Case> neighbours(const Case& shape) const override {
     return {shape.with("n", shape.integer("n") + 64).with("m", 7)};
   }
+  std::optional<Scaling> scaling(const Case& /*shape*/) const override {
+    const Scaling::Extents matrix{{"n", "m", "1"}};
+    return Scaling{{"n", "m"}, {matrix, matrix}};
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
     return std::nullopt;
   }

@@ -127,6 +127,22 @@ class GatedDeltaNet final : public Op {
 
   std::vector<Case> neighbours(const Case& shape) const override { return recurrence_neighbours(shape); }
 
+  std::optional<Scaling> scaling(const Case& shape) const override {
+    if (shape.integer("permuted") != 0) return std::nullopt;
+    const auto per_token = [](const char* length, const char* heads) {
+      return Scaling::Extents{{length, heads, "n_seq_tokens", "n_seqs"}};
+    };
+    const char* value_heads = "head_count * v_repeat";
+    return Scaling{{"head_count", "n_seq_tokens", "n_seqs"},
+                   {per_token("head_size", "head_count"),
+                    per_token("head_size", "head_count"),
+                    per_token("head_size", value_heads),
+                    per_token("kda ? head_size : 1", value_heads),
+                    per_token("1", value_heads),
+                    {{"head_size", "head_size", value_heads, "n_seqs"}},
+                    {{"head_size * head_count * v_repeat", "(n_seq_tokens + K * head_size) * n_seqs", "1"}}}};
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& shape, Precision /*precision*/) const override {
     return GgmlCall{86, {static_cast<int32_t>(shape.integer("K"))}};
   }

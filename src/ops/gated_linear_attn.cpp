@@ -28,6 +28,13 @@ class GatedLinearAttn final : public LinearRecurrence {
     scope.set("scale", double{output_scale(shape)});
   }
 
+  std::optional<Scaling> scaling(const Case& shape) const override {
+    auto result = LinearRecurrence::scaling(shape);
+    result->scalars = {"scale"};
+    result->variables = {{"scale", "scale != 0 ? scale : 1 / sqrt(head_size)"}};
+    return result;
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& shape, Precision /*precision*/) const override {
     return GgmlCall{83, {std::bit_cast<int32_t>(output_scale(shape))}};
   }

@@ -63,6 +63,12 @@ class GetRows final : public Op {
     return {shape.with("n", shape.integer("n") + 64).with("m", 7).with("r", 11).with("be1", 2).with("be2", 1)};
   }
 
+  std::optional<Scaling> scaling(const Case& shape) const override {
+    if (shape.integer("v") != 0) return std::nullopt;
+    return Scaling{{"n", "m", "r", "be1", "be2"},
+                   {{{"n", "m", "be1", "be2"}}, {{"r", "be1", "be2"}}, {{"n", "r", "be1", "be2"}}}};
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
     return GgmlCall{40};
   }

@@ -46,6 +46,15 @@ class MulMat final : public Product {
         "bs", IntList{std::min<int64_t>(shape.list("bs")[0], 3), std::min<int64_t>(shape.list("bs")[1], 2)}));
   }
 
+  std::optional<Scaling> scaling(const Case& shape) const override {
+    if (shape.integer("k_v") != 0 || shape.list("per") != IntList{0, 1, 2, 3}) return std::nullopt;
+    const std::string batches2 = "bs[0] * nr[0]";
+    const std::string batches3 = "bs[1] * nr[1]";
+    return Scaling{
+        {"m", "n", "k", "bs", "nr"},
+        {{{"k", "m", "bs[0]", "bs[1]"}}, {{"k", "n", batches2, batches3}}, {{"m", "n", batches2, batches3}}}};
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision precision) const override {
     return call_with_precision(29, precision);
   }

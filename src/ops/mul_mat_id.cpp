@@ -67,6 +67,15 @@ class MulMatId final : public Product {
   }
 
   std::vector<Case> neighbours(const Case& shape) const override { return resized(shape); }
+  std::optional<Scaling> scaling(const Case& /*shape*/) const override {
+    return Scaling{{"n_mats", "n_used", "m", "n", "k"},
+                   {{{"k", "m", "n_mats"}},
+                    {{"k", "b ? 1 : n_used", "n"}},
+                    {{"n_used", "n", "1"}, "n_mats"},
+                    {{"m", "n_used", "n"}}},
+                   {"n_used <= n_mats"}};
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision precision) const override {
     return call_with_precision(30, precision);
   }

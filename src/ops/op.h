@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <optional>
 #include <string>
 #include <vector>
@@ -72,6 +73,20 @@ struct Draw {
   uint64_t seed = 0;
 };
 
+// How the tensors follow from the case, as expressions. A tuning table needs it to plan shapes that were not tuned.
+struct Scaling {
+  struct Extents {
+    std::vector<std::string> ne;  // Those left out are 1; none at all for an absent operand.
+    std::string stored_row = {};  // Where rows lie further apart than ne[0].
+  };
+
+  std::vector<std::string> sizes = {};                // The keys that a range of shapes spans.
+  std::vector<Extents> tensors = {};                  // The sources, then dst.
+  std::vector<std::string> rules = {};                // What a case must meet, beyond rows of whole blocks.
+  std::vector<std::string> scalars = {};              // Real keys that may take any value.
+  std::map<std::string, std::string> variables = {};  // What add_variables() sets.
+};
+
 enum class Coverage { Complete, MaySample };
 
 class Op {
@@ -90,12 +105,19 @@ class Op {
   virtual void fill(const Case& shape, const Draw& draw, Tensors& sources) const = 0;
   // Refuses a user's tensors on which a kernel would leave its buffers.
   virtual void check_inputs(const Case& /*shape*/, const Tensors& /*sources*/) const {}
+  // False for a user's op without one, whose variants are held against its default configuration.
+  virtual bool has_reference() const { return true; }
   virtual Reference reference(const Case& shape, const Tensors& sources, Coverage coverage) const = 0;
 
   virtual Tolerance tolerance(Precision precision) const;
   virtual Cost cost(const Case& shape) const = 0;
   // Cheap, awkward shapes close to this one, on which a finalist must also be right.
   virtual std::vector<Case> neighbours(const Case& shape) const = 0;
+  // Nothing where a table should serve the case only as it was tuned, as for a view.
+  virtual std::optional<Scaling> scaling(const Case& /*shape*/) const { return std::nullopt; }
+  // Of a user's op, which the suites do not know.
+  virtual std::vector<std::string> own_cases() const { return {}; }
+
   // Nothing where ggml has no such op.
   virtual std::optional<GgmlCall> ggml_call(const Case& shape, Precision precision) const = 0;
 

@@ -93,6 +93,16 @@ Reference LinearRecurrence::reference(const Case& shape, const Tensors& sources,
   return result;
 }
 
+std::optional<Scaling> LinearRecurrence::scaling(const Case& /*shape*/) const {
+  Scaling result{{"head_count", "n_seq_tokens", "n_seqs"}};
+  for (size_t i = 0; i < operands_.vectors; ++i) {
+    result.tensors.push_back({{"head_size", "head_count", i == operands_.per_head ? "1" : "n_seq_tokens * n_seqs"}});
+  }
+  result.tensors.push_back({{"head_size * head_size * head_count", "n_seqs", "1"}});
+  result.tensors.push_back({{"head_size * head_count", "(n_seq_tokens + head_size) * n_seqs", "1"}});
+  return result;
+}
+
 Cost LinearRecurrence::cost(const Case& shape) const {
   const auto [size, heads, length, sequences] = RecurrenceSizes(shape);
   return {tensor_bytes(shape),

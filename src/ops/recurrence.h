@@ -28,6 +28,7 @@ class LinearRecurrence : public Op {
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override;
   Reference reference(const Case& shape, const Tensors& sources, Coverage coverage) const override;
   Cost cost(const Case& shape) const override;
+  std::optional<Scaling> scaling(const Case& shape) const override;
   std::vector<Case> neighbours(const Case& shape) const override { return recurrence_neighbours(shape); }
 
  protected:

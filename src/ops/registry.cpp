@@ -36,6 +36,11 @@ constexpr std::string_view kSuiteFolder = "configs/suites/";
 // Vulkan states a binding's range in 32 bits.
 constexpr int64_t kMaxTensorBytes = (int64_t{1} << 32) - 1;
 
+std::vector<const Op*>& known_ops() {
+  static std::vector<const Op*> ops = all_ops();
+  return ops;
+}
+
 void check_size(const std::string& name, const Layout& layout) {
   if (layout.buffer_bytes() <= kMaxTensorBytes && layout.elements() <= kMaxTensorBytes) return;
   throw input_error("{} would hold {} values in {}; a tensor is limited to 2^32 values and 4 GiB", name,
@@ -44,9 +49,14 @@ void check_size(const std::string& name, const Layout& layout) {
 
 }  // namespace
 
+void add_own_op(const Op& op) {
+  std::erase_if(known_ops(), [&](const Op* known) { return lower(known->name()) == lower(op.name()); });
+  known_ops().push_back(&op);
+}
+
 const Op& find_op(std::string_view name) {
   std::vector<std::string> names;
-  for (const Op* op : all_ops()) {
+  for (const Op* op : known_ops()) {
     if (lower(op->name()) == lower(name)) return *op;
     names.push_back(op->name());
   }
@@ -79,6 +89,7 @@ std::vector<Case> suite_cases(std::string_view suite, const Op& op) {
   const auto file = embedded_files().find(fmt::format("{}{}.txt", kSuiteFolder, lower(suite)));
   if (file == embedded_files().end()) throw input_error("{}", unknown_name("suite", suite, suite_names()));
   std::vector<Case> cases;
+  for (const std::string& text : op.own_cases()) cases.push_back(parse_case(text));
   for (const std::string& line : split_lines(file->second)) {
     if (line.starts_with(op.name() + "(")) cases.push_back(parse_case(line));
   }

@@ -7,7 +7,10 @@
 
 namespace vkb {
 
+// The built-in ones.
 const std::vector<const Op*>& all_ops();
+// Makes a user's op known to find_op(), in place of an earlier one of its name. It must outlive all use.
+void add_own_op(const Op& op);
 
 // In any letter case. An unknown name is an input error that suggests the nearest.
 const Op& find_op(std::string_view name);

@@ -17,6 +17,11 @@ Layout RowOp::view_of(const Case& shape, const IntList& ne) {
   return Layout::dense(kF32, ne[0], ne[1], ne[2], ne[3]).padded(shape.integer("row_pad"), shape.integer("offset"));
 }
 
+std::optional<Scaling> RowOp::unless_view(const Case& shape, Scaling dense) {
+  if (shape.integer("row_pad") != 0 || shape.integer("offset") != 0) return std::nullopt;
+  return dense;
+}
+
 // One keeps the row's alignment, so that kernels with vector loads accept it; one breaks it.
 std::vector<Case> RowOp::neighbours(const Case& shape) const {
   const IntList& ne = shape.list("ne");

@@ -18,6 +18,8 @@ class RowOp : public Op {
   static std::vector<CaseKey> row_keys(const std::vector<CaseKey>& own = {});
   static Layout view_of(const Case& shape, const IntList& ne);
   static Layout view_of(const Case& shape) { return view_of(shape, shape.list("ne")); }
+  static Scaling::Extents whole() { return {{"ne[0]", "ne[1]", "ne[2]", "ne[3]"}}; }
+  static std::optional<Scaling> unless_view(const Case& shape, Scaling dense);
   static size_t row_length(const Case& shape) { return shape.list("ne")[0]; }
 
   static std::vector<InputKind> logit_kinds();

@@ -116,6 +116,14 @@ class SoftMax final : public RowOp {
     return {tensor_bytes(shape), 5.0 * static_cast<double>(signature(shape).dst.elements())};
   }
 
+  std::optional<Scaling> scaling(const Case& shape) const override {
+    using Extents = Scaling::Extents;
+    const Extents logits{{"ne[0]", "ne[1]", "ne[2] * nr23[0]", "ne[3] * nr23[1]"}};
+    const Extents mask = shape.integer("mask") != 0 ? whole() : Extents{};
+    const Extents sinks = shape.integer("sinks") != 0 ? Extents{{logits.ne[2]}} : Extents{};
+    return unless_view(shape, {{"ne", "nr23"}, {logits, mask, sinks, logits}, {}, {"scale"}});
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& shape, Precision /*precision*/) const override {
     const auto bits = [&](const char* key) { return std::bit_cast<int32_t>(static_cast<float>(shape.real(key))); };
     return GgmlCall{46, {bits("scale"), bits("max_bias")}};

@@ -61,6 +61,11 @@ class SumRows final : public RowOp {
   Cost cost(const Case& shape) const override {
     return {tensor_bytes(shape), static_cast<double>(signature(shape).sources[0].elements())};
   }
+  std::optional<Scaling> scaling(const Case& shape) const override {
+    if (shape.integer("permute") != 0 || shape.integer("slice") != 0) return std::nullopt;
+    return unless_view(shape, {{"ne"}, {whole(), {{"1", "ne[1]", "ne[2]", "ne[3]"}}}});
+  }
+
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
     return GgmlCall{15};
   }

@@ -13,10 +13,10 @@
 namespace vkb {
 namespace {
 
-IntList numpy_shape(const Layout& layout) {
+IntList numpy_shape(const Layout& layout, size_t least_rank = 1) {
   IntList shape(layout.ne.rbegin(), layout.ne.rend());
   if (layout.type->block_length > 1) shape.back() = layout.row_bytes();
-  while (shape.size() > 1 && shape.front() == 1) shape.erase(shape.begin());
+  while (shape.size() > least_rank && shape.front() == 1) shape.erase(shape.begin());
   return shape;
 }
 
@@ -45,16 +45,26 @@ bool is_regrouping(const IntList& given, const IntList& wanted) {
   return std::ranges::adjacent_find(all, [](int64_t inner, int64_t outer) { return outer % inner != 0; }) == all.end();
 }
 
+void require_shape(const Layout& layout, const NpyArray& array, const std::filesystem::path& path) {
+  if (!array.data.empty() && is_regrouping(array.shape, numpy_shape(layout))) return;
+  throw input_error("{} has the shape {}, and the case needs {}", path.string(), to_text(array.shape),
+                    to_text(numpy_shape(layout)));
+}
+
+template <class T>
+T element_of(const NpyArray& array, size_t index) {
+  T value;
+  std::memcpy(&value, array.data.data() + index * sizeof value, sizeof value);
+  return value;
+}
+
 Storage read_source(const Layout& layout, const std::filesystem::path& path) {
   const NpyArray array = read_npy(path);
   const bool narrow = layout.type == &kF16 && array.dtype == kF32.npy_dtype;
   if (array.dtype != layout.type->npy_dtype && !narrow) {
     throw input_error("{} holds {}, and the case needs {}", path.string(), array.dtype, layout.type->npy_dtype);
   }
-  if (array.data.empty() || !is_regrouping(array.shape, numpy_shape(layout))) {
-    throw input_error("{} has the shape {}, and the case needs {}", path.string(), to_text(array.shape),
-                      to_text(numpy_shape(layout)));
-  }
+  require_shape(layout, array, path);
   Storage tensor(array.data.size());
   std::memcpy(tensor.as<char>().data(), array.data.data(), array.data.size());
   if (!narrow) return tensor;
@@ -74,6 +84,25 @@ Tensors read_inputs(const Case& shape, const std::filesystem::path& folder) {
   }
   op.check_inputs(shape, sources);
   return sources;
+}
+
+void write_source(const Layout& layout, size_t rank, const Storage& source, const std::filesystem::path& path) {
+  const auto bytes = source.as<char>();
+  write_npy(path, {std::string(layout.type->npy_dtype), numpy_shape(layout, rank), {bytes.begin(), bytes.end()}});
+}
+
+std::vector<double> read_result(const Layout& dst, const std::filesystem::path& path) {
+  const NpyArray array = read_npy(path);
+  if (!array.dtype.starts_with("float")) throw input_error("{} holds {}, not floats", path.string(), array.dtype);
+  require_shape(dst, array, path);
+  std::vector<double> values(dst.elements());
+  const size_t bytes = array.data.size() / values.size();
+  for (size_t i = 0; i < values.size(); ++i) {
+    values[i] = bytes == 8   ? element_of<double>(array, i)
+                : bytes == 4 ? element_of<float>(array, i)
+                             : half_to_float(element_of<uint16_t>(array, i));
+  }
+  return values;
 }
 
 void write_result(const Layout& dst, std::span<const float> values, const std::filesystem::path& path) {

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/process.h"
 #include "core/text.h"
 #include "ops/registry.h"
-#include "worker/process.h"
 
 namespace vkb {
 namespace {

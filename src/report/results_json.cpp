@@ -2,8 +2,36 @@
 
 #include "core/json.h"
 #include "core/statistics.h"
+#include "report/registers.h"
 
 namespace vkb {
+
+namespace {
+
+Json advice_json(const Advice& advice) {
+  Json json{{"kernel", advice.kernel->name},
+            {"engine", advice.kernel->engine},
+            {"keep_default", advice.changes.empty()},
+            {"defaults", Json::array()},
+            {"changes", Json::array()}};
+  for (const auto& [shape, measured] : advice.defaults)
+    json["defaults"].emplace_back(variant_json(measured))["case"] = shape.text();
+  for (const Advice::Change& change : advice.changes) {
+    Json shapes = Json::array();
+    for (const Advice::Effect& effect : change.effects) {
+      Json& added = shapes.emplace_back(Json{{"case", effect.shape.text()},
+                                             {"verdict", name_of(effect.verdict)},
+                                             {"set", effect.differences},
+                                             {"reason", effect.reason}});
+      if (effect.gain.median > 0)
+        added.update({{"gain", effect.gain.median}, {"ci", {effect.gain.low, effect.gain.high}}});
+    }
+    json["changes"].push_back({{"config", change.config}, {"cases", shapes}});
+  }
+  return json;
+}
+
+}  // namespace
 
 Json device_json(const DeviceInfo& device) {
   Json json = device;
@@ -18,7 +46,11 @@ Json variant_json(const Measured& variant) {
             {"precision", name_of(variant.precision)},
             {"status", name_of(outcome.status)},
             {"reason", outcome.reason}};
-  if (outcome.ok()) json.update({{"nmse", outcome.nmse}, {"overflows", outcome.overflows}});
+  if (outcome.ok()) {
+    json.update({{"nmse", outcome.nmse},
+                 {"overflows", outcome.overflows},
+                 {"verified", variant.kernel->has_reference ? "reference" : "default"}});
+  }
   if (!outcome.samples_us.empty()) {
     const Estimate time = estimate_median(outcome.samples_us);
     json.update({{"median_us", time.median}, {"ci_us", {time.low, time.high}}, {"canary", outcome.canary}});
@@ -62,9 +94,14 @@ Json results_json(const RunReport& report, bool timed) {
     if (result.best) {
       const Throughput rate = throughput(result.shape, median(result.best->outcome.samples_us), report.ceilings);
       entry["best"].update({{"bytes_per_s", rate.bytes_per_s}, {"flops", rate.flops}, {"ceiling_share", rate.share}});
+      if (const auto use = register_use(result.statistics)) {
+        entry["best"].update(
+            {{"registers", use->registers}, {"spilled", use->spilled}, {"statistics", result.statistics}});
+      }
     }
     json["results"].push_back(std::move(entry));
   }
+  for (const Advice& advice : report.advice) json["advice"].push_back(advice_json(advice));
   return json;
 }
 

@@ -7,6 +7,8 @@
 #include "core/statistics.h"
 #include "core/text.h"
 #include "ops/registry.h"
+#include "report/advice_text.h"
+#include "report/registers.h"
 #include "report/table.h"
 
 namespace vkb {
@@ -73,7 +75,12 @@ std::string problems_text(const Results& results) {
                                      result->shape.text(), join(split_lines(outcome.reason), "\n      ")));
     }
   }
+  std::set<std::string> weak_checks;
+  for (const CaseResult* result : results) {
+    if (!result->variants.empty()) weak_checks.insert(weak_check_text(*result->variants.front().kernel));
+  }
   std::string text;
+  for (const std::string& warning : weak_checks) text += warning.empty() ? "" : "- " + warning + "\n";
   for (size_t i = 0; i < std::min(failures.size(), kFailuresShown); ++i) text += failures[i];
   if (failures.size() > kFailuresShown)
     text += fmt::format("- and {} more; --json lists them\n", failures.size() - kFailuresShown);
@@ -100,6 +107,10 @@ std::vector<std::string> row_of(const CaseResult& result, const std::string& lab
               rate.compute_bound ? short_number(rate.flops / 1e12) + " TFLOP/s"
                                  : short_number(rate.bytes_per_s / 1e9) + " GB/s",
               rate.share > 0 ? fmt::format("{:.0f}%", 100 * rate.share) : ""});
+  if (const auto use = register_use(result.statistics)) {
+    row.push_back(
+        fmt::format("{}{}", use->registers, use->spilled > 0 ? fmt::format(", spills {}", use->spilled) : ""));
+  }
   return row;
 }
 
@@ -156,6 +167,14 @@ std::string paragraph(const std::string& text) { return text.empty() ? "" : "\n"
 
 }  // namespace
 
+std::string weak_check_text(const Kernel& kernel) {
+  if (kernel.has_reference) return "";
+  return fmt::format(
+      "{} has no reference. Its variants were only compared with the default configuration, which is weaker: "
+      "a fault that they share with it passes.",
+      kernel.op);
+}
+
 std::string device_title(const DeviceInfo& device) {
   return fmt::format("{}, driver {}", device.name, device.driver_version);
 }
@@ -182,13 +201,17 @@ std::string run_text(const RunReport& report) {
       ceilings.matrix_flops > 0 ? ", matrix " + short_number(ceilings.matrix_flops / 1e12) + " TFLOP/s" : "");
   for (const Results& results : by_op(report.results)) {
     const std::vector<Case> shapes = shapes_of(results);
-    Table table({"case", "class", ">baseline µs", "winner", ">median µs", ">95% interval", ">speed-up", ">NMSE",
-                 ">rate", ">of ceiling"});
+    std::vector<std::string> headings{"case",          "class",     ">baseline µs", "winner", ">median µs",
+                                      ">95% interval", ">speed-up", ">NMSE",        ">rate",  ">of ceiling"};
+    if (std::ranges::any_of(results, [](auto* result) { return register_use(result->statistics).has_value(); }))
+      headings.emplace_back(">registers");
+    Table table(headings);
     for (const CaseResult* result : results) table.add(row_of(*result, result->shape.label(shapes), ceilings));
     text += fmt::format("\n### {}\n\n{}", shapes[0].shared_text(shapes), table.text());
     text += paragraph(remarks_text(results));
     if (report.is_series) text += thresholds_text(results, Precision::F32) + thresholds_text(results, Precision::F16);
   }
+  for (const Advice& advice : report.advice) text += advice_text(advice);
   const Results widest = widest_per_case(report.results);
   return text + fmt::format("\nVariants: {}.\n", counts_text(widest)) + paragraph(problems_text(widest));
 }

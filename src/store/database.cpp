@@ -10,6 +10,7 @@
 #include "core/statistics.h"
 #include "core/version.h"
 #include "kernel/compiler.h"
+#include "kernel/own_ops.h"
 #include "ops/registry.h"
 #include "store/schema.h"
 
@@ -50,6 +51,20 @@ Database::Database(const std::filesystem::path& path) : connection_(with_folder(
   // A rollback journal keeps the database one file, which people copy, and works on network file systems.
   connection_.run_script("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;");
   for (const KernelPtr& builtin : builtin_kernels()) kernels_[builtin->source_hash] = builtin;
+  load_own_ops();
+}
+
+// Loading a kernel makes its op known, and stored cases cannot be read without that.
+void Database::load_own_ops() {
+  std::vector<std::string> names;
+  connection_.run("SELECT DISTINCT op FROM kernels", {}, [&](const sql::Row& row) { names.push_back(row.text("op")); });
+  for (const std::string& name : names) {
+    if (std::ranges::count(all_ops(), name, &Op::name) > 0) continue;
+    connection_.run(
+        "SELECT source_hash FROM kernels LEFT JOIN measurements m USING (source_hash) WHERE op = ? ORDER BY m.id DESC "
+        "LIMIT 1",
+        {name}, [&](const sql::Row& row) { kernel(row.text("source_hash")); });
+  }
 }
 
 std::vector<DeviceInfo> Database::devices() {
@@ -198,13 +213,16 @@ std::vector<Measured> Database::nearest_winners(const Case& shape, size_t most) 
   const std::string key = device_.key();
   std::multimap<double, int64_t> by_distance;
   connection_.run(
-      "SELECT case_text, device_key, winner_id, max(id) AS latest FROM standing_choices WHERE case_text GLOB ? "
-      "GROUP BY device_key, case_text, precision, cache_mode ORDER BY latest DESC",
+      "SELECT c.case_text, device_key, winner_id, source_hash, max(c.id) AS latest FROM standing_choices c "
+      "JOIN measurements m ON m.id = winner_id WHERE c.case_text GLOB ? "
+      "GROUP BY device_key, c.case_text, c.precision, c.cache_mode ORDER BY latest DESC",
       {shape.op() + "(*"}, [&](const sql::Row& row) {
         const std::string theirs = row.text("device_key");
         const double unlike = theirs == key                                      ? 0
                               : theirs.starts_with(key.substr(0, key.find(':'))) ? other_device
                                                                                  : other_vendor;
+        // A user's op may have had other keys then.
+        if (!fits_its_op(*kernel(row.text("source_hash")))) return;
         by_distance.emplace(shape.distance(parse_case(row.text("case_text"))) + unlike, row.integer("winner_id"));
       });
   std::vector<Measured> found;

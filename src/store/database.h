@@ -82,6 +82,7 @@ class Database {
   std::vector<Measured> screened(const Question& question);
 
  private:
+  void load_own_ops();
   int64_t insert(const Question& question, Stage stage, const Measured& measured);
   Measured read_measured(const sql::Row& row);
   std::optional<Measured> measurement(int64_t id);

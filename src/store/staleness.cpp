@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "kernel/compiler.h"
+#include "kernel/own_ops.h"
 #include "store/database.h"
 
 namespace vkb {
@@ -18,6 +19,7 @@ std::optional<Staleness> staleness(const Choice& choice, const DeviceInfo& devic
     }
     return Staleness{"old_source", fmt::format("{} of {} changed", join(changed, " and "), stored.name)};
   }
+  if (!fits_its_op(stored)) return Staleness{"old_source", fmt::format("the definition of {} changed", stored.op)};
   if (choice.driver != device.driver_version) {
     return Staleness{"other_driver",
                      fmt::format("the driver changed from {} to {}", choice.driver, device.driver_version)};

@@ -1,5 +1,7 @@
 #include "tune/field.h"
 
+#include "kernel/own_ops.h"
+
 #include <algorithm>
 
 namespace vkb {
@@ -101,8 +103,9 @@ std::vector<Measured> Field::pruned() const {
 }
 
 std::optional<Measured> baseline_of(const Case& shape, const DeviceInfo& device) {
-  for (const KernelPtr& kernel : builtin_kernels()) {
-    if (kernel->op != shape.op() || !kernel->baseline) continue;
+  const KernelPtr own = defining_kernel(shape.op());
+  for (const KernelPtr& kernel : own ? std::vector{own} : builtin_kernels()) {
+    if (kernel->op != shape.op() || (!own && !kernel->baseline)) continue;
     const Variants variants(kernel, shape, device);
     return legal_variant(variants, variants.default_config());
   }

@@ -36,7 +36,7 @@ class Field {
   std::vector<Variants> kernels_;
 };
 
-// The op's built-in baseline kernel with its default configuration.
+// The default configuration of the op's baseline kernel, or of the kernel that defined the op.
 std::optional<Measured> baseline_of(const Case& shape, const DeviceInfo& device);
 
 }  // namespace vkb

@@ -15,6 +15,7 @@ struct CaseResult {
   std::optional<Measured> baseline = {};
   std::optional<Measured> stored =
       {};  // Set when the stored winner is not `best`, being outside this command's choice.
+  std::vector<Statistics> statistics = {};  // Of each pass of `best`.
   bool up_to_date = false;
   bool cut_short = false;                   // By the time limit.
   std::vector<std::string> unreached = {};  // Kernels with legal variants, of which none was tried.

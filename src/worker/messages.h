@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "core/json.h"
+#include "kernel/sources.h"
 #include "worker/runner.h"
 
 // What passes between a parent and its worker: MessagePack, each message after its length. Both sides are one binary,
@@ -30,8 +31,20 @@ inline void from_json(const Json& json, Program& program) {
   std::memcpy(program.spirv.data(), bytes.data(), bytes.size());
 }
 
+inline void to_json(Json& json, const Sources& sources) {
+  json = Json::array({sources.manifest, Json::object(), sources.folder.string(), sources.on_disk});
+  for (const auto& [path, content] : sources.files) json[1][path] = Json::binary({content.begin(), content.end()});
+}
+
+inline void from_json(const Json& json, Sources& sources) {
+  sources = {json.at(0), {}, json.at(2).get<std::string>(), json.at(3)};
+  for (const auto& [path, content] : json.at(1).items()) {
+    sources.files[path].assign(content.get_binary().begin(), content.get_binary().end());
+  }
+}
+
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pass, shader, program, bindings, push, groups)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, precision, scratch, passes, zeroed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, precision, scratch, passes, zeroed, in_place, overwritten)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, status, reason, nmse, samples_us, batch, canary, overflows)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, case_text, input_kind, seed)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckRequest, on_device, repeats)

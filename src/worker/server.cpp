@@ -6,8 +6,9 @@
 
 #include "core/error.h"
 #include "core/os.h"
+#include "core/process.h"
+#include "kernel/kernel.h"
 #include "worker/messages.h"
-#include "worker/process.h"
 #include "worker/session.h"
 
 namespace vkb {
@@ -57,6 +58,7 @@ Outcome outcome_of(Run run) {
 
 Json perform(const Json& request, std::unique_ptr<Session>& session) {
   const std::string action = request.at("action");
+  if (request.contains("own_op")) load_kernel(request.at("own_op").get<Sources>());
   if (action == "list") return gpu::list_devices();
   if (action == "check") return outcome_of([&] { return session->check(request.at("plan"), request.at("how")); });
   if (action == "time") return outcome_of([&] { return session->time(request.at("plan"), request.at("how")); });
@@ -66,6 +68,7 @@ Json perform(const Json& request, std::unique_ptr<Session>& session) {
                                request.at("output").get<std::string>());
     });
   }
+  if (action == "statistics") return session->statistics(request.at("plan"));
   if (action == "ceilings") return session->ceilings();
   if (action == "open") {
     session = std::make_unique<Session>(request.at("device"), request.at("jobs"), request.at("timing"));

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "kernel/own_ops.h"
+#include "kernel/planner.h"
 #include "ops/registry.h"
 #include "ops/tensor_files.h"
 #include "worker/sampling.h"
@@ -42,10 +44,42 @@ void Session::load(const Problem& problem) {
   const Signature signature = op_->signature(shape);
   Workspace::require_fit(shape, signature, device_.info());
   Tensors sources = make_inputs(*op_, shape, {problem.input_kind, problem.seed});
-  Reference reference = op_->reference(shape, sources, Coverage::MaySample);
+  Reference reference = op_->has_reference() ? op_->reference(shape, sources, Coverage::MaySample) : Reference(0);
   const auto held = hold_heater();
   workspace_ = std::make_unique<Workspace>(device_, pipelines_, signature, std::move(sources));
+  if (!op_->has_reference()) reference = default_result(shape);
   verifier_ = std::make_unique<Verifier>(device_, pipelines_, *workspace_, std::move(reference));
+}
+
+Reference Session::default_result(const Case& shape) {
+  const Variants variants(defining_kernel(shape.op()), shape, device_.info());
+  const auto failure = [&](const std::string& reason) {
+    return input_error("the default configuration of {} stands in for a reference, and failed on {}: {}",
+                       variants.kernel().name, shape.text(), reason);
+  };
+  Compiler compiler;
+  const Planned planned = make_plan(variants, variants.default_config(), compiler);
+  if (!planned.outcome.ok()) throw failure(planned.outcome.reason);
+  const auto values = run_once(*workspace_, planned.plan);
+  if (!values) throw failure("part of the result was not written");
+  // What it did to its inputs must not pass for their state.
+  workspace_->restore_inputs();
+  return reference_from(std::vector<double>(values->begin(), values->end()));
+}
+
+std::optional<std::vector<float>> Session::run_once(Workspace& workspace, const Plan& plan) {
+  const Workspace::Setup setup = workspace.set_up(plan);
+  device_.execute([&](gpu::Commands& commands) {
+    workspace.reset(commands, plan, setup.buffers);
+    workspace.bind(commands, setup, setup.buffers).run();
+  });
+  return output_values(workspace.signature(), workspace.read_output());
+}
+
+std::vector<Statistics> Session::statistics(const Plan& plan) {
+  std::vector<Statistics> found;
+  for (const Pass& pass : plan.passes) found.push_back(pipelines_.statistics(pass.program));
+  return found;
 }
 
 Outcome Session::check(const Plan& plan, const CheckRequest& request) {
@@ -70,11 +104,10 @@ Outcome Session::sample(const Plan& plan, const TimingRequest& request) {
   const Workspace::Setup setup = workspace_->set_up(plan);
   const bool cold = request.cache == CacheMode::Cold;
   if (cold) streams_.prepare_flush();
-  const std::vector<BufferSet> sets = cold ? workspace_->copies(setup) : std::vector{setup.buffers};
-  const bool in_place = workspace_->signature().in_place;
-
-  // A cold batch visits each copy once after a flush, so it is cold however small the tensors are.
-  const uint32_t max_batch = cold ? static_cast<uint32_t>(sets.size()) : kMaxBatch;
+  const std::vector<BufferSet> sets = workspace_->rotation(setup, request.cache);
+  const bool changes_inputs = !working_copies(plan).empty();
+  // Each copy is visited once: after a flush, it is cold however small; after restoring, it holds the real inputs.
+  const uint32_t max_batch = cold || changes_inputs ? static_cast<uint32_t>(sets.size()) : kMaxBatch;
   Outcome timed = collect_samples(request, max_batch, [&](uint32_t batch, uint32_t count) {
     return device_.execute([&](gpu::Commands& commands) {
       std::vector<BoundPlan> bound;
@@ -84,7 +117,7 @@ Outcome Session::sample(const Plan& plan, const TimingRequest& request) {
       // Untimed: it brings in the code and, when warm, the data.
       bound.front().run();
       for (uint32_t sample = 0; sample < count; ++sample) {
-        for (size_t i = 0; in_place && i < bound.size(); ++i) workspace_->reset(commands, plan, sets[i]);
+        for (size_t i = 0; changes_inputs && i < bound.size(); ++i) Workspace::reset_output(commands, plan, sets[i]);
         if (cold) streams_.flush_caches(commands);
         commands.timed([&] {
           for (uint32_t run = 0; run < batch; ++run) bound[run % bound.size()].run();
@@ -113,12 +146,7 @@ Outcome Session::evaluate(const Plan& plan, const std::string& case_text, const 
   const Signature signature = find_op(shape.op()).signature(shape);
   Workspace::require_fit(shape, signature, device_.info());
   Workspace workspace(device_, pipelines_, signature, read_inputs(shape, inputs));
-  const Workspace::Setup setup = workspace.set_up(plan);
-  device_.execute([&](gpu::Commands& commands) {
-    workspace.reset(commands, plan, setup.buffers);
-    workspace.bind(commands, setup, setup.buffers).run();
-  });
-  const auto values = output_values(signature, workspace.read_output());
+  const auto values = run_once(workspace, plan);
   if (!values) return {Status::Wrong, "on your inputs, part of the result was not written"};
   write_result(signature.dst, *values, output);
   return {};

@@ -20,6 +20,7 @@ class Session {
   Outcome check(const Plan& plan, const CheckRequest& request);
   Outcome time(const Plan& plan, const TimingRequest& request);
   Ceilings ceilings();
+  std::vector<Statistics> statistics(const Plan& plan);
   void share_device(bool shared);
   // Runs the plan on FOLDER/src0.npy and so on.
   Outcome evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
@@ -27,6 +28,9 @@ class Session {
 
  private:
   std::unique_lock<std::mutex> hold_heater();
+  Reference default_result(const Case& shape);
+  // Nothing if part of the result was not written.
+  std::optional<std::vector<float>> run_once(Workspace& workspace, const Plan& plan);
   Outcome sample(const Plan& plan, const TimingRequest& request);
 
   gpu::Device device_;

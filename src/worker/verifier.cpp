@@ -92,7 +92,7 @@ Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tol
     workspace_.reset(commands, setup.plan, setup.buffers);
     if (after_decoy) {
       workspace_.bind(commands, setup, decoy).run();
-      workspace_.reset_output(commands, setup.buffers);
+      Workspace::reset_output(commands, setup.plan, setup.buffers);
     }
     workspace_.bind(commands, setup, setup.buffers).run();
     commands.full_barrier();

@@ -1,8 +1,9 @@
 #include "worker/worker.h"
 
 #include "core/error.h"
+#include "core/process.h"
+#include "kernel/own_ops.h"
 #include "worker/messages.h"
-#include "worker/process.h"
 #include "worker/server.h"
 
 namespace vkb {
@@ -11,6 +12,12 @@ namespace {
 // For what no variant is to blame for: starting a driver, a reference on a slow CPU.
 constexpr double kStartSeconds = 120;
 constexpr double kLoadSeconds = 3600;
+
+// A worker knows only the built-in ops until it is sent the manifest of another.
+Json with_own_op(Json request, const std::string& case_text) {
+  if (const KernelPtr kernel = defining_kernel(split_case(case_text).op)) request["own_op"] = kernel->sources;
+  return request;
+}
 
 }  // namespace
 
@@ -75,8 +82,14 @@ class Worker::Link {
   void ensure_loaded() {
     if (loaded_ == problem) return;
     loaded_.reset();
-    require("loading " + problem.case_text,
-            [&] { return call_opened({{"action", "load"}, {"problem", problem}}, kLoadSeconds); });
+    const Json request = with_own_op({{"action", "load"}, {"problem", problem}}, problem.case_text);
+    const KernelPtr own = defining_kernel(split_case(problem.case_text).op);
+    if (!own || own->has_reference) {
+      require("loading " + problem.case_text, [&] { return call_opened(request, kLoadSeconds); });
+    } else if (const Outcome failure = call_opened(request, 3 * timeout_seconds()).failure; !failure.ok()) {
+      throw check_error("the default configuration of {} stands in for a reference, and failed on {}: {}", own->name,
+                        problem.case_text, failure.reason);
+    }
     loaded_ = problem;
   }
 
@@ -150,6 +163,11 @@ Ceilings Worker::ceilings() {
                         [&] { return link_->call_opened({{"action", "ceilings"}}, kStartSeconds); });
 }
 
+std::vector<Statistics> Worker::statistics(const Plan& plan) {
+  const Link::Reply reply = link_->call_opened({{"action", "statistics"}, {"plan", plan}}, kStartSeconds);
+  return reply.failure.ok() ? reply.result.get<std::vector<Statistics>>() : std::vector<Statistics>();
+}
+
 void Worker::share_device(bool shared) {
   link_->require("heating",
                  [&] { return link_->call_opened({{"action", "share"}, {"shared", shared}}, kStartSeconds); });
@@ -162,7 +180,8 @@ Outcome Worker::evaluate(const Plan& plan, const std::string& case_text, const s
                      {"case", case_text},
                      {"inputs", inputs.string()},
                      {"output", output.string()}};
-  const Link::Reply reply = link_->call_opened(request, kStartSeconds + link_->timeout_seconds());
+  const Link::Reply reply =
+      link_->call_opened(with_own_op(request, case_text), kStartSeconds + link_->timeout_seconds());
   return reply.failure.ok() ? reply.result.get<Outcome>() : reply.failure;
 }
 

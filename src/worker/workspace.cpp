@@ -12,6 +12,9 @@ namespace vkb {
 namespace {
 
 constexpr uint64_t kMaxCopies = 256;
+// Copies that are meant to be warm must all fit the cache of a small GPU.
+constexpr uint64_t kWarmCopyBytes = 4 << 20;
+constexpr uint64_t kMaxWarmCopies = 64;
 
 std::map<std::string, Layout> named_layouts(const Signature& signature) {
   std::map<std::string, Layout> layouts{{"dst", signature.dst}};
@@ -21,13 +24,21 @@ std::map<std::string, Layout> named_layouts(const Signature& signature) {
 
 }  // namespace
 
+std::map<std::string, std::string> working_copies(const Plan& plan) {
+  std::map<std::string, std::string> copies;
+  if (!plan.in_place.empty()) copies[plan.in_place] = "dst";
+  for (const std::string& source : plan.overwritten) copies[source] = "its copy of " + source;
+  return copies;
+}
+
 BoundPlan::BoundPlan(gpu::Commands& commands, const Plan& plan, const std::vector<gpu::Pipeline>& pipelines,
-                     const BufferSet& buffers, bool in_place)
+                     const BufferSet& buffers)
     : commands_(commands), plan_(plan) {
+  const auto copies = working_copies(plan);
   for (size_t i = 0; i < plan.passes.size(); ++i) {
     std::vector<gpu::Buffer> bound;
     for (const std::string& name : plan.passes[i].bindings) {
-      bound.push_back(buffers.at(in_place && name == "src0" ? "dst" : name).whole);
+      bound.push_back(buffers.at(copies.contains(name) ? copies.at(name) : name).whole);
     }
     passes_.push_back(commands.bind(pipelines[i], bound));
   }
@@ -87,7 +98,10 @@ void Workspace::restore_inputs() {
 Workspace::Setup Workspace::set_up(const Plan& plan) {
   Setup setup{plan, {}, tensors_};
   for (const Pass& pass : plan.passes) setup.pipelines.push_back(pipelines_.get(pass.program));
-  for (const auto& [name, bytes] : plan.scratch) {
+  auto sizes = plan.scratch;
+  for (const std::string& source : plan.overwritten)
+    sizes[working_copies(plan).at(source)] = tensors_.at(source).data_bytes;
+  for (const auto& [name, bytes] : sizes) {
     gpu::Buffer& memory = scratch_[name];
     if (memory.size < bytes + GuardedBuffer::kGuardBytes) {
       memory = {};
@@ -99,7 +113,7 @@ Workspace::Setup Workspace::set_up(const Plan& plan) {
 }
 
 BoundPlan Workspace::bind(gpu::Commands& commands, const Setup& setup, const BufferSet& buffers) const {
-  return {commands, setup.plan, setup.pipelines, buffers, signature_.in_place};
+  return {commands, setup.plan, setup.pipelines, buffers};
 }
 
 void Workspace::reset(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) const {
@@ -109,14 +123,15 @@ void Workspace::reset(gpu::Commands& commands, const Plan& plan, const BufferSet
   }
   commands.full_barrier();
   for (const std::string& name : plan.zeroed) commands.fill(buffers.at(name).data(), 0);
-  reset_output(commands, buffers);
+  reset_output(commands, plan, buffers);
 }
 
-void Workspace::reset_output(gpu::Commands& commands, const BufferSet& buffers) const {
+void Workspace::reset_output(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) {
   commands.full_barrier();
   commands.fill(buffers.at("dst").whole, kPoison);
   commands.full_barrier();
-  if (signature_.in_place) commands.copy(buffers.at("src0").data(), buffers.at("dst").data());
+  for (const auto& [source, copy] : working_copies(plan))
+    commands.copy(buffers.at(source).data(), buffers.at(copy).data());
   commands.full_barrier();
 }
 
@@ -139,28 +154,43 @@ Storage Workspace::read_output() {
   return output;
 }
 
-std::vector<BufferSet> Workspace::copies(const Setup& setup) {
-  if (copies_.empty()) {
-    uint64_t bytes = 0;
-    for (const auto& [name, buffer] : tensors_) bytes += buffer.data_bytes;
-    const uint64_t count = std::clamp<uint64_t>(beyond_cache_bytes(device_.info()) / bytes, 1, kMaxCopies);
-    std::vector<BufferSet> sets(count, tensors_);
-    for (const auto& [name, original] : tensors_) {
-      if (count == 1) break;
-      constexpr uint64_t largest_alignment = 256;
-      const uint64_t stride = (original.whole.size / largest_alignment + 1) * largest_alignment;
-      const gpu::Buffer memory = device_.allocate(stride * (count - 1));
-      for (size_t i = 1; i < count; ++i) sets[i][name].whole = memory.slice((i - 1) * stride, original.whole.size);
-    }
-    device_.execute([&](gpu::Commands& commands) {
-      for (size_t i = 1; i < count; ++i) {
-        for (const auto& [name, original] : tensors_) commands.copy(original.whole, sets[i][name].whole);
-      }
-    });
-    copies_ = std::move(sets);
+std::vector<BufferSet> Workspace::replicate(const BufferSet& originals, uint64_t count) {
+  std::vector<BufferSet> sets(count, originals);
+  if (count == 1 || originals.empty()) return sets;
+  for (const auto& [name, original] : originals) {
+    constexpr uint64_t largest_alignment = 256;
+    const uint64_t stride = (original.whole.size / largest_alignment + 1) * largest_alignment;
+    const gpu::Buffer memory = device_.allocate(stride * (count - 1));
+    for (size_t i = 1; i < count; ++i) sets[i][name].whole = memory.slice((i - 1) * stride, original.whole.size);
   }
-  std::vector<BufferSet> sets = copies_;
-  for (BufferSet& set : sets) set.insert(setup.buffers.begin(), setup.buffers.end());
+  device_.execute([&](gpu::Commands& commands) {
+    for (size_t i = 1; i < count; ++i) {
+      for (const auto& [name, original] : originals) commands.copy(original.whole, sets[i][name].whole);
+    }
+  });
+  return sets;
+}
+
+std::vector<BufferSet> Workspace::rotation(const Setup& setup, CacheMode cache) {
+  const auto count_within = [](uint64_t limit, const BufferSet& buffers, uint64_t most) {
+    uint64_t bytes = 0;
+    for (const auto& [name, buffer] : buffers) bytes += buffer.data_bytes;
+    return bytes == 0 ? 1 : std::clamp<uint64_t>(limit / bytes, 1, most);
+  };
+  const bool cold = cache == CacheMode::Cold;
+  if (cold && copies_.empty()) {
+    copies_ = replicate(tensors_, count_within(beyond_cache_bytes(device_.info()), tensors_, kMaxCopies));
+  }
+  BufferSet changed;
+  for (const auto& [source, copy] : working_copies(setup.plan)) {
+    if (!cold || !tensors_.contains(copy)) changed[copy] = setup.buffers.at(copy);
+  }
+  std::vector<BufferSet> sets =
+      replicate(changed, cold ? copies_.size() : count_within(kWarmCopyBytes, changed, kMaxWarmCopies));
+  for (size_t i = 0; i < sets.size(); ++i) {
+    if (cold) sets[i].insert(copies_[i].begin(), copies_[i].end());
+    sets[i].insert(setup.buffers.begin(), setup.buffers.end());
+  }
   return sets;
 }
 

@@ -23,11 +23,14 @@ struct GuardedBuffer {
 
 using BufferSet = std::map<std::string, GuardedBuffer>;
 
+// For each source that the plan changes, the buffer that it gets instead, which starts as a copy.
+std::map<std::string, std::string> working_copies(const Plan& plan);
+
 // A plan's pipelines bound to one set of buffers, within one submission.
 class BoundPlan {
  public:
   BoundPlan(gpu::Commands& commands, const Plan& plan, const std::vector<gpu::Pipeline>& pipelines,
-            const BufferSet& buffers, bool in_place);
+            const BufferSet& buffers);
   // Every pass, each followed by a barrier.
   void run() const;
 
@@ -58,16 +61,18 @@ class Workspace {
   Setup set_up(const Plan& plan);
   BoundPlan bind(gpu::Commands& commands, const Setup& setup, const BufferSet& buffers) const;
 
-  // Poisons the output and the scratch buffers, but for those that start zeroed. In place, the output starts as src0.
+  // Poisons the output and the scratch buffers, but for those that start zeroed. Restores the working copies.
   void reset(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) const;
-  void reset_output(gpu::Commands& commands, const BufferSet& buffers) const;
+  static void reset_output(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers);
   BufferSet with_zero_inputs(BufferSet buffers);
   Storage read_output();
 
-  // Further sets of the tensors, for cold timing. They share the setup's scratch, as an engine's layers would.
-  std::vector<BufferSet> copies(const Setup& setup);
+  // The sets of buffers that timed runs take in turn: when cold, copies of every tensor, and always copies of what a
+  // run changes. They share the setup's scratch, as an engine's layers would.
+  std::vector<BufferSet> rotation(const Setup& setup, CacheMode cache);
 
  private:
+  std::vector<BufferSet> replicate(const BufferSet& originals, uint64_t count);
   GuardedBuffer guarded(const gpu::Buffer& memory, uint64_t data_bytes) const;
 
   gpu::Device& device_;

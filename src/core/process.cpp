@@ -1,4 +1,4 @@
-#include "worker/process.h"
+#include "core/process.h"
 
 #include <uv.h>
 
@@ -115,6 +115,7 @@ Process::Process(const Options& options) : state_(std::make_unique<State>()) {
   spawn.file = arguments[0];
   spawn.args = arguments.data();
   spawn.env = variables.data();
+  if (!options.folder.empty()) spawn.cwd = options.folder.c_str();
   spawn.flags = UV_PROCESS_WINDOWS_HIDE | (options.detached ? UV_PROCESS_DETACHED : 0);
   spawn.stdio = streams.data();
   spawn.stdio_count = static_cast<int>(streams.size());

@@ -1,0 +1,203 @@
+#include "ops/own_op.h"
+
+#include <numbers>
+
+#include "core/files.h"
+#include "core/half.h"
+#include "core/hash.h"
+#include "core/os.h"
+#include "ops/blocks.h"
+#include "ops/fill.h"
+#include "ops/indices.h"
+#include "ops/reference_command.h"
+#include "ops/tensor_files.h"
+
+namespace vkb {
+namespace {
+
+using Distribution = OpDefinition::Tensor::Distribution;
+
+Scope scope_of(const Case& shape) {
+  Scope scope;
+  shape.add_to(scope);
+  return scope;
+}
+
+Layout layout_of(const OpDefinition::Tensor& tensor, const Scope& scope) {
+  Shape ne{1, 1, 1, 1};
+  for (size_t axis = 0; axis < tensor.ne.size(); ++axis) {
+    ne.at(axis) = tensor.ne[axis].integer(scope);
+    if (ne.at(axis) < 1) tensor.ne[axis].fail(fmt::format("a dimension of {} is not positive", ne.at(axis)));
+  }
+  return Layout::dense(*tensor.type, ne[0], ne[1], ne[2], ne[3]);
+}
+
+int64_t index_limit(const OpDefinition::Tensor& tensor, const Scope& scope) {
+  const int64_t limit = tensor.arguments[0].integer(scope);
+  if (limit < 1 || limit > INT32_MAX) tensor.arguments[0].fail("'below' must be from 1 to 2^31 - 1");
+  return limit;
+}
+
+void draw_source(const OpDefinition::Tensor& tensor, const Scope& scope, const Draw& draw, Tensors& sources,
+                 size_t operand) {
+  if (tensor.type->block_length > 1) {
+    block_format(tensor.type->name).fill(sources, operand, draw, BlockFormat::Scales::Ordinary);
+    return;
+  }
+  if (tensor.distribution == Distribution::Below) {
+    const int64_t limit = index_limit(tensor, scope);
+    fill_with<int32_t>(sources, operand, draw,
+                       [=](Random& random, size_t) { return static_cast<int32_t>(random.below(limit)); });
+    return;
+  }
+  const double first = tensor.arguments[0].real(scope);
+  const double second = tensor.arguments[1].real(scope);
+  const auto value = [&](Random& random, size_t /*index*/) {
+    if (tensor.distribution == Distribution::Uniform)
+      return static_cast<float>(first + (second - first) * random.unit());
+    const double radius = std::sqrt(-2 * std::log(1 - random.unit()));
+    return static_cast<float>(first + second * radius * std::cos(2 * std::numbers::pi * random.unit()));
+  };
+  if (tensor.type == &kF16) {
+    fill_with<uint16_t>(sources, operand, draw,
+                        [&](Random& random, size_t i) { return float_to_half(value(random, i)); });
+  } else {
+    fill_with(sources, operand, draw, value);
+  }
+}
+
+}  // namespace
+
+std::string sample_digest(const std::filesystem::path& folder, size_t sources) {
+  Hasher hasher;
+  for (size_t i = 0; i <= sources; ++i) {
+    hasher.add(read_file(folder / (i < sources ? fmt::format("src{}.npy", i) : "dst.npy"), host_memory_bytes() / 2));
+  }
+  return hasher.hex();
+}
+
+Reference reference_from(std::span<const double> values) {
+  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(static_cast<float>(value)); });
+  if (bad != values.end()) {
+    throw input_error("element {} of the expected result is {}; choose inputs on which every result is a finite float",
+                      bad - values.begin(), *bad);
+  }
+  Reference result(values.size());
+  result.set_row(0, values);
+  return result;
+}
+
+Signature OwnOp::signature(const Case& shape) const {
+  const Scope scope = scope_of(shape);
+  for (const Expression& constraint : definition_.constraints) {
+    if (!constraint.holds(scope)) throw input_error("{} needs {}", name(), constraint.text());
+  }
+  Signature tensors{{}, layout_of(definition_.dst, scope)};
+  for (const auto& source : definition_.sources) tensors.sources.push_back(layout_of(source, scope));
+  return tensors;
+}
+
+std::filesystem::path OwnOp::sample_folder(const Case& shape) const {
+  for (const OpDefinition::Sample& sample : definition_.samples) {
+    if (Case(name(), keys(), split_case(sample.case_text)) != shape) continue;
+    if (sample_digest(sample.folder, definition_.sources.size()) == sample.digest) return sample.folder;
+    throw input_error("the files in {} have changed since they were tuned on; run their manifest again",
+                      sample.folder.string());
+  }
+  throw input_error("no folder of the reference of {} is for {}", name(), shape.text());
+}
+
+void OwnOp::fill(const Case& shape, const Draw& draw, Tensors& sources) const {
+  if (!definition_.samples.empty()) {
+    sources = read_inputs(shape, sample_folder(shape));
+    return;
+  }
+  for (size_t i = 0; i < sources.size(); ++i) draw_source(definition_.sources[i], scope_of(shape), draw, sources, i);
+}
+
+void OwnOp::check_inputs(const Case& shape, const Tensors& sources) const {
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const OpDefinition::Tensor& tensor = definition_.sources[i];
+    if (tensor.distribution == Distribution::Below)
+      require_indices_below(sources, i, index_limit(tensor, scope_of(shape)), "indices");
+  }
+}
+
+Reference OwnOp::reference(const Case& shape, const Tensors& sources, Coverage /*coverage*/) const {
+  const Signature tensors = signature(shape);
+  if (definition_.command) return reference_from(run_reference_command(definition_, shape, tensors, sources));
+  if (definition_.samples.empty()) throw input_error("{} has no reference, so only a device can compute it", name());
+  const std::filesystem::path folder = sample_folder(shape);
+  const auto same = [](const Storage& a, const Storage& b) { return std::ranges::equal(a.as<char>(), b.as<char>()); };
+  if (!std::ranges::equal(sources, read_inputs(shape, folder), same)) {
+    throw input_error("the reference of {} knows only the inputs in {}", name(), folder.string());
+  }
+  return reference_from(read_result(tensors.dst, folder / "dst.npy"));
+}
+
+Tolerance OwnOp::tolerance(Precision precision) const {
+  const Tolerance& own = definition_.tolerance;
+  const Tolerance loose = Op::tolerance(Precision::F16);
+  return precision == Precision::F32 ? own
+                                     : Tolerance{std::max(own.nmse, loose.nmse), std::max(own.element, loose.element)};
+}
+
+Cost OwnOp::cost(const Case& shape) const {
+  const Scope scope = scope_of(shape);
+  return {definition_.bytes ? definition_.bytes->real(scope) : tensor_bytes(shape), definition_.flops.real(scope)};
+}
+
+std::vector<std::string> OwnOp::size_keys() const {
+  std::vector<OpDefinition::Tensor> tensors = definition_.sources;
+  tensors.push_back(definition_.dst);
+  std::vector<std::string> names;
+  for (const CaseKey& key : definition_.keys) {
+    const auto reads_key = [&](const Expression& extent) { return std::ranges::count(extent.names(), key.name) > 0; };
+    const bool counts = key.only.empty() && !std::holds_alternative<double>(key.fallback);
+    if (counts &&
+        std::ranges::any_of(tensors, [&](auto& tensor) { return std::ranges::any_of(tensor.ne, reads_key); })) {
+      names.push_back(key.name);
+    }
+  }
+  return names;
+}
+
+// Each size in turn, raised to the next value that the op takes.
+std::vector<Case> OwnOp::neighbours(const Case& shape) const {
+  constexpr int64_t longest_step = 256;
+  std::vector<Case> found;
+  if (!definition_.samples.empty()) return found;
+  for (const std::string& key : size_keys()) {
+    Value value = shape.value(key);
+    int64_t& size =
+        std::holds_alternative<IntList>(value) ? std::get<IntList>(value).front() : std::get<int64_t>(value);
+    for (const int64_t last = size + longest_step; size++ < last;) {
+      try {
+        signature(shape.with(key, value));
+      } catch (const Error&) {
+        continue;
+      }
+      found.push_back(shape.with(key, value));
+      break;
+    }
+  }
+  return found;
+}
+
+std::optional<Scaling> OwnOp::scaling(const Case& /*shape*/) const {
+  if (!definition_.samples.empty()) return std::nullopt;
+  Scaling result{size_keys()};
+  const auto add = [&](const OpDefinition::Tensor& tensor) {
+    Scaling::Extents& extents = result.tensors.emplace_back();
+    for (const Expression& extent : tensor.ne) extents.ne.push_back(extent.text());
+  };
+  std::ranges::for_each(definition_.sources, add);
+  add(definition_.dst);
+  for (const Expression& constraint : definition_.constraints) result.rules.push_back(constraint.text());
+  for (const CaseKey& key : definition_.keys) {
+    if (std::holds_alternative<double>(key.fallback)) result.scalars.push_back(key.name);
+  }
+  return result;
+}
+
+}  // namespace vkb

@@ -1,0 +1,84 @@
+#pragma once
+
+#include <filesystem>
+
+#include "core/expression.h"
+#include "ops/op.h"
+
+namespace vkb {
+
+// An op as a manifest defines it. docs/own-ops.md describes each key.
+struct OpDefinition {
+  struct Tensor {
+    enum class Distribution { Uniform, Normal, Below };
+
+    const Type* type = &kF32;
+    std::vector<Expression> ne = {};
+    Distribution distribution = Distribution::Uniform;
+    std::array<Expression, 2> arguments{Expression("-1"), Expression("1")};
+  };
+  // A folder of inputs with their result.
+  struct Sample {
+    std::string case_text;
+    std::filesystem::path folder;
+    std::string digest;
+  };
+  struct Command {
+    std::vector<std::string> words;
+    std::filesystem::path folder;              // Where it runs, if its manifest is on disk.
+    std::map<std::string, std::string> files;  // Otherwise the words that were files, by path.
+    bool on_disk = false;
+  };
+
+  bool has_reference() const { return command || !samples.empty(); }
+
+  std::string name;
+  std::string hash;
+  std::vector<CaseKey> keys;
+  std::vector<Expression> constraints;
+  std::vector<std::string> cases;
+  std::vector<Tensor> sources;
+  Tensor dst;
+  Tolerance tolerance;
+  std::optional<Expression> bytes;
+  Expression flops{"0"};
+  std::optional<Command> command;
+  std::vector<Sample> samples;
+};
+
+// Of the .npy files in a sample's folder.
+std::string sample_digest(const std::filesystem::path& folder, size_t sources);
+
+// Each element is judged against its own size plus the whole result's root mean square.
+Reference reference_from(std::span<const double> values);
+
+class OwnOp final : public Op {
+ public:
+  explicit OwnOp(OpDefinition definition) : definition_(std::move(definition)) {}
+
+  std::string name() const override { return definition_.name; }
+  std::vector<CaseKey> keys() const override { return definition_.keys; }
+  Signature signature(const Case& shape) const override;
+  std::vector<InputKind> input_kinds() const override { return {{definition_.samples.empty() ? "declared" : "given"}}; }
+  void fill(const Case& shape, const Draw& draw, Tensors& sources) const override;
+  void check_inputs(const Case& shape, const Tensors& sources) const override;
+  bool has_reference() const override { return definition_.has_reference(); }
+  Reference reference(const Case& shape, const Tensors& sources, Coverage coverage) const override;
+  Tolerance tolerance(Precision precision) const override;
+  Cost cost(const Case& shape) const override;
+  std::vector<Case> neighbours(const Case& shape) const override;
+  std::optional<Scaling> scaling(const Case& shape) const override;
+  std::vector<std::string> own_cases() const override { return definition_.cases; }
+  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
+    return std::nullopt;
+  }
+
+ private:
+  // The keys that a tensor's shape depends on.
+  std::vector<std::string> size_keys() const;
+  std::filesystem::path sample_folder(const Case& shape) const;
+
+  OpDefinition definition_;
+};
+
+}  // namespace vkb
