@@ -96,11 +96,9 @@ const Workload& CaseOptions::files_content() const {
   if (!tokens.empty()) options.token_counts = parse_token_counts(tokens);
   if (!ggml_header.empty()) options.header_ops = read_ggml_ops(read_saved_text(ggml_header), ggml_header);
   Workload workload = read_workload(workload_files, options);
-  const auto lacks = [&](const char* format) {
-    return std::ranges::count(workload.sources(), format, &Workload::Source::format) == 0;
-  };
-  if (!tokens.empty() && lacks("gguf")) throw input_error("--tokens needs a --workload that is a GGUF model");
-  if (!ggml_header.empty() && lacks("test-file"))
+  if (!tokens.empty() && !workload.has_format("gguf"))
+    throw input_error("--tokens needs a --workload that is a GGUF model");
+  if (!ggml_header.empty() && !workload.has_format("test-file"))
     throw input_error("--ggml-header needs a --workload in the --test-file form");
   return content_.emplace(std::move(workload));
 }

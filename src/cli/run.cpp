@@ -135,7 +135,7 @@ ExitCode run(const Options& options) {
   const Savings savings = workload_savings(workload, report.results);
   print_result(options.common.json
                    ? to_json_text(with_workload(results_json(report, true), workload, savings), 2) + "\n"
-                   : run_text(report) + workload_text(workload) + savings_text(workload, savings, device));
+                   : run_text(report) + workload_text(workload) + savings_text(workload, savings, report));
   const Phases& spent = bench.phases();
   print_note(fmt::format("{:.1f} s: compile {:.1f}, reference {:.1f}, verify {:.1f}, time {:.1f}. Results are in {}",
                          now_seconds() - start, spent.compile, spent.reference, spent.verify, spent.time,

@@ -134,7 +134,7 @@ std::string workload_listing(const Workload& workload) {
   return heading_text(workload) + cases_text(workload) + left_out_text(workload) + notes_text(workload);
 }
 
-std::string savings_text(const Workload& workload, const Savings& savings, const DeviceInfo& device) {
+std::string savings_text(const Workload& workload, const Savings& savings, const RunReport& report) {
   std::string text;
   if (const Saving& saving = savings.against_baseline; saving.count > 0) {
     text += fmt::format("\nAgainst the baseline kernels, measured on this device: {} ({:.2f}x).\n", change_text(saving),
@@ -144,7 +144,10 @@ std::string savings_text(const Workload& workload, const Savings& savings, const
     const double whole_us = workload.total().time_us;
     text += fmt::format("\nAgainst the recorded times: {}, or {} of the whole workload's {}. {}\n", change_text(saving),
                         percent_text(std::abs(saving.saved_us()), whole_us), duration_text(whole_us),
-                        caveat_text(workload, device));
+                        caveat_text(workload, report.device));
+    if (report.cache == CacheMode::Warm && workload.has_format("perf-logger")) {
+      text += "A model reads its weights cold, so --cache cold compares better with its log.\n";
+    }
   }
   return text;
 }

@@ -2,6 +2,7 @@
 
 #include <string>
 
+#include "report/results_text.h"
 #include "report/workload_savings.h"
 
 // Markdown, to follow a command's other output. Each is empty for a workload that no file gave.
@@ -11,6 +12,6 @@ namespace vkb {
 std::string workload_text(const Workload& workload);
 // The same, with every case that was read.
 std::string workload_listing(const Workload& workload);
-std::string savings_text(const Workload& workload, const Savings& savings, const DeviceInfo& device);
+std::string savings_text(const Workload& workload, const Savings& savings, const RunReport& report);
 
 }  // namespace vkb

@@ -1,6 +1,7 @@
 #include "workload/backend_ops_rows.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -11,6 +12,7 @@ namespace {
 
 using Fields = std::vector<std::string>;
 
+constexpr size_t kMaxStatementBytes = 1 << 14;
 constexpr std::string_view kSeparators = ",;\t|";
 // For rows that were cut out of their file, as grep does, and for SQLite's dumps, which name no columns.
 constexpr std::string_view kCsvColumns =
@@ -98,20 +100,30 @@ std::optional<Fields> csv_fields(std::string_view line, char separator) {
 
 }  // namespace
 
-std::optional<BackendOpsRecord> read_sql_row(std::string_view line) {
-  const std::string plain = lower(line);
-  if (!holds(plain, "insert") || plain.starts_with("--")) return std::nullopt;
-  const size_t table = plain.find("test_backend_ops", plain.find("insert"));
-  if (table == std::string::npos) return std::nullopt;
+std::optional<BackendOpsRecord> SqlRows::read(std::string_view line) {
+  const std::string lowered = lower(line);
+  const size_t verb = lowered.find("insert ");
+  const bool starts = lowered.find("test_backend_ops", verb) != std::string::npos;
+  if (line.starts_with("--") || (!starts && !within_statement())) return std::nullopt;
+  if (within_statement() && (starts || statement_.size() > kMaxStatementBytes)) {
+    throw input_error("the INSERT above this line does not end");
+  }
+  statement_.append(line.substr(starts ? verb : 0)).append(" ");
+
+  const std::string plain = lower(statement_);
+  const size_t table = plain.find("test_backend_ops");
   const size_t values_word = plain.find("values", table);
   const size_t open = plain.find('(', values_word);
-  const size_t close = plain.find_last_not_of("; \t");
-  if (open == std::string::npos || plain[close] != ')') throw input_error("the INSERT does not end on this line");
-
+  const size_t close = plain.ends_with(") ") ? plain.size() - 2 : plain.rfind(')', plain.rfind(';'));
+  if (open == std::string::npos || close == std::string::npos || close < open ||
+      !(plain.ends_with(") ") || trim(plain.substr(close + 1)).starts_with(';'))) {
+    return std::nullopt;
+  }
+  const std::string statement = std::exchange(statement_, "");
   const auto named = words_of(std::string_view(plain).substr(table, values_word - table), " \t(),\"`");
   const Fields columns =
       named.size() > 1 ? Fields(named.begin() + 1, named.end()) : split_outside_brackets(kSqlColumns, ',');
-  const Fields values = sql_values(line.substr(open + 1, close - open - 1));
+  const Fields values = sql_values(std::string_view(statement).substr(open + 1, close - open - 1));
   if (values.size() != columns.size()) {
     throw input_error("the INSERT has {} values for {} columns", values.size(), columns.size());
   }
@@ -120,12 +132,15 @@ std::optional<BackendOpsRecord> read_sql_row(std::string_view line) {
 
 bool CsvRows::read_header(std::string_view line) {
   const std::string plain = lower(line);
-  const bool may_be_header = holds(plain, "params");
+  const bool may_be_header = holds(plain, "name");
   if (!may_be_header && (started() || !holds(plain, "="))) return false;
   for (const char separator : kSeparators) {
     Fields fields = csv_fields(plain, separator).value_or(Fields{});
     for (std::string& field : fields) std::ranges::replace(field, ' ', '_');
-    const bool header = std::ranges::count(fields, "op_name") > 0 && std::ranges::count(fields, "op_params") > 0;
+    const auto has = [&](const char* column) { return std::ranges::count(fields, column) > 0; };
+    const bool header = has("op_name") && has("op_params");
+    if (has("backend_name") && has("test_mode") && !header)
+      throw input_error("the header needs the columns op_name and op_params");
     if (!header && (started() || fields.size() != 7 || !is_mode(fields[3]))) continue;
     columns_ = header ? fields : split_outside_brackets(kCsvColumns, ',');
     separator_ = separator;
@@ -135,13 +150,14 @@ bool CsvRows::read_header(std::string_view line) {
 }
 
 std::optional<BackendOpsRecord> CsvRows::read(std::string_view line) {
-  if (read_header(line) || !started() || line.starts_with('#')) return std::nullopt;
+  if (read_header(line) || !started()) return std::nullopt;
   auto fields = csv_fields(line, separator_);
   if (!fields) throw input_error("a quote is not closed");
-  // A backend's messages and a spreadsheet's empty rows stand between the rows.
-  const auto filled = std::ranges::count_if(*fields, [](const std::string& field) { return !field.empty(); });
+  // A backend's messages, and a spreadsheet's empty rows and totals, stand between the rows.
+  const size_t op_column = std::ranges::find(columns_, "op_name") - columns_.begin();
+  const bool has_op = op_column < fields->size() && !fields->at(op_column).empty();
   const bool message = line.substr(leading_name(line).size()).starts_with(": ");
-  if (message || (filled < 2 && !holds(line, "="))) return std::nullopt;
+  if (message || (!has_op && !holds(line, "="))) return std::nullopt;
   while (fields->size() > columns_.size() && fields->back().empty()) fields->pop_back();
   const size_t needed = std::ranges::find(columns_, "op_params") - columns_.begin() + 1;
   if (fields->size() > columns_.size() || fields->size() < needed) {

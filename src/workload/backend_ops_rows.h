@@ -7,8 +7,16 @@
 // The two forms of test-backend-ops's output that are tables. The caller fills in `line`.
 namespace vkb {
 
-// Nothing for a line that is no INSERT into test_backend_ops. The statement is parsed, never run.
-std::optional<BackendOpsRecord> read_sql_row(std::string_view line);
+// Takes the lines of a file in order, since an INSERT may be wrapped. It is parsed, never run.
+class SqlRows {
+ public:
+  // Nothing but for the line that ends an INSERT into test_backend_ops.
+  std::optional<BackendOpsRecord> read(std::string_view line);
+  bool within_statement() const { return !statement_.empty(); }
+
+ private:
+  std::string statement_;
+};
 
 // Takes the lines of a file in order, since a header sets the columns and the separator of the rows below it.
 class CsvRows {

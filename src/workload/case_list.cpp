@@ -16,7 +16,7 @@ constexpr size_t kMaxCases = 100'000;
 
 // Without its comment, and without the marks that Markdown, a shell or a spreadsheet puts around a case.
 std::string bare_cases(std::string_view line) {
-  if (line.starts_with("```")) return "";
+  if (is_comment(line)) return "";
   std::string text(line.substr(0, std::min(line.find('#'), line.find("//"))));
   std::erase_if(text, [](char letter) { return letter == '"' || letter == '\'' || letter == '`'; });
   std::ranges::replace(text, ';', ',');

@@ -19,6 +19,8 @@ bool holds(std::string_view text, std::string_view part);
 // The pieces between any of `separators`; none is empty.
 std::vector<std::string_view> words_of(std::string_view text, std::string_view separators = " \t");
 
+// Also the fence of a block of Markdown.
+bool is_comment(std::string_view line);
 bool is_name_letter(char letter);
 // The letters, digits and underscores that the text starts with.
 std::string_view leading_name(std::string_view text);

@@ -125,15 +125,20 @@ class ConsoleLines {
 std::optional<BackendOpsOutput> read_test_backend_ops(std::string_view text, std::string_view name) {
   BackendOpsOutput output;
   Banners banners;
+  SqlRows sql;
   CsvRows csv;
   ConsoleLines console;
+  size_t row_line = 0;
   for_each_line(text, name, [&](std::string_view line, size_t number) {
+    if (is_comment(line)) return;
     banners.read(line);
-    auto row = read_sql_row(line);
+    if (!sql.within_statement()) row_line = number;
+    auto row = sql.read(line);
+    if (sql.within_statement()) return;
     if (row) output.form = "sql";
     if (!row && find_case(line) == std::string_view::npos) row = csv.read(line);
     if (row) {
-      row->line = number;
+      row->line = row_line;
       banners.complete(*row);
       output.records.push_back(std::move(*row));
     } else {
@@ -143,6 +148,7 @@ std::optional<BackendOpsOutput> read_test_backend_ops(std::string_view text, std
       throw input_error("the file has more than {} cases", kMaxRecords);
     }
   });
+  if (sql.within_statement()) throw input_error("{}:{}: the INSERT does not end", name, row_line);
   if (output.form.empty()) output.form = csv.started() ? "csv" : console.recognised ? "console" : "";
   if (output.form.empty()) return std::nullopt;
   if (console.recognised && !console.first_damage.empty()) throw input_error("{}:{}", name, console.first_damage);

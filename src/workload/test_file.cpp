@@ -70,7 +70,7 @@ std::vector<Line> parse_lines(std::string_view text, std::string_view name) {
   bool holds_cases = false;
   for_each_line(text, name, [&](std::string_view line, size_t number) {
     const auto words = words_of(line, kSeparators);
-    if (words.empty() || line.starts_with('#') || line.starts_with("```")) return;
+    if (words.empty() || is_comment(line)) return;
     if (lines.empty()) {
       holds_cases = holds_cases || starts_like_case(line);
       const auto numbers = std::ranges::count_if(words, [](auto word) { return parse_integer(word).has_value(); });

@@ -88,6 +88,10 @@ void Workload::index_items() {
   for (const Item& item : items_) item_index_.emplace(item.shape.text(), item_index_.size());
 }
 
+bool Workload::has_format(std::string_view format) const {
+  return std::ranges::count(sources_, format, &Source::format) > 0;
+}
+
 std::vector<Case> Workload::cases() const {
   std::vector<Case> shapes;
   for (const Item& item : items_) shapes.push_back(item.shape);

@@ -85,6 +85,7 @@ class Workload {
   const std::vector<Item>& items() const { return items_; }
   const std::vector<LeftOut>& left_out() const { return left_out_; }
   const std::vector<std::string>& notes() const { return notes_; }
+  bool has_format(std::string_view format) const;
   std::vector<Case> cases() const;
   // Of everything, left out or not.
   Usage total() const;

@@ -108,7 +108,7 @@ void add_workload_text(std::string_view bytes, const std::string& name, const Wo
   const std::string text = decode_saved_text(bytes, name);
   if (trim(text).empty()) throw unknown_format(name, "is empty");
   if (text.find('\0') != std::string::npos)
-    throw unknown_format(name, "is not UTF-8 text, nor UTF-16 with a byte-order mark");
+    throw unknown_format(name, "holds a zero byte, so it is neither UTF-8 nor UTF-16 with a byte-order mark");
   // A log of test-backend-ops itself may hold both of the first two; its own lines have the full shapes.
   const bool known = add_backend_ops_output(text, name, workload) || add_perf_log(text, name, workload) ||
                      add_test_file(text, name, options.header_ops, workload) || add_case_list(text, name, workload);
