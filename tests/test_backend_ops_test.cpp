@@ -90,6 +90,11 @@ TEST(BackendOps, ReadsSqlAndItsDumps) {
       "run',0.0,0,0,0,0,'GPU',NULL);");
   EXPECT_EQ(dumped.at(0).passed, false);
   EXPECT_EQ(dumped.at(0).device, "GPU");
+
+  const auto wrapped =
+      records_of("\ninsert into test_backend_ops (op_name, time_us)\n  values ('A',\n'2.5') ; -- (slow");
+  EXPECT_EQ(wrapped.at(0).time_us, 2.5);
+  EXPECT_EQ(wrapped.at(0).line, 2);
 }
 
 TEST(BackendOps, ReadsCsvWithOrWithoutItsHeader) {
@@ -98,7 +103,7 @@ TEST(BackendOps, ReadsCsvWithOrWithoutItsHeader) {
   ASSERT_THAT(records, SizeIs(223));
   EXPECT_EQ(records[0].case_text(), "ARGMAX(type=f32,ne=[32,1,1,1])");
   for (const char* text : {"\"Vulkan0\",\"ADD\",\"a=1,b=2\",\"support\",\"0\",\"no\",\"Vulkan\"",
-                           "sep=;\nMy export\nOp Name; OP_PARAMS ;supported\n;;\nadd; a=1,b=2 ;FALSE\n"}) {
+                           "sep=;\nMy export\nOp Name; OP_PARAMS ;supported\n;;\nadd; a=1,b=2 ;FALSE\n;;1\n"}) {
     const auto rows = records_of(text);
     ASSERT_THAT(rows, SizeIs(1)) << text;
     EXPECT_EQ(rows[0].case_text(), "ADD(a=1,b=2)");
@@ -120,6 +125,7 @@ TEST(BackendOps, ADamagedRecordIsAnErrorWithItsLine) {
            {"\nINSERT INTO test_backend_ops (op_name, time_us) VALUES ('A', '1", "log:2: the INSERT does not end"},
            {"INSERT INTO test_backend_ops (op_name, time_us) VALUES ('A');", "log:1: the INSERT has 1 values"},
            {"INSERT INTO test_backend_ops (op_name, time_us) VALUES ('A', 'nan');", "log:1: time_us"},
+           {"backend_name,op_name,test_mode\nCPU,A,test", "log:1: the header needs"},
            {"op_name,op_params\nA,a=1,b=2", "log:2: the row has 3 fields"},
            {"op_name,op_params\nA,\"a=1", "log:2: a quote is not closed"}}) {
     EXPECT_THAT(refusal([&] { read_test_backend_ops(bad.text, "log"); }), StartsWith(bad.complaint));
