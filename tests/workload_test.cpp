@@ -187,6 +187,11 @@ TEST_F(WorkloadCommands, RunSpendsItsBudgetByTimeAndListsTheRest) {
   const auto best_us = [&](size_t index) { return report["results"][index]["best"]["median_us"].get<double>(); };
   EXPECT_DOUBLE_EQ(workload["against_baseline"]["after_us"], best_us(0) + best_us(1));
 
+  set_variable("MOCK_DEVICE", report["device"]["name"]);
+  const Json beside = vkbench_json({"peer", "--workload", log, "--ggml", test_file("data/mock-test-backend-ops")});
+  EXPECT_THAT(beside["results"], SizeIs(2));
+  EXPECT_EQ(beside["workload"]["left_out"], workload["left_out"]);
+
   const Finished verified = vkbench({"verify", "--workload", log, "--budget", "1"});
   EXPECT_EQ(verified.exit_code, 0) << verified;
   EXPECT_THAT(verified.out, AllOf(HasSubstr("2 cases, for 2 of 4 calls and 40.0% of the recorded 1.00 ms"),
@@ -196,8 +201,7 @@ TEST_F(WorkloadCommands, RunSpendsItsBudgetByTimeAndListsTheRest) {
 TEST_F(WorkloadCommands, GgmlsPrecisionFlagChoosesTheClass) {
   const std::string file =
       write("ops.txt", "29 0 8 1 1 1 1 10 2 8 128 8 1 1 34 136 1088 1088 0 128 1 1 1 4 512 512 512 x");
-  const Json results =
-      vkbench_json({"run", "--workload", file, "--budget", "1", "--kernel", "mm_baseline"})["results"];
+  const Json results = vkbench_json({"run", "--workload", file, "--budget", "1", "--kernel", "mm_baseline"})["results"];
   ASSERT_THAT(results, SizeIs(1));
   EXPECT_EQ(results[0]["precision"], "f32");
 }

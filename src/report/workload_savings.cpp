@@ -27,7 +27,9 @@ Savings workload_savings(const Workload& workload, const std::vector<CaseResult>
   Savings savings;
   for (const Workload::Item& item : workload.items()) {
     for (const auto& [precision, usage] : item.uses) {
-      const CaseResult* result = serving_result(by_case[item.shape.text()], precision.value_or(Precision::F32));
+      const auto& classes = by_case[item.shape.text()];
+      if (!precision && classes.size() > 1) savings.assumed_f32 = true;
+      const CaseResult* result = serving_result(classes, precision.value_or(Precision::F32));
       if (!result || !result->best) continue;
       const double best_us = median(result->best->outcome.samples_us);
       add_calls(savings.against_files, usage.timed_count, usage.time_us, best_us);

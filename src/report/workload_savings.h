@@ -15,8 +15,9 @@ struct Saving {
 };
 
 struct Savings {
-  Saving against_files;     // The calls that have a time in their file, and a winner.
-  Saving against_baseline;  // The calls that have a winner and a measured baseline.
+  Saving against_files;      // The calls that have a time in their file, and a winner.
+  Saving against_baseline;   // The calls that have a winner and a measured baseline.
+  bool assumed_f32 = false;  // A call of no stated class had a winner in each.
 };
 
 // A call takes the winner of its class; where its file names none, the f32 winner if there is one.

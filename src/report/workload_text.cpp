@@ -149,6 +149,8 @@ std::string savings_text(const Workload& workload, const Savings& savings, const
       text += "A model reads its weights cold, so --cache cold compares better with its log.\n";
     }
   }
+  if (savings.assumed_f32 && !text.empty())
+    text += "\nCalls for which the file names no class count with their f32 winners.\n";
   return text;
 }
 
