@@ -63,6 +63,7 @@ Command replay_command();
 Command bench_command();
 Command compare_command();
 Command export_command();
+Command init_command();
 
 // Parses the arguments and runs the command that they name.
 ExitCode run_command_line(int argc, char** argv);

@@ -85,6 +85,7 @@ class Database {
   friend class History;
 
   void keep(const Kernel& source);
+  void load_own_ops();
   int64_t insert(const Question& question, Stage stage, const Measured& measured);
   Measured read_measured(const sql::Row& row);
   std::optional<Measured> measurement(int64_t id);
