@@ -2,7 +2,7 @@
 
 #include <sqlite3.h>
 
-#include <cstring>
+#include <algorithm>
 
 #include "core/error.h"
 
@@ -25,10 +25,13 @@ int bind(sqlite3_stmt* statement, int position, const Argument& argument) {
 
 }  // namespace
 
+Row::Row(sqlite3_stmt* statement) : statement_(statement) {
+  for (int i = 0; i < sqlite3_column_count(statement); ++i) names_.emplace_back(sqlite3_column_name(statement, i));
+}
+
 int Row::index_of(const char* column) const {
-  for (int i = 0; i < sqlite3_column_count(statement_); ++i) {
-    if (std::strcmp(sqlite3_column_name(statement_, i), column) == 0) return i;
-  }
+  const auto found = std::ranges::find(names_, std::string_view(column));
+  if (found != names_.end()) return static_cast<int>(found - names_.begin());
   throw std::logic_error(fmt::format("the query has no column {}", column));
 }
 
@@ -91,8 +94,9 @@ int64_t Connection::run(const std::string& statement, const std::vector<Argument
   const std::unique_ptr<sqlite3_stmt, int (*)(sqlite3_stmt*)> owner(prepared, sqlite3_finalize);
   for (size_t i = 0; i < arguments.size(); ++i) check(bind(prepared, static_cast<int>(i + 1), arguments[i]));
   int code = sqlite3_step(prepared);
+  const Row row(prepared);
   for (; code == SQLITE_ROW; code = sqlite3_step(prepared)) {
-    if (each_row) each_row(Row(prepared));
+    if (each_row) each_row(row);
   }
   check(code);
   return sqlite3_last_insert_rowid(handle_.get());

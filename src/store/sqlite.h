@@ -21,7 +21,7 @@ using Argument = std::variant<std::nullptr_t, int64_t, double, std::string, Blob
 
 class Row {
  public:
-  explicit Row(sqlite3_stmt* statement) : statement_(statement) {}
+  explicit Row(sqlite3_stmt* statement);
   int64_t integer(const char* column) const;
   double real(const char* column) const;
   std::string text(const char* column) const;
@@ -29,6 +29,7 @@ class Row {
  private:
   int index_of(const char* column) const;
   sqlite3_stmt* statement_;
+  std::vector<std::string> names_;
 };
 
 class Connection {
