@@ -99,10 +99,26 @@ TEST_F(Bench, TunedTimesTheNamedKernelEvenWhereAnotherWon) {
   EXPECT_EQ(bench("own", tuned).at("results").at(0).at("config").at("TWIN"), 7);
 }
 
+TEST_F(Bench, AnOpWithoutAReferenceStaysMarkedOnceItsManifestIsGone) {
+  write("twice.comp", R"(#version 450
+    layout(binding = 0) readonly buffer Source { float source[]; };
+    layout(binding = 1) writeonly buffer Result { float result[]; };
+    void main() { result[gl_WorkGroupID.x] = 2 * source[gl_WorkGroupID.x]; })");
+  const std::string manifest = write("twice.toml", R"(schema = 1
+    name = "twice"
+    op = { name = "TWICE", keys = { n = 4 }, sources = [{ ne = ["n"] }], dst = { ne = ["n"] } }
+    pass = [{ shader = "twice.comp", bind = ["src0", "dst"], groups = ["n", "1", "1"] }])");
+  EXPECT_EQ(bench("a", {"--kernel", manifest}).at("results").at(0).at("verified"), "default");
+  std::filesystem::remove(manifest);
+  EXPECT_THAT(vkbench({"compare", "--case", "TWICE"}).out, HasSubstr("checked only against the default"));
+  for (const char* format : {"github", "ggml-sql"})
+    EXPECT_THAT(vkbench({"export", "--format", format}).out, HasSubstr("verified: default"));
+}
+
 TEST_F(Bench, NothingToTimeIsNeverASuccess) {
   EXPECT_THAT(complaint({"bench"}, ExitCode::CheckFailed), HasSubstr("vkbench run"));
   EXPECT_THAT(complaint({"bench", "--op", "MAT_MUL"}), HasSubstr("MUL_MAT"));
-  EXPECT_THAT(complaint({"bench", "--kernel", "builtin"}), HasSubstr("one kernel for each op"));
+  EXPECT_THAT(complaint({"bench", "--kernel", "builtin", "--op", "SUM_ROWS"}), HasSubstr("one kernel for each case"));
   crown(NoFault);
   EXPECT_THAT(complaint({"bench", "--cache", "cold"}, ExitCode::CheckFailed), HasSubstr("nothing to time"));
   EXPECT_THAT(complaint({"bench", "--op", "SOFT_MAX"}, ExitCode::CheckFailed), HasSubstr("SOFT_MAX"));

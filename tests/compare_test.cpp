@@ -91,6 +91,7 @@ TEST_F(Compare, OneGpuUnderTwoDriversHasTwoHistories) {
   add("b", rows_at(20));
   EXPECT_THAT(complaint({"compare", "a", "b"}), AllOf(HasSubstr("share no device"), HasSubstr("--mix-devices")));
   EXPECT_THAT(verdicts({"b"}), ElementsAre("new"));
+  EXPECT_THAT(verdicts({}), ElementsAre("new"));
   const Json mixed = results({"a", "b", "--mix-devices"}, kAlarm).at(0);
   EXPECT_EQ(mixed.at("verdict"), "slower");
   EXPECT_EQ(mixed.at("changes").at(0).at("what"), "device");
@@ -211,6 +212,14 @@ TEST_F(Imports, ConsoleOutputKeepsUnknownOpsAndCountsRepeatsAsRestarts) {
   EXPECT_THAT(
       query("SELECT label || ' ' || case_text || ' ' || round(time_us, 3) || ' ' || restarts AS value FROM history"),
       ElementsAre("pasted ROPE(type=f32,n=8) 6.0 2"));
+}
+
+TEST_F(Imports, ACaseWithTensorsGetsVkbenchsSpelling) {
+  vkbench_json({"bench", "--import",
+                write("graph.txt",
+                      "  SUM_ROWS(name=x,type=f32,ne=[1,6,1,1],op_params=[],sources=f32[64,6,1,1]):  5 runs - 4.00 "
+                      "us/run - 1 kB/run - 1.0 GB/s\n")});
+  EXPECT_THAT(query("SELECT case_text AS value FROM history"), ElementsAre(kRows));
 }
 
 TEST_F(Imports, ABadFileIsNamedAndAddsNothing) {

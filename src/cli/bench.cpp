@@ -69,18 +69,15 @@ ExitCode import_file(const Options& options) {
   return ExitCode::Done;
 }
 
-// The kernels whose defaults are timed: one for each op, since a case has one series.
+// The kernels whose defaults are timed.
 std::vector<KernelPtr> named_kernels(const Options& options) {
   const bool named = !options.kernels.names.empty();
   if (!options.kernels.settings.empty() && (!named || options.tuned))
     throw input_error("--set changes the defaults of a --kernel; stored winners keep their parameters");
   if (options.tuned && !named) throw input_error("--tuned needs --kernel");
   if (!named) return {};
-  std::vector<KernelPtr> kernels = options.kernels.kernels();
-  for (const KernelPtr& kernel : options.tuned ? std::vector<KernelPtr>{} : kernels) {
-    if (std::ranges::count(kernels, kernel->op, &Kernel::op) > 1)
-      throw input_error("bench times one kernel for each op, and --kernel names several for {}", kernel->op);
-  }
+  // With --tuned too: a manifest must be read before the database is, to define its op.
+  const std::vector<KernelPtr> kernels = options.kernels.kernels();
   return options.tuned ? std::vector<KernelPtr>{} : kernels;
 }
 
@@ -93,7 +90,7 @@ std::vector<Case> chosen_cases(const Options& options, const Subjects& stored, c
     if (!options.cases.workload_files.empty()) print_note(trim(workload_text(workload)));
     return workload.cases();
   }
-  std::vector<Case> cases = stored.tuned_cases();
+  std::vector<Case> cases = stored.tuned_cases(print_note);
   std::set<std::string> ops;
   for (const std::string& list : options.cases.all ? std::vector<std::string>{} : options.cases.ops) {
     for (const std::string& name : split_outside_brackets(list, ',')) ops.insert(find_op(name).name());
@@ -126,27 +123,24 @@ std::vector<Subject> chosen_subjects(const Options& options, const std::vector<K
   std::vector<Subject> subjects;
   for (const Case& shape : cases) {
     Workspace::require_fit(shape, find_op(shape.op()).signature(shape), device);
-    const auto kernel = std::ranges::find(named, shape.op(), &Kernel::op);
-    if (kernel == named.end()) {
+    std::optional<Subject> subject = stored.defaults(shape, named, overrides);
+    if (!subject) {
       std::ranges::move(stored.winners(shape, tuned), std::back_inserter(subjects));
-      continue;
-    }
-    Subject subject = stored.defaults(shape, *kernel, overrides);
-    if (subject.variant.outcome.status == Status::Skipped && options.cases.case_texts.empty()) {
-      print_note(fmt::format("Leaving out {}: {}", shape.text(), subject.variant.outcome.reason));
+    } else if (subject->variant.outcome.status == Status::Skipped && options.cases.case_texts.empty()) {
+      print_note(fmt::format("Leaving out {}: {}", shape.text(), subject->variant.outcome.reason));
     } else {
-      subjects.push_back(std::move(subject));
+      subjects.push_back(std::move(*subject));
     }
   }
-  // Otherwise the gate would pass without having run the kernel that it is there for.
-  for (const KernelPtr& kernel : tuned) {
-    const auto may_be_it = [&](const Subject& subject) {
-      return subject.variant.kernel ? subject.variant.kernel->name == kernel->name
-                                    : subject.variant.outcome.status != Status::Skipped;
-    };
-    if (std::ranges::none_of(subjects, may_be_it))
-      throw check_error("{} has no tuned parameters for these cases; `vkbench run --kernel` finds some", kernel->name);
-  }
+  // Otherwise the gate would pass without having run what it is there for. A failure is recorded in any case.
+  const auto is_named_or_failed = [&](const Subject& subject) {
+    const Measured& variant = subject.variant;
+    return variant.kernel ? std::ranges::count(tuned, variant.kernel->name, &Kernel::name) > 0
+                          : variant.outcome.status != Status::Skipped;
+  };
+  if (options.tuned && std::ranges::none_of(subjects, is_named_or_failed))
+    throw check_error("{} has no tuned parameters for these cases; `vkbench run --kernel` finds some",
+                      tuned.front()->name);
   const auto never_tuned = [](const Subject& subject) {
     return !subject.variant.kernel && subject.variant.outcome.status == Status::Skipped;
   };

@@ -73,16 +73,13 @@ Side find_side(const std::string& name, const std::shared_ptr<Database>& usual, 
   }
   if (!side.database) side.database = options.open_database();
   History history(*side.database);
+  // An old import of another device is not what a bare `compare` asks about.
+  if (const auto runs = name.empty() ? history.runs() : std::vector<RunPtr>{}; !runs.empty())
+    label = runs.back()->label;
   side.points = label.empty() ? latest_snapshot(history) : named_snapshot(history, label);
   if (side.points.empty())
     throw input_error("{} holds no results; `vkbench bench` adds some", name.empty() ? "the database" : name);
   return side;
-}
-
-std::string labels_of(const Snapshot& points) {
-  std::set<std::string> labels;
-  for (const auto& [key, point] : points) labels.insert(point.run->label);
-  return join({labels.begin(), labels.end()}, ", ");
 }
 
 ExitCode list_steps(const Options& options, const CompareSettings& settings) {
@@ -117,7 +114,7 @@ ExitCode compare(const Options& options) {
     if (first.points.begin()->second.run->label.empty())
       throw input_error("a tuning run has no history to be judged against; name OLD and NEW, or use `vkbench bench`");
     comparison.old_name = "";
-    comparison.new_name = options.first.empty() ? labels_of(first.points) : options.first;
+    comparison.new_name = options.first.empty() ? first.points.begin()->second.run->label : options.first;
     comparison.results = compare_with_history(history, std::move(first.points), settings);
   } else {
     Side second = find_side(options.second, usual, options.series);

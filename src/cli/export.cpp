@@ -91,8 +91,7 @@ std::string dashboard(const Options& options, Database& database) {
 std::string variants(const Options& options, Database& database) {
   if (options.whole_history || !options.label.empty())
     throw input_error("t4 holds the variants that `run` tried, which have no label and no history");
-  // A stored kernel may define the op of a case.
-  database.current_kernels();
+
   std::map<std::string, DeviceInfo> devices;
   std::set<SeriesKey> keys;
   for (const DeviceInfo& device : database.devices()) {

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/process.h"
 #include "core/random.h"
 #include "core/statistics.h"
 #include "core/text.h"
 #include "history/timing.h"
 #include "tune/trials.h"
-#include "worker/process.h"
 
 namespace vkb {
 namespace {
@@ -120,6 +120,7 @@ Snapshot measure_subjects(Workbench& bench, const std::vector<Subject>& subjects
     if (variant.kernel) {
       point.kernel = variant.kernel->name;
       point.source_hash = variant.kernel->source_hash;
+      point.verified = verified_against(*variant.kernel);
     }
     if (!variant.outcome.ok()) continue;
     for (const auto& one : cases) one->fill(subject, point);

@@ -5,8 +5,9 @@
 
 namespace vkb {
 
-// Enough for a 5% slowdown to stand out among 100 cases whose processes differ by 1%, with two outliers to spare.
-inline constexpr size_t kDefaultRestarts = 8;
+// Enough for a 5% slowdown to stand out among 100 cases whose processes differ by 1%, with two outliers to spare, and
+// for the U test of Google Benchmark's compare.py.
+inline constexpr size_t kDefaultRestarts = 9;
 
 struct BenchSettings {
   CacheMode cache = CacheMode::Warm;

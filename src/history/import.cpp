@@ -7,6 +7,7 @@
 #include "core/saved_text.h"
 #include "core/text.h"
 #include "history/timing.h"
+#include "workload/case_reading.h"
 #include "workload/test_backend_ops.h"
 
 namespace vkb {
@@ -44,6 +45,20 @@ std::vector<BackendOpsRecord> timed_records(const std::filesystem::path& path) {
   return std::move(output->records);
 }
 
+// With vkbench's spelling of the case where it has exactly that one, so that the two can be compared.
+SeriesKey series_of(const BackendOpsRecord& record) {
+  // `export` names the class and the cache mode after the backend.
+  SeriesKey key{"", record.case_text(),
+                record.backend.find("/f16") == std::string::npos ? Precision::F32 : Precision::F16,
+                record.backend.ends_with("/cold") ? CacheMode::Cold : CacheMode::Warm};
+  const Reading reading = read_case(key.case_text, Author::Program);
+  if (const auto* wanted = std::get_if<Wanted>(&reading); wanted && wanted->assumption.empty()) {
+    key.case_text = wanted->shape.text();
+    key.precision = wanted->precision.value_or(key.precision);
+  }
+  return key;
+}
+
 // The SQL output names only the backend.
 std::string device_name(const BackendOpsRecord& record, const std::string& given, bool several_backends) {
   if (!record.device.empty()) return record.device;
@@ -76,12 +91,8 @@ Import::Import(const std::filesystem::path& path, const ImportSettings& settings
     for (const BackendOpsRecord* record : members) {
       content.add(fmt::format("{} {} {}", record->case_text(), *record->time_us, record->test_time));
       if (run.started.empty() || record->test_time < run.started) run.started = record->test_time;
-      // `export` names the class and the cache mode after the backend.
-      const bool half = record->backend.find("/f16") != std::string::npos;
-      const SeriesKey key{"", canonical_case(record->case_text()), half ? Precision::F16 : Precision::F32,
-                          record->backend.ends_with("/cold") ? CacheMode::Cold : CacheMode::Warm};
       const HistoryPoint first{.measured = record->test_time, .kernel = "ggml", .verified = kUnverified};
-      next.points.try_emplace(key, first).first->second.samples_us.push_back({*record->time_us});
+      next.points.try_emplace(series_of(*record), first).first->second.samples_us.push_back({*record->time_us});
     }
     for (auto& [key, point] : next.points) point.timing = summarise(point.samples_us);
     run.token = content.hex();

@@ -40,7 +40,6 @@ std::vector<std::string> ggml_values(const SeriesKey& key, const Cost& cost, con
   const HistoryRun& run = *point.run;
   const size_t open = std::min(key.case_text.find('('), key.case_text.size() - 1);
   const double seconds = point.timing.time_us * 1e-6;
-  const bool verified = point.verified != kUnverified;
   // As in ggml: FLOPs for matrix products, and GiB/s for the rest.
   const bool in_flops = key.op().starts_with("MUL_MAT");
   size_t samples = 0;
@@ -53,9 +52,10 @@ std::vector<std::string> ggml_values(const SeriesKey& key, const Cost& cost, con
           // ggml's scripts pair rows by backend and case, so another class or cache mode must be another backend.
           "Vulkan0" + key.name().substr(key.case_text.size()), key.op(),
           key.case_text.substr(open + 1, key.case_text.size() - open - 2), "perf", "1", "1",
-          verified ? "" : "unverified", real(point.timing.time_us), real(in_flops ? cost.flops / seconds : 0),
-          real(in_flops ? 0 : cost.bytes / seconds / 0x1p30), std::to_string(static_cast<int64_t>(cost.bytes / 1024)),
-          std::to_string(samples * std::max(point.batch, 1U)), run.device_name, "Vulkan"};
+          point.verified == kVerifiedByReference ? "" : "verified: " + point.verified, real(point.timing.time_us),
+          real(in_flops ? cost.flops / seconds : 0), real(in_flops ? 0 : cost.bytes / seconds / 0x1p30),
+          std::to_string(static_cast<int64_t>(cost.bytes / 1024)), std::to_string(samples * std::max(point.batch, 1U)),
+          run.device_name, "Vulkan"};
 }
 
 }  // namespace

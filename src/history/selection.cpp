@@ -34,6 +34,15 @@ std::vector<RunPtr> runs_named(const std::vector<RunPtr>& runs, const std::strin
   return found;
 }
 
+// As vkbench spells it or, if this build cannot read it, as it is.
+std::string canonical_case(const std::string& text) {
+  try {
+    return parse_case(text).text();
+  } catch (const Error&) {
+    return text;
+  }
+}
+
 // Keeps the keys that have one of the wanted values.
 template <class Value>
 void narrow(std::set<SeriesKey>& keys, const char* kind, const std::vector<std::string>& wanted, Value value_of) {
@@ -101,14 +110,6 @@ Snapshot named_snapshot(History& history, const std::string& name, bool samples)
 Snapshot latest_snapshot(History& history, bool samples) {
   const std::vector<RunPtr> runs = history.runs();
   return runs.empty() ? history.winners() : snapshot_of(history, latest_runs(runs), samples);
-}
-
-std::string canonical_case(const std::string& text) {
-  try {
-    return parse_case(text).text();
-  } catch (const Error&) {
-    return text;
-  }
 }
 
 std::set<SeriesKey> SeriesFilter::select(const std::set<SeriesKey>& keys) const {

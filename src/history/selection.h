@@ -34,7 +34,4 @@ struct SeriesFilter {
   void apply(std::vector<Series>& series) const;
 };
 
-// As vkbench spells it or, if this build cannot read it, as it is.
-std::string canonical_case(const std::string& text);
-
 }  // namespace vkb

@@ -4,13 +4,14 @@
 
 #include <algorithm>
 
+#include "core/error.h"
+#include "kernel/own_ops.h"
 #include "ops/registry.h"
 
 namespace vkb {
 
 Subjects::Subjects(Database& database, const DeviceInfo& device, CacheMode cache, std::optional<Precision> precision)
     : database_(database), device_(device), cache_(cache), precision_(precision) {
-  database.current_kernels();
   tuned_ = History(database).last_winners();
   std::erase_if(tuned_, [&](const auto& entry) {
     const SeriesKey& key = entry.first;
@@ -19,10 +20,18 @@ Subjects::Subjects(Database& database, const DeviceInfo& device, CacheMode cache
   });
 }
 
-std::vector<Case> Subjects::tuned_cases() const {
+std::vector<Case> Subjects::tuned_cases(const std::function<void(const std::string&)>& note) const {
+  std::set<std::string> texts;
+  for (const auto& [key, point] : tuned_) texts.insert(key.case_text);
   std::vector<Case> cases;
-  for (const auto& [key, point] : tuned_) {
-    if (cases.empty() || cases.back().text() != key.case_text) cases.push_back(parse_case(key.case_text));
+  for (const std::string& text : texts) {
+    try {
+      const Case shape = parse_case(text);
+      if (std::ranges::count(cases, shape) == 0) cases.push_back(shape);
+    } catch (const Error& error) {
+      // A user's op may have had other keys then.
+      note(fmt::format("Leaving out {}: {}", text, error.what()));
+    }
   }
   return cases;
 }
@@ -55,7 +64,9 @@ Measured Subjects::renewed(const Case& shape, const Measured& stored, Precision 
     for (const auto& [name, value] : stored.config) kept[name] = {value};
     return configured(shape, today, kept, precision);
   }
-  return {stored.kernel, stored.config, stored.precision};
+  Measured variant{stored.kernel, stored.config, stored.precision};
+  if (!fits_its_op(*stored.kernel)) variant.outcome = {Status::Skipped, "the definition of its op has changed"};
+  return variant;
 }
 
 std::vector<Subject> Subjects::winners(const Case& shape, const std::vector<KernelPtr>& named) {
@@ -89,9 +100,21 @@ std::vector<Subject> Subjects::winners(const Case& shape, const std::vector<Kern
   return subjects;
 }
 
-Subject Subjects::defaults(const Case& shape, const KernelPtr& kernel, const Overrides& overrides) {
-  const Measured variant = configured(shape, kernel, overrides, precision_);
-  return {shape, precision_.value_or(variant.precision), variant};
+std::optional<Subject> Subjects::defaults(const Case& shape, const std::vector<KernelPtr>& kernels,
+                                          const Overrides& overrides) {
+  std::optional<Measured> chosen;
+  const auto runs = [](const Measured& variant) { return variant.outcome.status != Status::Skipped; };
+  for (const KernelPtr& kernel : kernels) {
+    if (kernel->op != shape.op()) continue;
+    const Measured variant = configured(shape, kernel, overrides, precision_);
+    if (chosen && runs(*chosen) && runs(variant)) {
+      throw input_error("bench times one kernel for each case, and both {} and {} take {}", chosen->kernel->name,
+                        kernel->name, shape.text());
+    }
+    if (!chosen || runs(variant)) chosen = variant;
+  }
+  if (!chosen) return std::nullopt;
+  return Subject{shape, precision_.value_or(chosen->precision), *chosen};
 }
 
 }  // namespace vkb

@@ -15,17 +15,18 @@ struct Subject {
 
 class Subjects {
  public:
-  // Of the database's selected device. It loads the stored kernels, which case strings may need.
+  // Of the database's selected device.
   Subjects(Database& database, const DeviceInfo& device, CacheMode cache, std::optional<Precision> precision);
 
   // Every case that was ever tuned, so that one whose winner has fallen is not forgotten.
-  std::vector<Case> tuned_cases() const;
+  std::vector<Case> tuned_cases(const std::function<void(const std::string&)>& note) const;
 
   // One for each tuned class. The parameters are the stored ones, and the source is today's if the kernel is built in
   // or `named`: a gate must see an edited shader. A named kernel that lost to another is timed with its own best
   // parameters.
   std::vector<Subject> winners(const Case& shape, const std::vector<KernelPtr>& named);
-  Subject defaults(const Case& shape, const KernelPtr& kernel, const Overrides& overrides);
+  // Of the one kernel that takes the case, since a case has one series. Nothing if none is for its op.
+  std::optional<Subject> defaults(const Case& shape, const std::vector<KernelPtr>& kernels, const Overrides& overrides);
 
  private:
   Measured configured(const Case& shape, const KernelPtr& kernel, const Overrides& overrides,

@@ -153,9 +153,12 @@ std::vector<Series> History::series(const std::vector<RunPtr>& runs, const Serie
                   request.samples ? ", samples_us" : "");
   std::map<SeriesKey, std::vector<HistoryPoint>> by_key;
   for (const RunPtr& run : runs) {
+    // A run's rows are usually in the order of their keys.
+    auto next = by_key.end();
     connection_.run(statement, {run->token}, [&](const sql::Row& row) {
-      if (request.cases.empty() || request.cases.contains(row.text("case_text")))
-        by_key[read_key(row, *run)].push_back(read_point(row, run, request.samples));
+      if (!request.cases.empty() && !request.cases.contains(row.text("case_text"))) return;
+      next = by_key.try_emplace(next, read_key(row, *run));
+      (next++)->second.push_back(read_point(row, run, request.samples));
     });
   }
   std::vector<Series> found;
@@ -167,15 +170,16 @@ Snapshot History::read_choices(const std::string& ids, const std::vector<sql::Ar
   Snapshot found;
   connection_.run(
       fmt::format("SELECT r.*, '' AS label, '' AS git_commit, started AS measured, c.case_text, c.precision, "
-                  "c.cache_mode, k.name AS kernel, source_hash, config, '{}' AS verified, status, reason, nmse, "
+                  "c.cache_mode, k.name AS kernel, source_hash, config, '' AS verified, status, reason, nmse, "
                   "median_us AS time_us, ci_low_us, ci_high_us, 0 AS spread, 1 AS restarts, canary, batch, "
                   "'[' || samples_us || ']' AS samples_us "
                   "FROM choices c JOIN runs r ON r.id = c.run_id JOIN measurements m ON m.id = c.winner_id "
                   "JOIN kernels k USING (source_hash) WHERE c.id IN ({}) ORDER BY c.id",
-                  kVerifiedByReference, ids),
+                  ids),
       arguments, [&](const sql::Row& row) {
         const RunPtr run = read_run(row);
-        found[read_key(row, *run)] = read_point(row, run, true);
+        HistoryPoint& point = found[read_key(row, *run)] = read_point(row, run, true);
+        point.verified = verified_against(*database_.kernel(point.source_hash));
       });
   return found;
 }

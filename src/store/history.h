@@ -48,7 +48,11 @@ struct Timing {
 
 // What a result was checked against.
 inline constexpr const char* kVerifiedByReference = "reference";
+inline constexpr const char* kVerifiedByDefault = "default";  // Of an op with no reference: its default configuration.
 inline constexpr const char* kUnverified = "none";
+inline const char* verified_against(const Kernel& kernel) {
+  return kernel.has_reference ? kVerifiedByReference : kVerifiedByDefault;
+}
 
 struct HistoryPoint {
   RunPtr run = {};
