@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 
 #include "cli/console.h"
 #include "cli/series_options.h"
@@ -41,7 +42,7 @@ double parse_threshold(std::string_view text) {
   if (text.empty()) return kDefaultThreshold;
   const bool percent = text.ends_with('%');
   const auto value = parse_real(text.substr(0, text.size() - (percent ? 1 : 0)));
-  if (!value || !(*value >= 0 && *value <= 1e6))
+  if (!value || !std::isfinite(*value) || *value < 0)
     throw input_error("--threshold takes a change such as 5% or 0.05, not '{}'", text);
   return percent || *value >= 1 ? *value / 100 : *value;
 }

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <ranges>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -65,15 +66,15 @@ std::vector<RunPtr> recent_runs(const std::vector<RunPtr>& runs, const Snapshot&
   };
   std::map<std::string, Seen> by_device;
   std::vector<RunPtr> recent;
-  for (auto next = runs.rbegin(); next != runs.rend(); ++next) {
-    const HistoryRun& run = **next;
+  for (const RunPtr& next : std::views::reverse(runs)) {
+    const HistoryRun& run = *next;
     if (own.contains(run.token)) {
       by_device.try_emplace(run.device_key);
     } else if (const auto found = by_device.find(run.device_key); found != by_device.end()) {
       Seen& seen = found->second;
       if (seen.labels.size() > kRecentPoints || ++seen.runs > kMostRecentRuns) continue;
       seen.labels.emplace(run.label, run.commit);
-      recent.push_back(*next);
+      recent.push_back(next);
     }
   }
   std::ranges::reverse(recent);
