@@ -83,6 +83,9 @@ class Database {
 
  private:
   void load_own_ops();
+  friend class History;
+
+  void keep(const Kernel& source);
   int64_t insert(const Question& question, Stage stage, const Measured& measured);
   Measured read_measured(const sql::Row& row);
   std::optional<Measured> measurement(int64_t id);
