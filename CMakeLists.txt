@@ -34,17 +34,19 @@ function(vkbench_layer name)
   target_link_libraries(vkb_${name} ${ARGN})
 endfunction()
 
+add_subdirectory(src/lookup)
 vkbench_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE imported::uv imported::xxhash)
 vkbench_layer(ops PUBLIC vkb_core)
 vkbench_layer(kernel PUBLIC vkb_ops PRIVATE imported::shaderc tomlplusplus::tomlplusplus)
 vkbench_layer(workload PUBLIC vkb_ops)
 vkbench_layer(gpu PUBLIC vkb_core PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
 vkbench_layer(worker PUBLIC vkb_kernel vkb_gpu PRIVATE imported::uv nlohmann_json::nlohmann_json)
-vkbench_layer(store PUBLIC vkb_kernel PRIVATE SQLite3::SQLite3 nlohmann_json::nlohmann_json)
+vkbench_layer(store PUBLIC vkb_kernel vkb_lookup PRIVATE SQLite3::SQLite3 nlohmann_json::nlohmann_json)
 vkbench_layer(tune PUBLIC vkb_worker vkb_store PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json ZLIB::ZLIB)
 vkbench_layer(report PUBLIC vkb_tune vkb_workload nlohmann_json::nlohmann_json)
 vkbench_layer(history PUBLIC vkb_report PRIVATE benchmark::benchmark)
-vkbench_layer(cli PUBLIC vkb_history PRIVATE CLI11::CLI11)
+vkbench_layer(table PUBLIC vkb_tune PRIVATE nlohmann_json::nlohmann_json)
+vkbench_layer(cli PUBLIC vkb_history vkb_table PRIVATE CLI11::CLI11)
 
 target_compile_options(vkb_ops PRIVATE ${full_optimisation})
 # At -O3, g++ 15 takes the assignment of a std::variant for the freeing of a local variable.
@@ -54,7 +56,8 @@ set_property(SOURCE src/worker/judge.cpp PROPERTY COMPILE_OPTIONS ${full_optimis
 set_property(SOURCE src/kernel/compiler.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_SHADERC_VERSION="${shaderc_version}")
 set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_VERSION="${PROJECT_VERSION}")
 
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/* examples/*.toml examples/*.comp examples/*.py)
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/* examples/*.toml examples/*.comp examples/*.py
+  src/lookup/include/vkbench/lookup.h src/table/*.inc)
 add_custom_command(OUTPUT embedded.cpp DEPENDS ${embedded} cmake/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 target_sources(vkb_core PRIVATE ${PROJECT_BINARY_DIR}/embedded.cpp)

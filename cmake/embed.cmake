@@ -1,6 +1,7 @@
-# Writes OUTPUT, a C++ file that holds the files of ROOT/configs and ROOT/shaders, and the examples that `init` writes.
+# Writes OUTPUT, a C++ file that holds the files of ROOT/configs and ROOT/shaders, and those that `init` and `export` copy.
 file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/configs/*" "${ROOT}/shaders/*"
-  "${ROOT}/examples/*.toml" "${ROOT}/examples/*.comp" "${ROOT}/examples/*.py")
+  "${ROOT}/examples/*.toml" "${ROOT}/examples/*.comp" "${ROOT}/examples/*.py"
+  "${ROOT}/src/lookup/include/vkbench/lookup.h" "${ROOT}/src/table/*.inc")
 set(entries "")
 foreach(path IN LISTS paths)
   file(READ "${ROOT}/${path}" content)

@@ -6,10 +6,13 @@
 #include "core/text.h"
 #include "core/version.h"
 #include "kernel/compiler.h"
+#include "lookup/contents.h"
 #include "store/schema.h"
 
 namespace vkb {
 namespace {
+
+std::vector<std::string> given_arguments;
 
 // CLI11 says only that an argument was not expected.
 [[noreturn]] void refuse_extra(const CLI::App& app, const std::string& extra) {
@@ -39,7 +42,7 @@ void Flags::text(const std::string& name, const std::string& hint, std::string& 
 
 void Flags::texts(const std::string& name, const std::string& hint, std::vector<std::string>& target,
                   const std::string& help) {
-  app_.add_option(name, target, help)->type_name(hint)->allow_extra_args(false);
+  app_.add_option(name, target, help)->type_name(hint)->allow_extra_args(!name.starts_with("-"));
 }
 
 void Flags::number(const std::string& name, std::optional<size_t>& target, int64_t least, int64_t most,
@@ -54,15 +57,18 @@ void Flags::number(const std::string& name, std::optional<size_t>& target, int64
   app_.add_option_function<std::string>(name, read, help)->type_name("N");
 }
 
+const std::vector<std::string>& command_arguments() { return given_arguments; }
+
 ExitCode run_command_line(int argc, char** argv) {
+  given_arguments.assign(argv + std::min(argc, 1), argv + argc);
   CLI::App app("Verifies, times and tunes Vulkan compute kernels.", "vkbench");
-  app.set_version_flag("--version", fmt::format("vkbench {} ({}, database schema {})", version(), Compiler::version(),
-                                                schema_steps().size()));
+  app.set_version_flag("--version", fmt::format("vkbench {} ({}, database schema {}, table format {})", version(),
+                                                Compiler::version(), schema_steps().size(), lookup::kFormatVersion));
   app.allow_extras()->require_subcommand(0, 1);
   std::map<const CLI::App*, std::function<ExitCode()>> actions;
-  for (const Command& command :
-       {devices_command(), ops_command(), init_command(), run_command(), verify_command(), eval_command(), lookup_command(),
-        peer_command(), replay_command(), export_command(), merge_command(), bench_command(), compare_command()}) {
+  for (const Command& command : {devices_command(), ops_command(), init_command(), run_command(), verify_command(),
+                                 eval_command(), lookup_command(), peer_command(), replay_command(), export_command(),
+                                 merge_command(), bench_command(), compare_command()}) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary)->footer("Example:\n  " + command.example);
     Flags flags(*parser);
     actions[parser] = command.declare(flags);

@@ -61,9 +61,13 @@ Command lookup_command();
 Command peer_command();
 Command replay_command();
 Command init_command();
+Command merge_command();
 Command bench_command();
 Command compare_command();
 Command export_command();
+
+// Those that run_command_line() was given, without the program's name.
+const std::vector<std::string>& command_arguments();
 
 // Parses the arguments and runs the command that they name.
 ExitCode run_command_line(int argc, char** argv);

@@ -3,12 +3,14 @@
 
 #include "cli/console.h"
 #include "cli/series_options.h"
+#include "cli/table_options.h"
 #include "core/files.h"
 #include "core/text.h"
 #include "history/exports.h"
 #include "history/history_json.h"
 #include "history/inert_text.h"
 #include "ops/registry.h"
+#include "table/table_formats.h"
 
 namespace vkb {
 namespace {
@@ -23,6 +25,7 @@ struct Options {
     flags.toggle("--history", whole_history, "Every point of every series; for csv and ggml-sql");
     flags.texts("--kernel", "NAME", kernels, "Only these kernels' variants; for t4");
     series.declare(flags);
+    table.declare(flags);
   }
   std::string format;
   std::string output = "-";
@@ -30,6 +33,7 @@ struct Options {
   bool whole_history = false;
   std::vector<std::string> kernels;
   SeriesOptions series;
+  TableOptions table;
 };
 
 // From `bench` or from tuning, whichever came last.
@@ -128,17 +132,23 @@ std::string variants(const Options& options, Database& database) {
   return t4_export(question, device, measured);
 }
 
+template <auto write>
+std::string table(const Options& options, Database& database) {
+  if (options.whole_history || !options.label.empty() || !options.kernels.empty())
+    throw input_error("{} holds the present winners, and takes no --history, --label or --kernel", options.format);
+  return write(options.table.contents(options.series, database));
+}
+
 struct Format {
   const char* name;
   std::string (*write)(const Options&, Database&);
 };
 
 constexpr std::array kFormats{
-    Format{"csv", rows<csv_export>},
-    Format{"gbench", dashboard<gbench_export>},
-    Format{"bmf", dashboard<bmf_export>},
-    Format{"github", dashboard<github_export>},
-    Format{"t4", variants},
+    Format{"table", table<table_export>},       Format{"header", table<header_export>},
+    Format{"json", table<json_export>},         Format{"csv", rows<csv_export>},
+    Format{"gbench", dashboard<gbench_export>}, Format{"bmf", dashboard<bmf_export>},
+    Format{"github", dashboard<github_export>}, Format{"t4", variants},
     Format{"ggml-sql", rows<ggml_sql_export>},
 };
 
@@ -154,6 +164,8 @@ ExitCode export_results(const Options& options) {
   std::error_code ignored;
   if (std::filesystem::equivalent(options.output, database_path(options.series.common.database), ignored))
     throw input_error("--output {} is the database itself", options.output);
+  if (format == kFormats.begin() && options.output == "-" && terminal_width(stdout))
+    throw input_error("a table is a SQLite file; name one with --output");
   const std::string content = format->write(options, *options.series.open_database());
   if (options.output == "-") {
     print_result(content);

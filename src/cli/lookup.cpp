@@ -1,11 +1,14 @@
 #include "cli/console.h"
 #include "cli/options.h"
+#include "core/files.h"
 #include "core/json.h"
-#include "core/statistics.h"
 #include "core/text.h"
 #include "ops/registry.h"
 #include "report/results_json.h"
 #include "report/table.h"
+#include "table/assembly.h"
+#include "table/open_tables.h"
+#include "table/table_formats.h"
 
 namespace vkb {
 namespace {
@@ -13,25 +16,118 @@ namespace {
 struct Options {
   void declare(Flags& flags) {
     flags.text("--case", "STRING", case_text, "The case, as test-backend-ops writes it", true);
+    flags.texts("--table", "FILE", tables, "Tuning tables instead of a database; the first overrides the others");
     common.declare(flags, "f32");
     common.declare_cache(flags);
   }
+
+  uint32_t flags() const {
+    return VKBENCH_ALLOW_OVERWRITE | (common.precision() == Precision::F16 ? VKBENCH_ALLOW_F16 : 0);
+  }
+
   std::string case_text;
+  std::vector<std::string> tables;
   CommonOptions common;
 };
 
-// This machine's device or, where --device names none here or there is no driver, one that the database knows.
-DeviceInfo wanted_device(const std::string& wish, Database& database) {
+// This machine's device or, where --device names none here or there is no driver, one of those on record.
+DeviceInfo wanted_device(const std::string& wish, const std::function<std::vector<DeviceInfo>()>& recorded) {
   try {
     return choose_device(Worker().list_devices(), wish);
   } catch (const Error&) {
-    if (const auto stored = stored_device(database, wish)) return *stored;
+    if (const auto stored = recorded_device(recorded(), wish)) return *stored;
     throw;
   }
 }
 
-ExitCode lookup(const Options& options) {
-  const Question question = options.common.question(parse_case(options.case_text));
+Json plan_json(const vkbench_plan& plan) {
+  Json json = Json::parse(plan.details);
+  const Json scratch_names = std::exchange(json["scratch"], Json::object());
+  json["zeroed"] = Json::array();
+  for (size_t i = 0; i < plan.scratch_count; ++i) {
+    json["scratch"][scratch_names.at(i).get<std::string>()] = plan.scratch[i].bytes;
+    if (plan.scratch[i].zeroed != 0) json["zeroed"].push_back(scratch_names.at(i));
+  }
+  for (size_t i = 0; i < plan.pass_count; ++i) {
+    const vkbench_pass& pass = plan.passes[i];
+    Json constants = Json::object();
+    for (size_t j = 0; j < pass.constant_count; ++j)
+      constants[std::to_string(pass.constant_ids[j])] = pass.constant_values[j];
+    json["passes"].at(i).update({{"constants", constants},
+                                 {"subgroup_size", pass.subgroup_size},
+                                 {"spirv_bytes", pass.spirv_bytes},
+                                 {"push", std::vector(pass.push, pass.push + pass.push_bytes / sizeof(uint32_t))},
+                                 {"groups", pass.groups}});
+  }
+  json.update({{"schema", kJsonSchema},
+               {"kernel", plan.kernel},
+               {"precision", plan.is_f16 != 0 ? "f16" : "f32"},
+               {"match", vkbench_match_name(plan.match)},
+               {"tuned_case", plan.tuned_case},
+               {"median_us", plan.median_us},
+               {"nmse", plan.nmse},
+               {"overflows", plan.overflows != 0},
+               {"verified", plan.weakly_verified != 0 ? "default" : "reference"},
+               {"worst_slowdown", plan.worst_slowdown},
+               {"devices", plan.devices},
+               {"status", "ok"},
+               {"in_place", plan.in_place < 0 ? Json() : Json(fmt::format("src{}", plan.in_place))},
+               {"overwrites", Json::array()}});
+  for (size_t i = 0; i < 32; ++i) {
+    if ((plan.overwritten >> i & 1) != 0) json["overwrites"].push_back(fmt::format("src{}", i));
+  }
+  return json;
+}
+
+std::string plan_text(const Json& json) {
+  const auto word = [&](const char* key) { return json.at(key).get<std::string>(); };
+  std::string text = fmt::format("{}\n{} µs, NMSE {:.1e}, class {}{}, match {}, on {}\n",
+                                 trim(word("kernel") + " " + to_text(json.at("config").get<Config>())),
+                                 short_number(json.at("median_us")), json.at("nmse").get<double>(), word("precision"),
+                                 json.at("overflows") ? " (overflows on large activations)" : "", word("match"),
+                                 json.at("device").at("name").get<std::string>());
+  if (word("tuned_case") != word("case")) text += fmt::format("Tuned and timed at {}\n", word("tuned_case"));
+  if (word("match") == "architecture" || word("match") == "vendor") {
+    text += fmt::format("Not verified on this device. On the {} measured, at worst {:.2f} times the best\n",
+                        json.at("devices").get<int>(), json.at("worst_slowdown").get<double>());
+  }
+  if (word("verified") == "default")
+    text += "Its op has no reference: it was only compared with its default configuration, which is weaker\n";
+  if (!json.at("in_place").is_null())
+    text += fmt::format("In place: {} and dst must be one buffer\n", word("in_place"));
+  if (!json.at("overwrites").empty()) text += fmt::format("It overwrites {}\n", join(json.at("overwrites"), ", "));
+  for (const Json& pass : json.at("passes")) {
+    const IntList groups = pass.at("groups");
+    text += fmt::format("  {}: {} x {} x {} groups on {}\n", pass.at("shader").get<std::string>(), groups[0], groups[1],
+                        groups[2], join(pass.at("bind"), ", "));
+  }
+  return text;
+}
+
+std::optional<Json> ask(const std::vector<std::string>& tables, const DeviceInfo& device, const std::string& case_text,
+                        uint32_t flags) {
+  const OpenTables open(tables, device);
+  const auto plan = open.find(case_text, flags);
+  if (!plan) return std::nullopt;
+  Json json = plan_json(*plan);
+  json.update({{"case", case_text}, {"device", device_json(device)}});
+  return json;
+}
+
+Json from_tables(const Options& options) {
+  if (!options.common.database.empty()) throw input_error("give --db or --table, not both");
+  // An op that is not built in may be a user's own, which only the table knows.
+  const bool is_own = table_has_own_op(options.tables, split_case(options.case_text).op);
+  const std::string case_text = is_own ? options.case_text : parse_case(options.case_text).text();
+  const DeviceInfo device = wanted_device(options.common.device, [&] { return table_devices(options.tables); });
+  if (auto json = ask(options.tables, device, case_text, options.flags())) return *json;
+  throw check_error("no table has a plan of class {} for {} on {}",
+                    name_of(options.common.precision().value_or(Precision::F32)), case_text, device.name);
+}
+
+// By way of a table, so that a database answers as its export will.
+Json from_database(const Options& options) {
+  const Question question = options.common.question(options.common.stored_case(options.case_text));
   const Precision precision = options.common.precision().value_or(Precision::F32);
   const auto database = options.common.existing_database();
   if (!database) {
@@ -39,48 +135,46 @@ ExitCode lookup(const Options& options) {
                 fmt::format("there is no database at {}; `vkbench run` makes one",
                             database_path(options.common.database).string()));
   }
-  const DeviceInfo device = wanted_device(options.common.device, *database);
+  const DeviceInfo device = wanted_device(options.common.device, [&] { return database->devices(); });
   database->select(device);
   const auto choice = database->best(question, precision);
-  if (!choice) {
+  const auto stale = choice ? staleness(*choice, device, database->current_kernels()) : std::nullopt;
+
+  TableRequest request{.cache = question.cache, .trust_other_compilers = true};
+  request.wants_device = [&](const DeviceInfo& other) {
+    return choice ? other.key() == device.key() : other.property("vendor_id") == device.property("vendor_id");
+  };
+  request.wants_case = [&](const std::string& text) {
+    return choice ? text == question.shape.text() : text.starts_with(question.shape.op() + "(");
+  };
+  if (choice) request.note = print_note;
+  const TemporaryFolder folder;
+  write_file(folder / "table", table_export(assemble_table(*database, request)));
+  auto json = ask({(folder / "table").string()}, device, question.shape.text(), options.flags());
+  if (!json) {
     throw check_error("no {} winner with a {} cache is stored for {} on {}", name_of(precision),
                       name_of(question.cache), question.shape.text(), device.name);
   }
-
-  const Measured& winner = choice->winner;
-  Compiler compiler;
-  const Planned planned = make_plan(Variants(winner.kernel, question.shape, device), winner.config, compiler);
-  if (!planned.outcome.ok())
-    throw check_error("the stored winner {} cannot be built: {}", winner.label(), planned.outcome.reason);
-  const auto stale = staleness(*choice, device, database->current_kernels());
-  if (stale) print_note(fmt::format("This winner is stale: {}. `vkbench run` renews it.", stale->reason));
-
-  Json json = variant_json(winner);
-  json.update({{"schema", kJsonSchema},
-               {"case", question.shape.text()},
-               {"device", device_json(device)},
-               {"match", stale ? stale->match : "exact"},
-               {"scratch", planned.plan.scratch},
-               {"zeroed", planned.plan.zeroed},
-               {"passes", passes_json(planned.plan)}});
-  std::string text =
-      fmt::format("{}\n{} µs, NMSE {:.1e}, class {}{}, match {}, on {}\n", winner.label(),
-                  short_number(median(winner.outcome.samples_us)), winner.outcome.nmse, name_of(winner.precision),
-                  winner.outcome.overflows ? " (overflows on large activations)" : "", json["match"].get<std::string>(),
-                  device.name);
-  for (const Pass& pass : planned.plan.passes) {
-    text += fmt::format("  {}: {} x {} x {} groups on {}\n", pass.shader, pass.groups[0], pass.groups[1],
-                        pass.groups[2], join(pass.bindings, ", "));
+  if (choice && json->at("source_hash") == choice->winner.kernel->source_hash &&
+      json->at("config") == choice->winner.config) {
+    json->update(variant_json(choice->winner));
+    (*json)["match"] = stale ? stale->match : "exact";
+    if (stale) print_note(fmt::format("This winner is stale: {}. `vkbench run` renews it.", stale->reason));
   }
-  print_result(options.common.json ? to_json_text(json, 2) + "\n" : text);
+  return *json;
+}
+
+ExitCode look_up(const Options& options) {
+  const Json json = options.tables.empty() ? from_database(options) : from_tables(options);
+  print_result(options.common.json ? to_json_text(json, 2) + "\n" : plan_text(json));
   return ExitCode::Done;
 }
 
 }  // namespace
 
 Command lookup_command() {
-  return make_command("lookup", "Print the best stored configuration for a case",
-                      "vkbench lookup --db results.db --case 'GATED_LINEAR_ATTN(n_seq_tokens=512)'", lookup);
+  return make_command("lookup", "Print the plan for a case, from a database or from tuning tables",
+                      "vkbench lookup --table tuning.table --case 'GATED_LINEAR_ATTN(n_seq_tokens=500)'", look_up);
 }
 
 }  // namespace vkb

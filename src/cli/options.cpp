@@ -150,6 +150,7 @@ std::vector<Case> CaseOptions::named_cases(const std::string& default_suite,
   if (!workload_files.empty() && suite.empty() && !all) return chosen;
   std::vector<const Op*> named = ops_named(ops.empty() && chosen.empty() ? implied_ops : ops);
   if (all || (named.empty() && chosen.empty() && !suite.empty())) named = all_ops();
+  for (const Op* own : all ? ops_named(implied_ops) : std::vector<const Op*>()) add_once(named, own);
   if (named.empty() && !suite.empty()) throw input_error("--suite beside --case also needs --op or --all");
 
   for (const Op* op : named) {
@@ -271,17 +272,17 @@ Case CommonOptions::stored_case(const std::string& text) const {
   }
 }
 
-std::optional<DeviceInfo> stored_device(Database& database, const std::string& wish) {
+std::optional<DeviceInfo> recorded_device(const std::vector<DeviceInfo>& devices, const std::string& wish) {
   std::vector<DeviceInfo> matching;
   std::vector<std::string> keys;
-  for (const DeviceInfo& device : database.devices()) {
+  for (const DeviceInfo& device : devices) {
     // A short number is an index, which means nothing on another machine.
     if ((wish.size() < 3 && !wish.empty()) || lower(device.key()).find(lower(wish)) == std::string::npos) continue;
     matching.push_back(device);
     keys.push_back(device.key());
   }
   if (matching.size() > 1)
-    throw input_error("the database holds several devices; give --device a part of one of: {}", join(keys, "; "));
+    throw input_error("the file holds several devices; give --device a part of one of: {}", join(keys, "; "));
   return matching.empty() ? std::nullopt : std::optional(matching.front());
 }
 

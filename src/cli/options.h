@@ -85,8 +85,8 @@ struct CommonOptions {
   bool json = false;
 };
 
-// The one device of the database whose key, which ends in its name, holds `wish`. Several are an input error.
-std::optional<DeviceInfo> stored_device(Database& database, const std::string& wish);
+// The one of these whose key, which ends in its name, holds `wish`. Several are an input error.
+std::optional<DeviceInfo> recorded_device(const std::vector<DeviceInfo>& devices, const std::string& wish);
 
 // The standard suite, except on a CPU, where it would take many minutes.
 std::string timing_suite(const DeviceInfo& device);

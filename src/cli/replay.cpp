@@ -52,7 +52,7 @@ bool is_database(const std::filesystem::path& path) {
 
 NamedRecordings stored_recordings(const Options& options) {
   Database database(options.file);
-  const auto device = stored_device(database, options.device);
+  const auto device = recorded_device(database.devices(), options.device);
   if (!device)
     throw input_error("{} holds no results of {}", options.file,
                       options.device.empty() ? "any device" : options.device);

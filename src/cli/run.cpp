@@ -2,6 +2,7 @@
 #include <numeric>
 
 #include "cli/console.h"
+#include "cli/fleet.h"
 #include "cli/options.h"
 #include "core/case_ranges.h"
 #include "core/json.h"
@@ -12,6 +13,7 @@
 #include "report/table.h"
 #include "report/workload_json.h"
 #include "report/workload_text.h"
+#include "table/assembly.h"
 #include "tune/field.h"
 #include "worker/workspace.h"
 
@@ -32,6 +34,9 @@ struct Options {
     flags.text("--time-limit", "DURATION", time_limit, "For the whole run, such as 90s or 5m");
     common.declare_seed(flags);
     common.declare_worker(flags);
+    fleet.declare(flags);
+    flags.toggle("--ranges", ranges,
+                 "Also verify the shapes around each winner, so that any machine can export a table");
     flags.toggle("--force", force, "Measure again what the database already holds");
     flags.toggle("--dry-run", dry_run, "Count the variants of each case, list a workload, and run nothing");
   }
@@ -41,6 +46,8 @@ struct Options {
   std::string strategy = "auto";
   std::optional<size_t> budget;
   std::string time_limit;
+  FleetOptions fleet;
+  bool ranges = false;
   bool force = false;
   bool dry_run = false;
 };
@@ -83,6 +90,14 @@ TuneSettings settings_for(const Workload::Item& item, double weight, TuneSetting
   return settings;
 }
 
+void add_statistics(Worker& worker, Workbench& bench, std::vector<CaseResult>& results) {
+  std::vector<Plan> plans;
+  for (const CaseResult& result : results)
+    plans.push_back(result.best ? bench.build({*result.best}, result.shape).front().plan : Plan{});
+  const auto statistics = worker.statistics(plans);
+  for (size_t i = 0; i < statistics.size(); ++i) results[i].statistics = statistics[i];
+}
+
 ExitCode run(const Options& options) {
   const double start = now_seconds();
   const double deadline = options.time_limit.empty() ? kNoDeadline : start + parse_seconds(options.time_limit);
@@ -93,9 +108,12 @@ ExitCode run(const Options& options) {
   make_strategy(settings.strategy, {}, 1, 0);
   const CacheMode cache = parse_cache_mode(options.common.cache);
 
+  if (const auto code = options.fleet.spread(options.common)) return *code;
+
   const auto worker = options.common.open_worker(true);
   const DeviceInfo& device = worker->device();
-  const Workload workload = options.cases.select(timing_suite(device), options.kernels.ops(), &device);
+  const Workload workload =
+      options.fleet.share_of(options.cases.select(timing_suite(device), options.kernels.ops(), &device));
   cases = workload.cases();
   for (const Case& shape : cases) Workspace::require_fit(shape, find_op(shape.op()).signature(shape), device);
   settings.effort = Effort::for_device(device);
@@ -133,12 +151,13 @@ ExitCode run(const Options& options) {
   }
 
   *prefix = "";
-  report.advice = advise(bench, database, settings, options.common.question(cases.front()), report.results);
-  for (CaseResult& result : report.results) {
-    // A CPU's driver has no registers to report, and compiles slowly.
-    if (!result.best || device.is_cpu()) continue;
-    const Candidate built = bench.build({*result.best}, result.shape).front();
-    if (built.outcome.ok()) result.statistics = worker->statistics(built.plan);
+  report.advice = advise(bench, database, settings, options.common.question({}), report.results);
+  // A CPU's driver has no registers to report, and compiles slowly.
+  if (!device.is_cpu()) add_statistics(*worker, bench, report.results);
+  if (options.ranges) {
+    TableRequest request{cache};
+    request.wants_case = [&](const std::string& text) { return std::ranges::count(cases, text, &Case::text) > 0; };
+    verify_ranges(bench, database, unverified_ranges(database, request, device));
   }
   const Savings savings = workload_savings(workload, report.results);
   print_result(options.common.json

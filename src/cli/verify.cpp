@@ -1,4 +1,5 @@
 #include "cli/console.h"
+#include "cli/fleet.h"
 #include "cli/options.h"
 #include "core/json.h"
 #include "report/results_json.h"
@@ -18,10 +19,12 @@ struct Options {
                  "Check only so many variants per case: the defaults, then a random draw");
     common.declare_seed(flags);
     common.declare_worker(flags);
+    fleet.declare(flags);
   }
   CaseOptions cases;
   KernelOptions kernels;
   CommonOptions common;
+  FleetOptions fleet;
   std::optional<size_t> budget;
 };
 
@@ -32,9 +35,11 @@ ExitCode verify(const Options& options) {
   std::vector<Case> cases = options.cases.select("edges", options.kernels.ops()).cases();
   const Overrides overrides = options.kernels.overrides(kernels, cases);
   const std::optional<Precision> precision = options.common.precision();
+  if (const auto code = options.fleet.spread(options.common)) return *code;
   const auto database = options.common.existing_database();
   const auto worker = options.common.open_worker(false);
-  const Workload workload = options.cases.select("edges", options.kernels.ops(), &worker->device());
+  const Workload workload =
+      options.fleet.share_of(options.cases.select("edges", options.kernels.ops(), &worker->device()));
   cases = workload.cases();
 
   const auto prefix = std::make_shared<std::string>();
@@ -68,7 +73,7 @@ ExitCode verify(const Options& options) {
   }
   print_result(options.common.json ? to_json_text(with_workload(results_json(report, false), workload), 2) + "\n"
                                    : verify_text(report) + workload_text(workload));
-  if (passes + failures == 0) throw check_error("no variant could run, so nothing was verified");
+  if (passes + failures == 0 && !cases.empty()) throw check_error("no variant could run, so nothing was verified");
   return failures > 0 ? ExitCode::CheckFailed : ExitCode::Done;
 }
 

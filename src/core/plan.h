@@ -19,6 +19,7 @@ struct Program {
   uint32_t subgroup_size = 0;              // 0: the driver's choice. Otherwise that size, with every subgroup full.
   uint32_t binding_count = 0;
   uint32_t push_bytes = 0;
+  bool robust = false;  // Accesses past a binding's range are harmless.
 
   std::string key() const;
 };

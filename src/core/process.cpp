@@ -105,7 +105,7 @@ Process::Process(const Options& options) : state_(std::make_unique<State>()) {
   std::vector<std::string> environment = environment_with(options.environment);
   std::vector<char*> arguments = pointers_to(command);
   std::vector<char*> variables = pointers_to(environment);
-  const bool collects_errors = options.output_descriptor == 1;
+  const bool collects_errors = options.output_descriptor == 1 && !options.shows_errors;
   std::vector<uv_stdio_container_t> streams(std::max(3, options.output_descriptor + 1), our_standard_error());
   streams[0] = pipe_to(state_->input, UV_READABLE_PIPE);
   streams[options.output_descriptor] = pipe_to(state_->output, UV_WRITABLE_PIPE);

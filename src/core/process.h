@@ -20,7 +20,8 @@ class Process {
     int output_descriptor = 1;
     // Out of the terminal's reach, so that Ctrl-C cannot look like a crash of the child.
     bool detached = false;
-    std::string folder = {};  // Where it starts; empty for ours.
+    bool shows_errors = false;  // Its standard error goes to ours in any case.
+    std::string folder = {};    // Where it starts; empty for ours.
   };
   enum class Wait { Done, TimedOut, Ended };
 

@@ -187,7 +187,10 @@ Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache,
     }
     const vk::raii::PipelineCache driver_cache = device.createPipelineCache({{}, cached.size(), cached.data()});
     const auto flags = with_statistics ? vk::PipelineCreateFlagBits::eCaptureStatisticsKHR : vk::PipelineCreateFlags();
-    pipeline->handle = device.createComputePipeline(driver_cache, {flags, stage, *pipeline->layout});
+    vk::ComputePipelineCreateInfo create(flags, stage, *pipeline->layout);
+    const vk::PipelineRobustnessCreateInfoEXT robust(vk::PipelineRobustnessBufferBehaviorEXT::eRobustBufferAccess);
+    if (program.robust) create.setPNext(&robust);
+    pipeline->handle = device.createComputePipeline(driver_cache, create);
     if (cached.empty() && !info().is_cpu()) {
       const std::vector<uint8_t> data = driver_cache.getData();
       cache.put(key, {reinterpret_cast<const char*>(data.data()), data.size()});

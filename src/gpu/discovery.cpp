@@ -120,6 +120,7 @@ void add_features(const Capabilities& offered, DeviceInfo& info) {
       {"integer_dot", offered.integer_dot.shaderIntegerDotProduct},
       {"atomic_float_add", offered.atomic_float.shaderBufferFloat32AtomicAdd},
       {"explicit_shared_layout", offered.shared_layout.workgroupMemoryExplicitLayout},
+      {"robust_buffers", offered.robustness.pipelineRobustness},
       {"coopmat", 0},
       {"coopmat2", 0},
   });
@@ -176,6 +177,7 @@ Capabilities::Capabilities(const vk::raii::PhysicalDevice& physical) {
   if (vulkan13 || enable(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME)) chain(integer_dot);
   if (vulkan13 || enable(VK_KHR_MAINTENANCE_4_EXTENSION_NAME)) chain(maintenance4);
   if (enable(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME)) chain(statistics);
+  if (enable(VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME)) chain(robustness);
   if (enable(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) chain(atomic_float);
   if (enable(VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME)) chain(shared_layout);
 #ifdef VK_KHR_cooperative_matrix
@@ -202,6 +204,7 @@ DeviceInfo describe(const vk::raii::PhysicalDevice& physical, const Capabilities
   info.properties = {{"vendor_id", properties.vendorID},
                      {"device_id", properties.deviceID},
                      {"api_version", properties.apiVersion},
+                     {"driver_version", properties.driverVersion},
                      {"timestamp_bits", capabilities.timestamp_bits}};
   if (properties.apiVersion < VK_API_VERSION_1_2) {
     info.unusable = "its driver is older than Vulkan 1.2";

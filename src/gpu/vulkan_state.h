@@ -32,6 +32,7 @@ struct Capabilities {
   vk::PhysicalDeviceSubgroupSizeControlFeatures subgroup_control;
   vk::PhysicalDeviceShaderIntegerDotProductFeatures integer_dot;
   vk::PhysicalDeviceMaintenance4Features maintenance4;
+  vk::PhysicalDevicePipelineRobustnessFeaturesEXT robustness;
   vk::PhysicalDevicePipelineExecutablePropertiesFeaturesKHR statistics;
   vk::PhysicalDeviceShaderAtomicFloatFeaturesEXT atomic_float;
   vk::PhysicalDeviceWorkgroupMemoryExplicitLayoutFeaturesKHR shared_layout;

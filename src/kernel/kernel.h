@@ -40,6 +40,8 @@ struct PassRecipe {
   std::string entry = "main";
   bool optimize = false;
   bool vulkan13 = false;
+  bool robust = false;
+  std::string missing;           // Why the shader could not be read, if it is one of several.
   std::vector<Expression> bind;  // Each gives a buffer's name.
   std::vector<PushValue> push;
   std::vector<Expression> groups;  // Three axes, or one count that is folded to fit the device.

@@ -195,7 +195,12 @@ class ManifestReader {
     PassRecipe& recipe = kernel_.passes.emplace_back(common);
     Sources& sources = kernel_.sources;
     recipe.shader = relative_key(sources.manifest, text(file));
-    at_node(file, [&] { add_shader(sources, recipe.shader, read_); });
+    try {
+      at_node(file, [&] { add_shader(sources, recipe.shader, read_); });
+    } catch (const Error& error) {
+      recipe.missing = error.what();
+      return recipe;
+    }
     Hasher hasher;
     for (const std::string& path : sources.closure(recipe.shader)) {
       hasher.add(sources.files.at(path));
@@ -205,27 +210,30 @@ class ManifestReader {
     return recipe;
   }
 
-  // A recipe for each shader that the pass lists. They share its origin.
+  // A recipe for each shader that the pass lists. They share its origin. An engine's build may lack some of them.
   void add_shaders(const PassRecipe& common, const toml::node& shaders) {
+    const size_t first = kernel_.passes.size();
     if (!shaders.is_array()) {
       add_recipe(common, shaders);
-      return;
-    }
-    if (list(shaders).empty() || list(shaders).size() > kMaxShadersPerPass) {
+    } else if (list(shaders).empty() || list(shaders).size() > kMaxShadersPerPass) {
       fail(shaders.source(), fmt::format("a pass lists 1 to {} shaders", kMaxShadersPerPass));
+    } else {
+      for (const toml::node& item : list(shaders)) {
+        const Record choice(item, {"file", "when"});
+        choice.read("when", add_recipe(common, choice.at("file")).chosen, expression);
+      }
     }
-    for (const toml::node& item : list(shaders)) {
-      const Record choice(item, {"file", "when"});
-      choice.read("when", add_recipe(common, choice.at("file")).chosen, expression);
-    }
+    const auto added = std::span(kernel_.passes).subspan(first);
+    if (std::ranges::count(added, "", &PassRecipe::missing) == 0) throw input_error("{}", added.front().missing);
   }
 
   void add_pass(const toml::node& node) {
-    const Record record(
-        node, {"shader", "entry", "optimize", "vulkan", "bind", "push", "groups", "defines", "when", "subgroup_size"});
+    const Record record(node, {"shader", "entry", "optimize", "vulkan", "bind", "push", "groups", "defines", "when",
+                               "subgroup_size", "robust"});
     PassRecipe result;
     result.origin = position(node.source());
     record.read("entry", result.entry, text);
+    record.read("robust", result.robust, flag);
     record.read("optimize", result.optimize, flag);
     record.read("when", result.when, expression);
     record.read("subgroup_size", result.subgroup_size, expression);

@@ -102,6 +102,7 @@ class Planner {
   }
 
   Pass pass(const PassRecipe& recipe) {
+    if (!recipe.missing.empty()) throw Refusal(Status::Skipped, recipe.missing);
     Pass result{recipe.shader, {}, bindings_of(recipe), {}, group_counts(recipe, scope_, device_), defines_of(recipe)};
     for (const PushValue& push : recipe.push) result.push.push_back(push_word(push, scope_));
     result.program = {compile(recipe, result.defines),
@@ -109,7 +110,8 @@ class Planner {
                       constants_,
                       checked_word(recipe.subgroup_size, recipe.subgroup_size.integer(scope_), 0, UINT32_MAX),
                       static_cast<uint32_t>(recipe.bind.size()),
-                      static_cast<uint32_t>(result.push.size() * sizeof(uint32_t))};
+                      static_cast<uint32_t>(result.push.size() * sizeof(uint32_t)),
+                      recipe.robust};
 
     Reflection shader;
     try {

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 namespace vkb {
@@ -47,38 +48,45 @@ std::optional<std::string> subgroup_problem(uint64_t size, const Reflection& sha
 
 }  // namespace
 
-std::optional<std::string> exceeded_limit(const Pass& pass, const Reflection& shader, const DeviceInfo& device) {
+std::vector<std::pair<std::string, uint64_t>> device_demands(const Pass& pass, const Reflection& shader) {
+  std::vector<std::pair<std::string, uint64_t>> demands;
   for (const auto& [capability, feature] : kFeatureOfCapability) {
-    if (shader.capabilities.contains(capability) && device.property(feature) == 0) {
-      return fmt::format("needs device.{}", feature);
-    }
+    if (shader.capabilities.contains(capability)) demands.emplace_back(feature, 1);
   }
   constexpr uint32_t spirv_1_6 = 0x10600;
-  constexpr int64_t vulkan_1_3 = 1 << 22 | 3 << 12;
-  if (pass.program.spirv[1] >= spirv_1_6 && device.property("api_version") < vulkan_1_3) return "needs Vulkan 1.3";
+  constexpr uint64_t vulkan_1_3 = 1 << 22 | 3 << 12;
   const auto [width, height, depth] = shader.workgroup;
-  if (width == 0 || height == 0 || depth == 0) return "the workgroup is empty";
   const uint64_t subgroup = pass.program.subgroup_size;
-  if (subgroup != 0) {
+  demands.insert(demands.end(), {
+                                    {"api_version", pass.program.spirv[1] >= spirv_1_6 ? vulkan_1_3 : 0},
+                                    {"max_invocations", width * height * depth},
+                                    {"max_workgroup_x", width},
+                                    {"max_workgroup_y", height},
+                                    {"max_workgroup_z", depth},
+                                    {"max_subgroups", subgroup != 0 ? width * height * depth / subgroup : 0},
+                                    {"max_shared_bytes", shader.shared_bytes},
+                                    {"max_push_bytes", pass.program.push_bytes},
+                                    {"max_bindings", pass.bindings.size()},
+                                    {"robust_buffers", pass.program.robust},
+                                });
+  std::erase_if(demands, [](const auto& demand) { return demand.second == 0; });
+  return demands;
+}
+
+std::optional<std::string> exceeded_limit(const Pass& pass, const Reflection& shader, const DeviceInfo& device) {
+  if (std::ranges::count(shader.workgroup, 0U) > 0) return "the workgroup is empty";
+  if (const uint64_t subgroup = pass.program.subgroup_size; subgroup != 0) {
     if (auto problem = subgroup_problem(subgroup, shader, device)) return problem;
   }
-  const std::array demands = std::to_array<std::pair<const char*, uint64_t>>({
-      {"max_invocations", width * height * depth},
-      {"max_workgroup_x", width},
-      {"max_workgroup_y", height},
-      {"max_workgroup_z", depth},
-      {"max_subgroups", subgroup != 0 ? width * height * depth / subgroup : 0},
-      {"max_shared_bytes", shader.shared_bytes},
-      {"max_push_bytes", pass.program.push_bytes},
-      {"max_bindings", pass.bindings.size()},
-      {"max_groups_x", pass.groups[0]},
-      {"max_groups_y", pass.groups[1]},
-      {"max_groups_z", pass.groups[2]},
-  });
-  for (const auto& [limit, demand] : demands) {
-    if (demand > static_cast<uint64_t>(device.property(limit))) {
-      return fmt::format("needs {} where device.{} is {}", demand, limit, device.property(limit));
-    }
+  auto demands = device_demands(pass, shader);
+  demands.insert(
+      demands.end(),
+      {{"max_groups_x", pass.groups[0]}, {"max_groups_y", pass.groups[1]}, {"max_groups_z", pass.groups[2]}});
+  for (const auto& [property, demand] : demands) {
+    if (demand <= static_cast<uint64_t>(device.property(property))) continue;
+    if (property == "api_version") return "needs Vulkan 1.3";
+    if (!property.starts_with("max_")) return "needs device." + property;
+    return fmt::format("needs {} where device.{} is {}", demand, property, device.property(property));
   }
   return std::nullopt;
 }

@@ -58,22 +58,6 @@ Json variant_json(const Measured& variant) {
   return json;
 }
 
-Json passes_json(const Plan& plan) {
-  Json passes = Json::array();
-  for (const Pass& pass : plan.passes) {
-    Json constants = Json::object();
-    for (const auto& [id, bits] : pass.program.constants) constants[std::to_string(id)] = bits;
-    passes.push_back({{"shader", pass.shader},
-                      {"defines", pass.defines},
-                      {"constants", constants},
-                      {"subgroup_size", pass.program.subgroup_size},
-                      {"bind", pass.bindings},
-                      {"push", pass.push},
-                      {"groups", pass.groups}});
-  }
-  return passes;
-}
-
 Json results_json(const RunReport& report, bool timed) {
   const auto or_null = [](const std::optional<Measured>& variant) { return variant ? variant_json(*variant) : Json(); };
   Json json{{"schema", kJsonSchema}, {"device", device_json(report.device)}, {"results", Json::array()}};

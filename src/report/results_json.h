@@ -13,7 +13,6 @@ inline constexpr int kJsonSchema = 1;
 nlohmann::json device_json(const DeviceInfo& device);
 // With times and an interval if it has samples.
 nlohmann::json variant_json(const Measured& variant);
-nlohmann::json passes_json(const Plan& plan);
 
 // `timed` tells a run from a verification, which has neither times nor a winner.
 nlohmann::json results_json(const RunReport& report, bool timed);

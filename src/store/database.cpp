@@ -12,6 +12,7 @@
 #include "kernel/compiler.h"
 #include "kernel/own_ops.h"
 #include "ops/registry.h"
+#include "store/columns.h"
 #include "store/schema.h"
 
 namespace vkb {
@@ -25,15 +26,6 @@ std::filesystem::path with_folder(const std::filesystem::path& path) {
     throw input_error("{} is a folder; --db takes a file", path.string());
   std::filesystem::create_directories(path.parent_path(), ignored);
   return path;
-}
-
-template <class T>
-T from_column(const sql::Row& row, const char* column) {
-  try {
-    return Json::parse(row.text(column)).get<T>();
-  } catch (const Json::exception&) {
-    throw input_error("the database is damaged: a value in its column '{}' cannot be read", column);
-  }
 }
 
 }  // namespace
@@ -75,11 +67,19 @@ std::vector<DeviceInfo> Database::devices() {
   return found;
 }
 
+int64_t Database::run_id() {
+  int64_t id = 0;
+  connection_.run("SELECT id FROM runs WHERE token = ?", {run_token_},
+                  [&](const sql::Row& row) { id = row.integer("id"); });
+  return id;
+}
+
 void Database::begin_run(const std::string& command, const Ceilings& ceilings) {
-  run_ = connection_.run(
+  run_token_ = unique_token();
+  connection_.run(
       "INSERT INTO runs (token, command, device_key, device_name, device, driver, compiler, vkbench, ceilings) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {unique_token(), command, device_.key(), device_.name, to_json_text(device_), device_.driver_version,
+      {run_token_, command, device_.key(), device_.name, to_json_text(device_), device_.driver_version,
        Compiler::version(), version(), to_json_text(ceilings)});
 }
 
@@ -106,7 +106,7 @@ int64_t Database::insert(const Question& question, Stage stage, const Measured& 
       "INSERT INTO measurements (run_id, case_text, source_hash, config, precision, cache_mode, seed, stage, status, "
       "reason, nmse, overflows, median_us, ci_low_us, ci_high_us, samples_us, batch, canary) "
       "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
-      {run_, question.shape.text(), source.source_hash, to_json_text(measured.config), name_of(measured.precision),
+      {run_id(), question.shape.text(), source.source_hash, to_json_text(measured.config), name_of(measured.precision),
        name_of(question.cache), static_cast<int64_t>(question.seed), kStageNames.at(static_cast<size_t>(stage)),
        name_of(outcome.status), outcome.reason, outcome.nmse, int64_t{outcome.overflows}, time[0], time[1], time[2],
        to_json_text(outcome.samples_us), int64_t{outcome.batch}, outcome.canary});
@@ -123,16 +123,18 @@ void Database::record(const Question& question, Precision precision, const Choic
     connection_.run(
         "SELECT id FROM measurements WHERE (run_id, case_text, source_hash, config, stage, status) = "
         "(?, ?, ?, ?, 'confirm', 'ok') ORDER BY id",
-        {run_, question.shape.text(), measured->kernel->source_hash, to_json_text(measured->config)},
+        {run_id(), question.shape.text(), measured->kernel->source_hash, to_json_text(measured->config)},
         [&](const sql::Row& row) { id = row.integer("id"); });
     if (id.index() == 0) throw std::logic_error("only a confirmed variant can be chosen");
     return id;
   };
-  connection_.run(
-      "INSERT INTO choices (run_id, case_text, precision, cache_mode, search, winner_id, selected_id, baseline_id) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
-      {run_, question.shape.text(), name_of(precision), name_of(question.cache), choice.search,
-       confirmed_id(choice.winner), confirmed_id(choice.selected), confirmed_id(choice.baseline)});
+  connection_.transaction([&] {
+    connection_.run(
+        "INSERT INTO choices (run_id, case_text, precision, cache_mode, search, winner_id, selected_id, baseline_id) "
+        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        {run_id(), question.shape.text(), name_of(precision), name_of(question.cache), choice.search,
+         confirmed_id(choice.winner), confirmed_id(choice.selected), confirmed_id(choice.baseline)});
+  });
 }
 
 KernelPtr Database::kernel(const std::string& source_hash) {

@@ -82,9 +82,12 @@ class Database {
   std::vector<Measured> screened(const Question& question);
 
  private:
-  void load_own_ops();
   friend class History;
+  friend class TableRows;
 
+  void load_own_ops();
+  // A merge renumbers the runs, so ask again in each transaction.
+  int64_t run_id();
   void keep(const Kernel& source);
   int64_t insert(const Question& question, Stage stage, const Measured& measured);
   Measured read_measured(const sql::Row& row);
@@ -93,7 +96,7 @@ class Database {
 
   sql::Connection connection_;
   DeviceInfo device_;
-  int64_t run_ = 0;
+  std::string run_token_;
   std::map<std::string, KernelPtr> kernels_;
 };
 

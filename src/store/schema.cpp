@@ -182,6 +182,8 @@ size_t checked_version(sql::Connection& connection, size_t latest) {
 
 std::span<const char* const> schema_steps() { return kSteps; }
 
+size_t stored_version(sql::Connection& connection) { return checked_version(connection, kSteps.size()); }
+
 void migrate(sql::Connection& connection, std::span<const char* const> steps) {
   if (checked_version(connection, steps.size()) == steps.size()) return;
   connection.transaction([&] {

@@ -9,6 +9,9 @@ namespace vkb {
 // Step i takes a database from version i to i + 1; an empty file has version 0. A released step never changes.
 std::span<const char* const> schema_steps();
 
+// 0 for an empty file. Refuses one that is foreign or newer.
+size_t stored_version(sql::Connection& connection);
+
 // Brings the database to the last version in one transaction. Refuses one that is foreign or newer, untouched.
 void migrate(sql::Connection& connection, std::span<const char* const> steps = schema_steps());
 

@@ -17,7 +17,8 @@ inline constexpr int kReplyDescriptor = 3;
 inline void to_json(Json& json, const Program& program) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(program.spirv.data());
   json = Json::array({Json::binary({bytes, bytes + program.spirv.size() * sizeof(uint32_t)}), program.entry,
-                      program.constants, program.subgroup_size, program.binding_count, program.push_bytes});
+                      program.constants, program.subgroup_size, program.binding_count, program.push_bytes,
+                      program.robust});
 }
 
 inline void from_json(const Json& json, Program& program) {
@@ -27,7 +28,8 @@ inline void from_json(const Json& json, Program& program) {
              json.at(2),
              json.at(3),
              json.at(4),
-             json.at(5)};
+             json.at(5),
+             json.at(6)};
   std::memcpy(program.spirv.data(), bytes.data(), bytes.size());
 }
 

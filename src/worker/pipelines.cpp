@@ -36,6 +36,15 @@ gpu::Pipeline Pipelines::get(const Program& program) {
   return entry->second.pipeline;
 }
 
+std::vector<std::vector<Statistics>> Pipelines::statistics(const std::vector<Plan>& plans) {
+  std::vector<std::vector<Statistics>> found(plans.size());
+  const auto ask = [&](size_t i) {
+    for (const Pass& pass : plans[i].passes) found[i].push_back(device_.statistics(pass.program, disk_));
+  };
+  parallel_for(plans.size(), ask, jobs_);
+  return found;
+}
+
 gpu::Pipeline Pipelines::harness(const std::string& name, uint32_t bindings,
                                  const std::map<std::string, std::string>& defines, bool optional) {
   const std::string path = "shaders/harness/" + name + ".comp";

@@ -68,7 +68,7 @@ Json perform(const Json& request, std::unique_ptr<Session>& session) {
                                request.at("output").get<std::string>());
     });
   }
-  if (action == "statistics") return session->statistics(request.at("plan"));
+  if (action == "statistics") return session->statistics(request.at("plans"));
   if (action == "ceilings") return session->ceilings();
   if (action == "open") {
     session = std::make_unique<Session>(request.at("device"), request.at("jobs"), request.at("timing"));

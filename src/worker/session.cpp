@@ -76,12 +76,6 @@ std::optional<std::vector<float>> Session::run_once(Workspace& workspace, const 
   return output_values(workspace.signature(), workspace.read_output());
 }
 
-std::vector<Statistics> Session::statistics(const Plan& plan) {
-  std::vector<Statistics> found;
-  for (const Pass& pass : plan.passes) found.push_back(pipelines_.statistics(pass.program));
-  return found;
-}
-
 Outcome Session::check(const Plan& plan, const CheckRequest& request) {
   const auto held = hold_heater();
   Outcome outcome = verifier_->check(plan, op_->tolerance(plan.precision), request);

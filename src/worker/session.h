@@ -20,7 +20,9 @@ class Session {
   Outcome check(const Plan& plan, const CheckRequest& request);
   Outcome time(const Plan& plan, const TimingRequest& request);
   Ceilings ceilings();
-  std::vector<Statistics> statistics(const Plan& plan);
+  std::vector<std::vector<Statistics>> statistics(const std::vector<Plan>& plans) {
+    return pipelines_.statistics(plans);
+  }
   void share_device(bool shared);
   // Runs the plan on FOLDER/src0.npy and so on.
   Outcome evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,

@@ -163,9 +163,9 @@ Ceilings Worker::ceilings() {
                         [&] { return link_->call_opened({{"action", "ceilings"}}, kStartSeconds); });
 }
 
-std::vector<Statistics> Worker::statistics(const Plan& plan) {
-  const Link::Reply reply = link_->call_opened({{"action", "statistics"}, {"plan", plan}}, kStartSeconds);
-  return reply.failure.ok() ? reply.result.get<std::vector<Statistics>>() : std::vector<Statistics>();
+std::vector<std::vector<Statistics>> Worker::statistics(const std::vector<Plan>& plans) {
+  const Link::Reply reply = link_->call_opened({{"action", "statistics"}, {"plans", plans}}, kStartSeconds);
+  return reply.failure.ok() ? reply.result : Json::array();
 }
 
 void Worker::share_device(bool shared) {

@@ -33,8 +33,8 @@ class Worker final : public Runner {
   Outcome time(const Plan& plan, const TimingRequest& request) override;
   Ceilings ceilings() override;
 
-  // For each pass.
-  std::vector<Statistics> statistics(const Plan& plan);
+  // For each pass of each plan; empty if the driver fails on any.
+  std::vector<std::vector<Statistics>> statistics(const std::vector<Plan>& plans);
   // While the device is shared, the worker heats it only when no other program is working on it.
   void share_device(bool shared);
   Outcome evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,

@@ -78,6 +78,11 @@ void Workload::leave_out(const std::function<std::optional<Gap>(const Case&)>& o
   index_items();
 }
 
+void Workload::keep_only(const std::vector<Case>& kept) {
+  std::erase_if(items_, [&](const Item& item) { return std::ranges::count(kept, item.shape) == 0; });
+  index_items();
+}
+
 void Workload::sort_by_time() {
   std::ranges::stable_sort(items_, std::greater{}, [](const Item& item) { return item.usage().time_us; });
   index_items();

@@ -78,6 +78,8 @@ class Workload {
   void note(const std::string& text);
   // Leaves out each case, unless it is named, for which `objection` gives a gap.
   void leave_out(const std::function<std::optional<Gap>(const Case&)>& objection);
+  // Drops the other cases without a word, since another shard has them.
+  void keep_only(const std::vector<Case>& kept);
   // The longest time first, so that an interrupted run has done what matters most.
   void sort_by_time();
 

@@ -1,0 +1,321 @@
+#include "gpu.h"
+
+#include <algorithm>
+#include <array>
+#include <cstring>
+#include <stdexcept>
+#include <string>
+
+namespace {
+
+constexpr size_t kStagingBytes = 16 << 20;
+constexpr uint32_t kMaxSets = 1024;
+constexpr VkAccessFlags kShaderAccess = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
+
+void check(VkResult result) {
+  if (result < 0) throw std::runtime_error("a Vulkan call failed with " + std::to_string(result));
+}
+
+template <class Structure>
+Structure typed(VkStructureType type, void* next = nullptr) {
+  Structure structure{};
+  structure.sType = type;
+  structure.pNext = next;
+  return structure;
+}
+
+VkPhysicalDeviceProperties properties_of(VkPhysicalDevice physical) {
+  VkPhysicalDeviceProperties properties;
+  vkGetPhysicalDeviceProperties(physical, &properties);
+  return properties;
+}
+
+VkPhysicalDevice choose_device(VkInstance instance) {
+  std::array<VkPhysicalDevice, 32> devices{};
+  auto count = static_cast<uint32_t>(devices.size());
+  check(vkEnumeratePhysicalDevices(instance, &count, devices.data()));
+  const auto merit = [](VkPhysicalDevice physical) {
+    const VkPhysicalDeviceProperties properties = properties_of(physical);
+    return std::array{properties.apiVersion >= VK_API_VERSION_1_3, properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU,
+                      properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU};
+  };
+  const auto best =
+      std::max_element(devices.begin(), devices.begin() + count, [&](auto a, auto b) { return merit(a) < merit(b); });
+  if (count == 0 || !merit(*best)[0]) throw std::runtime_error("there is no Vulkan 1.3 device");
+  return *best;
+}
+
+}  // namespace
+
+Gpu::Gpu() {
+  auto application = typed<VkApplicationInfo>(VK_STRUCTURE_TYPE_APPLICATION_INFO);
+  application.apiVersion = VK_API_VERSION_1_3;
+  auto instance = typed<VkInstanceCreateInfo>(VK_STRUCTURE_TYPE_INSTANCE_CREATE_INFO);
+  instance.pApplicationInfo = &application;
+  check(vkCreateInstance(&instance, nullptr, &instance_));
+  physical_ = choose_device(instance_);
+  create_device();
+
+  const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 16 * kMaxSets};
+  const VkDescriptorPoolCreateInfo pool{VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, kMaxSets, 1, &size};
+  check(vkCreateDescriptorPool(device_, &pool, nullptr, &descriptors_));
+  const VkQueryPoolCreateInfo queries{
+      VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 2, 0};
+  check(vkCreateQueryPool(device_, &queries, nullptr, &timestamps_));
+  const VkCommandBufferAllocateInfo commands{VK_STRUCTURE_TYPE_COMMAND_BUFFER_ALLOCATE_INFO, nullptr, command_pool_,
+                                             VK_COMMAND_BUFFER_LEVEL_PRIMARY, 1};
+  check(vkAllocateCommandBuffers(device_, &commands, &commands_));
+  staging_ = create_buffer(kStagingBytes, &staged_);
+}
+
+// Enables all that the device offers, so that the table may answer with its fastest plans.
+void Gpu::create_device() {
+  auto vulkan13 = typed<VkPhysicalDeviceVulkan13Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
+  auto vulkan12 =
+      typed<VkPhysicalDeviceVulkan12Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_2_FEATURES, &vulkan13);
+  auto vulkan11 =
+      typed<VkPhysicalDeviceVulkan11Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &vulkan12);
+  auto features = typed<VkPhysicalDeviceFeatures2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &vulkan11);
+  std::vector<const char*> extensions;
+#ifdef VK_KHR_cooperative_matrix
+  auto matrices = typed<VkPhysicalDeviceCooperativeMatrixFeaturesKHR>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
+  uint32_t extension_count = 0;
+  check(vkEnumerateDeviceExtensionProperties(physical_, nullptr, &extension_count, nullptr));
+  std::vector<VkExtensionProperties> offered(extension_count);
+  check(vkEnumerateDeviceExtensionProperties(physical_, nullptr, &extension_count, offered.data()));
+  for (const VkExtensionProperties& extension : offered) {
+    if (std::strcmp(extension.extensionName, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME) != 0) continue;
+    extensions.push_back(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
+    vulkan13.pNext = &matrices;
+  }
+#endif
+  vkGetPhysicalDeviceFeatures2(physical_, &features);
+  // The plans were timed without it.
+  features.features.robustBufferAccess = VK_FALSE;
+#ifdef VK_KHR_cooperative_matrix
+  matrices.cooperativeMatrixRobustBufferAccess = VK_FALSE;
+#endif
+
+  std::array<VkQueueFamilyProperties, 32> families{};
+  auto family_count = static_cast<uint32_t>(families.size());
+  vkGetPhysicalDeviceQueueFamilyProperties(physical_, &family_count, families.data());
+  uint32_t family = 0;
+  while ((families.at(family).queueFlags & VK_QUEUE_COMPUTE_BIT) == 0 || families[family].timestampValidBits == 0)
+    ++family;
+  timestamp_mask_ = UINT64_MAX >> (64 - families[family].timestampValidBits);
+  microseconds_per_tick_ = properties_of(physical_).limits.timestampPeriod / 1000.0;
+
+  const float priority = 1;
+  const VkDeviceQueueCreateInfo queue{VK_STRUCTURE_TYPE_DEVICE_QUEUE_CREATE_INFO, nullptr, 0, family, 1, &priority};
+  auto create = typed<VkDeviceCreateInfo>(VK_STRUCTURE_TYPE_DEVICE_CREATE_INFO, &features);
+  create.queueCreateInfoCount = 1;
+  create.pQueueCreateInfos = &queue;
+  create.enabledExtensionCount = static_cast<uint32_t>(extensions.size());
+  create.ppEnabledExtensionNames = extensions.data();
+  check(vkCreateDevice(physical_, &create, nullptr, &device_));
+  vkGetDeviceQueue(device_, family, 0, &queue_);
+  const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, family};
+  check(vkCreateCommandPool(device_, &pool, nullptr, &command_pool_));
+
+  vkbench_describe_vulkan(vkGetInstanceProcAddr, instance_, physical_, &create, &description_);
+  controls_subgroups_ =
+      std::any_of(description_.properties, description_.properties + description_.device.property_count,
+                  [](const vkbench_property& property) {
+                    return std::strcmp(property.name, "subgroup_size_control") == 0 && property.value != 0;
+                  });
+}
+
+Gpu::~Gpu() {
+  for (const auto& [key, pipeline] : pipelines_) {
+    vkDestroyPipeline(device_, pipeline.handle, nullptr);
+    vkDestroyPipelineLayout(device_, pipeline.layout, nullptr);
+    vkDestroyDescriptorSetLayout(device_, pipeline.set_layout, nullptr);
+  }
+  for (const auto& [buffer, memory] : buffers_) {
+    vkDestroyBuffer(device_, buffer, nullptr);
+    vkFreeMemory(device_, memory, nullptr);
+  }
+  vkDestroyQueryPool(device_, timestamps_, nullptr);
+  vkDestroyDescriptorPool(device_, descriptors_, nullptr);
+  vkDestroyCommandPool(device_, command_pool_, nullptr);
+  vkDestroyDevice(device_, nullptr);
+  vkDestroyInstance(instance_, nullptr);
+}
+
+Gpu::Buffer Gpu::create_buffer(size_t bytes, void** mapped) {
+  auto create = typed<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
+  // Shaders read whole words.
+  create.size = std::max<size_t>((bytes + 3) / 4 * 4, 4);
+  create.usage =
+      VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+  auto& [buffer, memory] = buffers_.emplace_back();
+  check(vkCreateBuffer(device_, &create, nullptr, &buffer));
+  VkMemoryRequirements needs;
+  vkGetBufferMemoryRequirements(device_, buffer, &needs);
+  VkPhysicalDeviceMemoryProperties offered;
+  vkGetPhysicalDeviceMemoryProperties(physical_, &offered);
+  const VkMemoryPropertyFlags wanted = mapped
+                                           ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
+                                           : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
+  // Vulkan promises that both kinds exist.
+  uint32_t type = 0;
+  while ((needs.memoryTypeBits >> type & 1) == 0 || (offered.memoryTypes[type].propertyFlags & wanted) != wanted)
+    ++type;
+  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, type};
+  check(vkAllocateMemory(device_, &allocation, nullptr, &memory));
+  check(vkBindBufferMemory(device_, buffer, memory, 0));
+  if (mapped) check(vkMapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, mapped));
+  return {buffer, bytes};
+}
+
+void Gpu::barrier(VkPipelineStageFlags stages, VkAccessFlags accesses) {
+  const VkMemoryBarrier memory{VK_STRUCTURE_TYPE_MEMORY_BARRIER, nullptr, accesses, accesses};
+  vkCmdPipelineBarrier(commands_, stages, stages, 0, 1, &memory, 0, nullptr, 0, nullptr);
+}
+
+void Gpu::submit(const std::function<void()>& record) {
+  check(vkResetCommandPool(device_, command_pool_, 0));
+  auto begin = typed<VkCommandBufferBeginInfo>(VK_STRUCTURE_TYPE_COMMAND_BUFFER_BEGIN_INFO);
+  begin.flags = VK_COMMAND_BUFFER_USAGE_ONE_TIME_SUBMIT_BIT;
+  check(vkBeginCommandBuffer(commands_, &begin));
+  record();
+  barrier(VK_PIPELINE_STAGE_ALL_COMMANDS_BIT | VK_PIPELINE_STAGE_HOST_BIT,
+          VK_ACCESS_MEMORY_READ_BIT | VK_ACCESS_MEMORY_WRITE_BIT);
+  check(vkEndCommandBuffer(commands_));
+  auto work = typed<VkSubmitInfo>(VK_STRUCTURE_TYPE_SUBMIT_INFO);
+  work.commandBufferCount = 1;
+  work.pCommandBuffers = &commands_;
+  check(vkQueueSubmit(queue_, 1, &work, VK_NULL_HANDLE));
+  check(vkQueueWaitIdle(queue_));
+}
+
+Gpu::Buffer Gpu::upload(const void* data, size_t bytes) {
+  const Buffer buffer = allocate(bytes);
+  for (size_t done = 0; done < bytes; done += kStagingBytes) {
+    const VkBufferCopy piece{0, done, std::min(kStagingBytes, bytes - done)};
+    std::memcpy(staged_, static_cast<const char*>(data) + done, piece.size);
+    submit([&] { vkCmdCopyBuffer(commands_, staging_.handle, buffer.handle, 1, &piece); });
+  }
+  return buffer;
+}
+
+std::vector<float> Gpu::download(const Buffer& buffer) {
+  std::vector<float> values(buffer.bytes / sizeof(float));
+  for (size_t done = 0; done < buffer.bytes; done += kStagingBytes) {
+    const VkBufferCopy piece{done, 0, std::min(kStagingBytes, buffer.bytes - done)};
+    submit([&] { vkCmdCopyBuffer(commands_, buffer.handle, staging_.handle, 1, &piece); });
+    std::memcpy(&values[done / sizeof(float)], staged_, piece.size);
+  }
+  return values;
+}
+
+const Gpu::Pipeline& Gpu::pipeline_for(const vkbench_pass& pass) {
+  const auto [entry, is_new] = pipelines_.try_emplace(pass.pipeline_key);
+  Pipeline& pipeline = entry->second;
+  if (!is_new) return pipeline;
+
+  std::vector<VkDescriptorSetLayoutBinding> bindings;
+  for (uint32_t i = 0; i < pass.binding_count; ++i)
+    bindings.push_back({i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT, nullptr});
+  const VkDescriptorSetLayoutCreateInfo set{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0,
+                                            pass.binding_count, bindings.data()};
+  check(vkCreateDescriptorSetLayout(device_, &set, nullptr, &pipeline.set_layout));
+  const VkPushConstantRange push{VK_SHADER_STAGE_COMPUTE_BIT, 0, pass.push_bytes};
+  const VkPipelineLayoutCreateInfo layout{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
+                                          nullptr,
+                                          0,
+                                          1,
+                                          &pipeline.set_layout,
+                                          pass.push_bytes > 0 ? 1U : 0U,
+                                          &push};
+  check(vkCreatePipelineLayout(device_, &layout, nullptr, &pipeline.layout));
+
+  std::vector<VkSpecializationMapEntry> constants;
+  for (uint32_t i = 0; i < pass.constant_count; ++i) constants.push_back({pass.constant_ids[i], 4 * i, 4});
+  const VkSpecializationInfo specialisation{pass.constant_count, constants.data(),
+                                            sizeof(uint32_t) * pass.constant_count, pass.constant_values};
+  auto subgroup = typed<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
+  subgroup.requiredSubgroupSize = pass.subgroup_size;
+  const VkShaderModuleCreateInfo code{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, pass.spirv_bytes,
+                                      pass.spirv};
+  VkShaderModule shader = VK_NULL_HANDLE;
+  check(vkCreateShaderModule(device_, &code, nullptr, &shader));
+  const VkPipelineShaderStageCreateInfo stage{
+      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
+      pass.subgroup_size != 0 && controls_subgroups_ ? &subgroup : nullptr,
+      pass.subgroup_size != 0 ? VkFlags{VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT} : 0,
+      VK_SHADER_STAGE_COMPUTE_BIT,
+      shader,
+      pass.entry,
+      &specialisation};
+  const VkComputePipelineCreateInfo create{
+      VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, 0, stage, pipeline.layout, VK_NULL_HANDLE, 0};
+  const VkResult created = vkCreateComputePipelines(device_, VK_NULL_HANDLE, 1, &create, nullptr, &pipeline.handle);
+  vkDestroyShaderModule(device_, shader, nullptr);
+  check(created);
+  return pipeline;
+}
+
+Gpu::Bound Gpu::bind(const vkbench_plan& plan, const std::vector<Buffer>& sources, const Buffer& result) {
+  std::vector<Buffer> scratch;
+  for (uint32_t i = 0; i < plan.scratch_count; ++i) {
+    const Buffer& buffer = scratch.emplace_back(allocate(plan.scratch[i].bytes));
+    if (plan.scratch[i].zeroed != 0) submit([&] { vkCmdFillBuffer(commands_, buffer.handle, 0, VK_WHOLE_SIZE, 0); });
+  }
+  Bound bound{plan, {}};
+  for (uint32_t i = 0; i < plan.pass_count; ++i) {
+    const vkbench_pass& pass = plan.passes[i];
+    const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, descriptors_,
+                                                 1, &pipeline_for(pass).set_layout};
+    check(vkAllocateDescriptorSets(device_, &allocation, &bound.sets.emplace_back()));
+    for (uint32_t binding = 0; binding < pass.binding_count; ++binding) {
+      const auto [kind, index] = pass.bindings[binding];
+      const Buffer& buffer = kind == VKBENCH_RESULT   ? result
+                             : kind == VKBENCH_SOURCE ? sources.at(index)
+                                                      : scratch.at(index);
+      const VkDescriptorBufferInfo range{buffer.handle, 0, VK_WHOLE_SIZE};
+      const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
+                                       nullptr,
+                                       bound.sets.back(),
+                                       binding,
+                                       0,
+                                       1,
+                                       VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
+                                       nullptr,
+                                       &range,
+                                       nullptr};
+      vkUpdateDescriptorSets(device_, 1, &write, 0, nullptr);
+    }
+  }
+  return bound;
+}
+
+double Gpu::run(const Bound& bound, uint32_t times) {
+  const auto record_plan = [&] {
+    for (uint32_t i = 0; i < bound.plan.pass_count; ++i) {
+      const vkbench_pass& pass = bound.plan.passes[i];
+      const Pipeline& pipeline = pipeline_for(pass);
+      vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
+      vkCmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout, 0, 1, &bound.sets[i], 0,
+                              nullptr);
+      if (pass.push_bytes > 0)
+        vkCmdPushConstants(commands_, pipeline.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, pass.push_bytes, pass.push);
+      vkCmdDispatch(commands_, pass.groups[0], pass.groups[1], pass.groups[2]);
+      barrier(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, kShaderAccess);
+    }
+  };
+  submit([&] {
+    vkCmdResetQueryPool(commands_, timestamps_, 0, 2);
+    // Untimed, to fill the caches.
+    if (times > 1) record_plan();
+    vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, 0);
+    for (uint32_t i = 0; i < times; ++i) record_plan();
+    vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, 1);
+  });
+  std::array<uint64_t, 2> ticks{};
+  check(vkGetQueryPoolResults(device_, timestamps_, 0, 2, sizeof ticks, ticks.data(), sizeof ticks[0],
+                              VK_QUERY_RESULT_64_BIT | VK_QUERY_RESULT_WAIT_BIT));
+  return static_cast<double>((ticks[1] - ticks[0]) & timestamp_mask_) * microseconds_per_tick_ / times;
+}

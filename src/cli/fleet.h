@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/options.h"
+
+namespace vkb {
+
+// Splitting the work: --shard, and --device all.
+struct FleetOptions {
+  void declare(Flags& flags);
+
+  // For --device all: runs this command once for each GPU, side by side, and prints their results. GPUs of one kind
+  // share the cases. Nothing, having done nothing, for any other --device.
+  std::optional<ExitCode> spread(const CommonOptions& common) const;
+  // Every Nth case in the order of their texts, so the order of the arguments does not matter. It may be empty.
+  Workload share_of(Workload workload) const;
+
+  std::string shard = "1/1";
+};
+
+}  // namespace vkb

@@ -1,0 +1,89 @@
+#include "cli/table_options.h"
+
+#include <algorithm>
+
+#include "cli/console.h"
+#include "core/text.h"
+#include "table/assembly.h"
+#include "table/translation.h"
+
+namespace vkb {
+namespace {
+
+TableRequest request_for(const SeriesFilter& filter, Database& database) {
+  TableRequest request{filter.cache.value_or(CacheMode::Warm), filter.precision};
+  std::set<SeriesKey> keys;
+  for (const DeviceInfo& device : TableRows(database).drivers()) {
+    database.select(device);
+    for (const std::string& text : TableRows(database).chosen_cases(request.cache)) keys.insert({device.key(), text});
+  }
+  if (keys.empty())
+    throw check_error("no winner with a {} cache is stored; `vkbench run` finds some", name_of(request.cache));
+  std::set<std::string> devices;
+  std::set<std::string> cases;
+  for (const SeriesKey& key : SeriesFilter{filter.device, filter.ops, filter.cases}.select(keys)) {
+    devices.insert(key.device_key);
+    cases.insert(key.case_text);
+  }
+  request.wants_device = [devices](const DeviceInfo& device) { return devices.contains(device.key()); };
+  request.wants_case = [cases](const std::string& text) { return cases.contains(text); };
+  return request;
+}
+
+std::vector<DeviceInfo> local_devices() {
+  try {
+    return Worker().list_devices();
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+void verify_here(Database& database, const TableRequest& request) {
+  for (const DeviceInfo& device : local_devices()) {
+    const std::vector<RangeRequest> ranges = unverified_ranges(database, request, device);
+    if (ranges.empty()) continue;
+    print_note(fmt::format("Verifying the shapes around the winners on {}", device.name));
+    Worker worker({.timing = false});
+    worker.open(device);
+    database.begin_run("export", {});
+    Workbench bench(worker, 0, console_progress(std::make_shared<std::string>()));
+    verify_ranges(bench, database, ranges);
+  }
+}
+
+}  // namespace
+
+void TableOptions::declare(Flags& flags) {
+  flags.toggle("--stored-only", stored_only,
+               "For table, header and json: verify no further ranges on this machine's GPUs");
+}
+
+lookup::Contents TableOptions::contents(const SeriesOptions& series, Database& database) const {
+  TableRequest request = request_for(series.filter(), database);
+  if (!stored_only) verify_here(database, request);
+  request.note = print_note;
+  lookup::Contents table = assemble_table(database, request);
+  for (const lookup::Section& section : table.sections) {
+    size_t entries = 0;
+    size_t ranges = 0;
+    double worst = 1;
+    for (const lookup::Family& family : section.families) {
+      for (const lookup::Entry& entry : family.entries) {
+        ++entries;
+        ranges +=
+            std::ranges::any_of(entry.spans, [](const lookup::Span& span) { return span.low < span.high; }) ? 1 : 0;
+        worst = std::max(worst, entry.worst_slowdown);
+      }
+    }
+    const bool is_default = section.audience.kind != lookup::Audience::Kind::Device;
+    print_note(fmt::format("{}: {} entries, {} with a range of shapes{}", audience_title(section.audience), entries,
+                           ranges,
+                           is_default    ? fmt::format("; at worst {:.2f} times a measured device's best", worst)
+                           : ranges == 0 ? "; `run --ranges` on that device verifies them"
+                                         : ""));
+  }
+  if (table.recipes.empty()) throw check_error("no stored winner can go into a table");
+  return table;
+}
+
+}  // namespace vkb

@@ -1,0 +1,82 @@
+#include <algorithm>
+#include <cstdio>
+
+#include "lookup/fault.h"
+#include "lookup/tuning.h"
+
+struct vkbench_tuning : vkb::lookup::Tuning {
+  using Tuning::Tuning;
+};
+
+namespace {
+
+using vkb::lookup::Fault;
+
+// Not a string: reporting a lack of memory must not need any.
+thread_local std::array<char, 1024> last_error;
+
+template <class Action>
+vkbench_status guarded(Action action) noexcept {
+  const auto failed = [](vkbench_status status, const char* message) {
+    std::snprintf(last_error.data(), last_error.size(), "%s", message);
+    return status;
+  };
+  try {
+    return action();
+  } catch (const Fault& fault) {
+    return failed(fault.status, fault.what());
+  } catch (const std::bad_alloc&) {
+    return failed(VKBENCH_ERROR_MEMORY, "out of memory");
+  } catch (const std::exception& error) {
+    return failed(VKBENCH_ERROR_OPEN, error.what());
+  }
+}
+
+void require(bool given, const char* what) {
+  if (!given) throw Fault(VKBENCH_ERROR_ARGUMENT, std::string(what) + " is null");
+}
+
+vkb::lookup::Device copy_of(const vkbench_device& device) {
+  require(device.name != nullptr && device.driver_info != nullptr, "the device's name or driver_info");
+  require(device.properties != nullptr || device.property_count == 0, "properties");
+  vkb::lookup::Device copy{device.name, device.driver_info, {}};
+  copy.driver_info.erase(copy.driver_info.find_last_not_of(" \t\r\n") + 1);
+  copy.driver_info.erase(0, copy.driver_info.find_first_not_of(" \t\r\n"));
+  for (const vkbench_property& property : std::span(device.properties, device.property_count)) {
+    require(property.name != nullptr, "a property's name");
+    copy.properties[property.name] = property.value;
+  }
+  return copy;
+}
+
+}  // namespace
+
+vkbench_status vkbench_open(const char* const* paths, size_t path_count, const vkbench_device* device,
+                            vkbench_tuning** tuning) {
+  return guarded([&] {
+    require(tuning != nullptr, "tuning");
+    *tuning = nullptr;
+    require(device != nullptr, "device");
+    require(path_count == 0 || (paths != nullptr && std::count(paths, paths + path_count, nullptr) == 0), "a path");
+    *tuning = new vkbench_tuning({paths, paths + path_count}, copy_of(*device));
+    return VKBENCH_OK;
+  });
+}
+
+vkbench_status vkbench_lookup(const vkbench_tuning* tuning, const char* case_text, uint32_t flags, vkbench_plan* plan) {
+  return guarded([&] {
+    require(tuning != nullptr && case_text != nullptr && plan != nullptr, "tuning, case_text or plan");
+    if (flags >= 2 * VKBENCH_ALLOW_OVERWRITE)
+      throw Fault(VKBENCH_ERROR_ARGUMENT, "this library does not know one of the flags");
+    return tuning->find(case_text, flags, *plan) ? VKBENCH_OK : VKBENCH_NO_MATCH;
+  });
+}
+
+void vkbench_close(vkbench_tuning* tuning) { delete tuning; }
+
+const char* vkbench_last_error() { return last_error.data(); }
+
+const char* vkbench_match_name(vkbench_match match) {
+  static constexpr std::array names{"exact", "neighbour", "other_driver", "architecture", "vendor"};
+  return static_cast<size_t>(match) < names.size() ? names[match] : "unknown";
+}

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <string_view>
+
+#include "lookup/contents.h"
+
+// Case strings, read without allocating.
+namespace vkb::lookup {
+
+using Slots = std::array<int64_t, kMaxSlots>;
+
+// Stands for a word, in any letter case.
+int64_t word_code(std::string_view word);
+
+// Reads the cases of one op.
+class CaseReader {
+ public:
+  // Throws a Fault if the keys take more than kMaxSlots.
+  explicit CaseReader(OpKeys op);
+
+  const OpKeys& op() const { return op_; }
+  size_t slot_count() const { return first_slots_.back(); }
+  bool reads(std::string_view text) const;
+  // Throws a Fault that names what is wrong.
+  Slots read(std::string_view text) const;
+
+ private:
+  size_t find_key(std::string_view name, size_t expected) const;
+
+  OpKeys op_;
+  std::vector<size_t> first_slots_;
+  Slots defaults_{};
+};
+
+}  // namespace vkb::lookup

@@ -1,0 +1,108 @@
+#include "lookup/tuning.h"
+
+#include <algorithm>
+
+#include "lookup/fault.h"
+
+namespace vkb::lookup {
+namespace {
+
+bool is_allowed(const Recipe& recipe, uint32_t flags) {
+  return (!recipe.is_f16 || (flags & VKBENCH_ALLOW_F16) != 0) &&
+         (!recipe.changes_inputs || (flags & VKBENCH_ALLOW_OVERWRITE) != 0);
+}
+
+void describe(const Entry& entry, vkbench_plan& plan) {
+  plan.tuned_case = entry.tuned_case.c_str();
+  plan.median_us = entry.median_us;
+  plan.nmse = entry.nmse;
+  plan.worst_slowdown = entry.worst_slowdown;
+  plan.devices = entry.devices;
+  plan.overflows = entry.overflows;
+}
+
+}  // namespace
+
+Tuning::Tuning(const std::vector<std::string>& paths, Device device) : device_(std::move(device)) {
+  for (uint32_t table = 0; table < paths.size(); ++table) {
+    TableFile& file = files_.emplace_back(paths[table]);
+    for (Section& section :
+         file.sections([&](const Audience& audience) { return device_.match(audience).has_value(); })) {
+      const vkbench_match match = *device_.match(section.audience);
+      file.naming_file([&] {
+        for (Family& family : section.families) add(std::move(family), match, table);
+      });
+      for (Failure& failure : section.failures) failures_.emplace(failure.variant, std::move(failure.case_text));
+    }
+  }
+  for (OpShelves& op : ops_) std::ranges::stable_sort(op.shelves, {}, &Shelf::match);
+}
+
+void Tuning::add(Family family, vkbench_match match, uint32_t table) {
+  CaseReader reader(family.op);
+  const auto known =
+      std::ranges::find_if(ops_, [&](const OpShelves& op) { return op.readers.front().reads(family.op.name); });
+  OpShelves& op = known == ops_.end() ? ops_.emplace_back() : *known;
+  const size_t index = std::ranges::find(op.readers, family.op, &CaseReader::op) - op.readers.begin();
+  if (index == op.readers.size()) op.readers.push_back(std::move(reader));
+  op.shelves.push_back({match, table, index, ShapeIndex(std::move(family), op.readers[index].slot_count())});
+}
+
+// A variant that failed anywhere on this device is trusted only at the very shapes where it passed there.
+bool Tuning::is_known_to_fail(const Recipe& recipe, vkbench_match match, bool at_tuned_shape,
+                              const Request& request) const {
+  const auto [first, last] = failures_.equal_range(recipe.variant);
+  return std::any_of(first, last, [&](const auto& entry) {
+    return !at_tuned_shape || match > VKBENCH_MATCH_OTHER_DRIVER || request.reader.read(entry.second) == request.slots;
+  });
+}
+
+std::optional<int64_t> Tuning::take_from(const Shelf& shelf, const Request& request, int64_t limit,
+                                         vkbench_plan& plan) const {
+  ShapeIndex::Rank after;
+  while (const auto rank = shelf.index.nearest(request.slots, (request.flags & VKBENCH_ALLOW_F16) != 0, after)) {
+    const int64_t cost = 2 * rank->distance + (rank->for_f32 ? 1 : 0);
+    if (cost >= limit) break;
+    after = *rank;
+    const Entry& entry = shelf.index.entry(*rank);
+    if (entry.overflows && (request.flags & VKBENCH_REFUSE_OVERFLOW) != 0) continue;
+    for (const uint32_t index : entry.recipes) {
+      const ReadyRecipe& ready = files_[shelf.table].recipe(index, device_);
+      if (!is_allowed(ready.recipe(), request.flags) ||
+          is_known_to_fail(ready.recipe(), shelf.match, rank->distance == 0, request) ||
+          !ready.plan(request.slots, entry.max_bytes, plan)) {
+        continue;
+      }
+      describe(entry, plan);
+      plan.table = shelf.table;
+      plan.match = shelf.match == VKBENCH_MATCH_EXACT && rank->distance > 0 ? VKBENCH_MATCH_NEIGHBOUR : shelf.match;
+      return cost;
+    }
+  }
+  return std::nullopt;
+}
+
+bool Tuning::find(std::string_view case_text, uint32_t flags, vkbench_plan& plan) const {
+  const auto op =
+      std::ranges::find_if(ops_, [&](const OpShelves& known) { return known.readers.front().reads(case_text); });
+  if (op == ops_.end()) return false;
+  size_t reader = 0;
+  Slots slots = op->readers[reader].read(case_text);
+  const Shelf* taken = nullptr;
+  int64_t cost = INT64_MAX;
+  for (const Shelf& shelf : op->shelves) {
+    if (taken && shelf.match != taken->match) break;
+    // A later table overrules an earlier one only with the tuned shape itself.
+    const int64_t limit = !taken || shelf.table == taken->table ? cost : cost > 1 ? 2 : 0;
+    if (limit == 0) break;
+    if (shelf.reader != reader) slots = op->readers[reader = shelf.reader].read(case_text);
+    if (!shelf.index.includes(slots)) continue;
+    if (const auto found = take_from(shelf, {op->readers[reader], slots, flags}, limit, plan)) {
+      taken = &shelf;
+      cost = *found;
+    }
+  }
+  return taken != nullptr;
+}
+
+}  // namespace vkb::lookup

@@ -1,0 +1,42 @@
+#pragma once
+
+#include "store/database.h"
+
+namespace vkb {
+
+struct VerifiedRange {
+  std::vector<Case> probes;  // The shapes at which the variant passed, the tuned one first.
+  bool overflows = false;    // At any of them.
+};
+
+struct FailedVariant {
+  std::string source_hash;
+  Config config;
+  std::string case_text;
+};
+
+// What a tuning table needs of a database. All but drivers() is about its selected device.
+class TableRows {
+ public:
+  explicit TableRows(Database& database) : database_(database), connection_(database.connection_) {}
+
+  // Each device under each driver version that has chosen a winner: by key, and then the latest first.
+  std::vector<DeviceInfo> drivers();
+  // Sorted. A case of a user's op may no longer parse.
+  std::vector<std::string> chosen_cases(CacheMode cache);
+  // Under any version of its driver.
+  std::vector<FailedVariant> failures();
+
+  // These hold for the present driver and shader compiler only.
+  std::optional<Measured> confirmed(const Case& shape, const Measured& variant);
+  std::optional<VerifiedRange> range(const Case& shape, const Measured& variant);
+  void add_range(const Case& shape, const Measured& variant, const VerifiedRange& range);
+
+ private:
+  std::vector<sql::Argument> arguments_for(const Case& shape, const Measured& variant) const;
+
+  Database& database_;
+  sql::Connection& connection_;
+};
+
+}  // namespace vkb

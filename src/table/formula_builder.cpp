@@ -1,0 +1,229 @@
+#include "table/formula_builder.h"
+
+#include <algorithm>
+#include <bit>
+
+#include "core/error.h"
+#include "core/expression_tree.h"
+
+namespace vkb {
+namespace {
+
+using lookup::Operator;
+using lookup::Step;
+
+bool is_real(const Term& term) { return std::holds_alternative<double>(term.value); }
+bool is_number(const Term& term) { return is_real(term) || std::holds_alternative<int64_t>(term.value); }
+bool is(const Term& term, int64_t constant) { return !term.varies() && term.value == Value(constant); }
+int64_t bits_of(const Term& term) {
+  return is_real(term) ? std::bit_cast<int64_t>(as_real(term.value)) : as_integer(term.value);
+}
+
+template <class T>
+uint16_t index_in(std::vector<T>& items, const T& item) {
+  const auto index = static_cast<size_t>(std::ranges::find(items, item) - items.begin());
+  if (index > UINT16_MAX) throw input_error("its expressions are too many for a table");
+  if (index == items.size()) items.push_back(item);
+  return static_cast<uint16_t>(index);
+}
+
+struct Translation {
+  std::string_view name;
+  Operator on_integers;
+  Operator on_reals = Operator::Count;
+  bool swapped = false;
+};
+
+constexpr auto kTranslations = std::to_array<Translation>({
+    {"+", Operator::Add, Operator::RealAdd},
+    {"-", Operator::Subtract, Operator::RealSubtract},
+    {"*", Operator::Multiply, Operator::RealMultiply},
+    {"/", Operator::Divide, Operator::RealDivide},
+    {"%", Operator::Remainder},
+    {"<", Operator::Less, Operator::RealLess},
+    {"<=", Operator::LessOrEqual, Operator::RealLessOrEqual},
+    {">", Operator::Less, Operator::RealLess, true},
+    {">=", Operator::LessOrEqual, Operator::RealLessOrEqual, true},
+    {"==", Operator::Equal, Operator::RealEqual},
+    {"!", Operator::Equal},
+    {"min", Operator::Min},
+    {"max", Operator::Max},
+    {"ceil_div", Operator::CeilDivide},
+    {"next_pow2", Operator::NextPow2},
+    {"ceil_log2", Operator::CeilLog2},
+    {"sqrt", Operator::Count, Operator::Sqrt},
+    {"pow", Operator::Count, Operator::Pow},
+});
+
+}  // namespace
+
+bool gives_real(Operator op) {
+  return op == Operator::ToReal || (op >= Operator::RealAdd && op <= Operator::RealDivide) || op == Operator::Sqrt ||
+         op == Operator::Pow;
+}
+
+size_t operand_count(Operator op) {
+  if (op <= Operator::Slot) return 0;
+  if (op == Operator::Select || op == Operator::Between) return 3;
+  return (op >= Operator::CeilLog2 && op <= Operator::FloatBits) || op == Operator::Sqrt ? 1 : 2;
+}
+
+uint16_t FormulaBuilder::add(const Step& step) { return index_in(steps_, step); }
+
+uint16_t FormulaBuilder::step_of(const Term& term) {
+  return term.step ? *term.step : add({Operator::Constant, index_in(numbers_, bits_of(term))});
+}
+
+Term FormulaBuilder::slot(size_t index, Value value) {
+  return {std::move(value), add({Operator::Slot, static_cast<uint16_t>(index)})};
+}
+
+Term FormulaBuilder::property(const std::string& name, int64_t value) {
+  return {value, add({Operator::Property, index_in(properties_, name)})};
+}
+
+Term FormulaBuilder::apply(Operator op, const Term& a, const Term& b, const Term& c) {
+  const bool scales = op == Operator::Multiply || op == Operator::Divide || op == Operator::CeilDivide;
+  if ((scales && is(b, 1)) || ((op == Operator::Add || op == Operator::Subtract) && is(b, 0))) return a;
+  if ((op == Operator::Multiply && is(a, 1)) || (op == Operator::Add && is(a, 0))) return b;
+  const int64_t bits = lookup::apply(op, bits_of(a), bits_of(b), bits_of(c));
+  const bool real = gives_real(op) || (op == Operator::Select && is_real(b));
+  Term result{real ? Value(std::bit_cast<double>(bits)) : Value(bits)};
+  if (a.varies() || b.varies() || c.varies()) result.step = add({op, step_of(a), step_of(b), step_of(c)});
+  return result;
+}
+
+Term FormulaBuilder::as_real_term(const Term& number) {
+  return is_real(number) ? number : apply(Operator::ToReal, number);
+}
+
+void FormulaBuilder::require(const Term& condition) {
+  if (as_integer(condition.value) == 0) throw std::logic_error("a recipe would refuse the shape that it was made for");
+  if (condition.step) index_in(guards_, *condition.step);
+}
+
+Value FormulaBuilder::pin(const Term& term) {
+  for (const Term& item : term.items) pin(item);
+  if (term.step) require(apply(is_real(term) ? Operator::RealEqual : Operator::Equal, term, {term.value}));
+  return term.value;
+}
+
+Term FormulaBuilder::choose(const Term& condition, const std::function<Term(bool)>& branch) {
+  const bool holds = as_integer(condition.value) != 0;
+  Term taken = branch(holds);
+  if (!condition.varies()) return taken;
+  std::optional<Term> other;
+  try {
+    other = branch(!holds);
+  } catch (const ExpressionFault&) {
+    other.reset();
+  }
+  if (other && is_number(taken) && taken.value.index() == other->value.index()) {
+    return apply(Operator::Select, condition, holds ? taken : *other, holds ? *other : taken);
+  }
+  require(holds ? condition : apply(Operator::Equal, condition));
+  return taken;
+}
+
+std::optional<Term> FormulaBuilder::call_on_numbers(std::string_view name, const Term& a, const Term& b) {
+  if (!is_number(a) || !is_number(b)) return std::nullopt;
+  if (name == "!=") return apply(Operator::Equal, *call_on_numbers("==", a, b));
+  if (name == "round_up" && !is_real(a) && !is_real(b))
+    return apply(Operator::Multiply, apply(Operator::CeilDivide, a, b), b);
+  const auto found = std::ranges::find(kTranslations, name, &Translation::name);
+  if (found == kTranslations.end()) return std::nullopt;
+  const Term& left = found->swapped ? b : a;
+  const Term& right = found->swapped ? a : b;
+  if (!is_real(a) && !is_real(b) && found->on_integers != Operator::Count)
+    return apply(found->on_integers, left, right);
+  if (found->on_reals == Operator::Count) return std::nullopt;
+  return apply(found->on_reals, as_real_term(left), operand_count(found->on_reals) == 1 ? Term{} : as_real_term(right));
+}
+
+Term FormulaBuilder::call(const ExpressionNode& node, std::vector<Term> operands) {
+  const std::string_view name = node.operation->name;
+  const Term& first = operands.front();
+  if (operands.size() <= 2 && std::ranges::any_of(operands, &Term::varies)) {
+    if (auto result = call_on_numbers(name, first, operands.size() == 2 ? operands[1] : Term{})) return *result;
+  }
+  std::vector<Value> values;
+  for (const Term& operand : operands) values.push_back(name == "[]" && values.empty() ? operand.value : pin(operand));
+  Term result{node.operation->apply(values)};
+  if (name == "[]" && !first.items.empty()) return first.items.at(as_integer(values[1]));
+  if (name != "has_shape" || first.shapes.empty()) return result;
+  return property(fmt::format("{}_{}x{}x{}", first.shapes, to_text(values[1]), to_text(values[2]), to_text(values[3])),
+                  as_integer(result.value));
+}
+
+Term FormulaBuilder::compile(const ExpressionNode& node, const Resolve& resolve) {
+  using Kind = ExpressionNode::Kind;
+  const auto operand = [&](size_t index) { return compile(node.operands[index], resolve); };
+  if (node.kind == Kind::Literal) return {node.value};
+  if (node.kind == Kind::Variable) return resolve(std::get<std::string>(node.value));
+  if (node.kind == Kind::Choice) return choose(operand(0), [&](bool holds) { return operand(holds ? 1 : 2); });
+  if (node.kind == Kind::Apply) {
+    std::vector<Term> operands;
+    for (size_t i = 0; i < node.operands.size(); ++i) operands.push_back(operand(i));
+    return call(node, std::move(operands));
+  }
+  // The left side settles an Or if it holds, and an And if it does not.
+  const bool is_or = node.kind == Kind::Or;
+  const Operator op = is_or ? Operator::Or : Operator::And;
+  const Term left = operand(0);
+  const bool settled = (as_integer(left.value) != 0) == is_or;
+  if (settled && !left.varies()) return {int64_t{is_or}};
+  try {
+    return apply(op, left, operand(1));
+  } catch (const ExpressionFault&) {
+    if (!settled) throw;
+    require(is_or ? left : apply(Operator::Equal, left));
+    return {int64_t{is_or}};
+  }
+}
+
+void FormulaBuilder::finish(lookup::Recipe& recipe) const {
+  recipe.guards = guards_;
+  std::vector<uint16_t*> references{&recipe.tensor_bytes};
+  const auto refer = [&](auto& indices) {
+    for (uint16_t& index : indices) references.push_back(&index);
+  };
+  refer(recipe.guards);
+  refer(recipe.scratch);
+  for (lookup::PassFormula& pass : recipe.passes) {
+    refer(pass.constants);
+    refer(pass.push);
+    refer(pass.groups);
+  }
+  // Operands that an operator lacks are step 0.
+  std::vector<bool> needed(steps_.size());
+  std::vector<bool> of_case(steps_.size());
+  needed[0] = true;
+  for (const uint16_t* reference : references) needed[*reference] = true;
+  for (size_t i = steps_.size(); i-- > 0;) {
+    if (needed[i] && steps_[i].op > Operator::Slot)
+      needed[steps_[i].a] = needed[steps_[i].b] = needed[steps_[i].c] = true;
+  }
+  for (size_t i = 0; i < steps_.size(); ++i) {
+    const Step& step = steps_[i];
+    of_case[i] = step.op == Operator::Slot ||
+                 (step.op > Operator::Slot && (of_case[step.a] || of_case[step.b] || of_case[step.c]));
+  }
+
+  std::vector<uint16_t> renumbered(steps_.size());
+  for (const bool case_part : {false, true}) {
+    recipe.device_steps = static_cast<uint32_t>(recipe.steps.size());
+    for (size_t i = 0; i < steps_.size(); ++i) {
+      if (!needed[i] || of_case[i] != case_part) continue;
+      Step step = steps_[i];
+      if (step.op == Operator::Constant) step.a = index_in(recipe.numbers, numbers_[step.a]);
+      if (step.op == Operator::Property) step.a = index_in(recipe.properties, properties_[step.a]);
+      if (step.op > Operator::Slot) step = {step.op, renumbered[step.a], renumbered[step.b], renumbered[step.c]};
+      renumbered[i] = static_cast<uint16_t>(recipe.steps.size());
+      recipe.steps.push_back(step);
+    }
+  }
+  if (recipe.steps.size() > lookup::kMaxSteps) throw input_error("its expressions are too many for a table");
+  for (uint16_t* reference : references) *reference = renumbered[*reference];
+}
+
+}  // namespace vkb

@@ -1,0 +1,74 @@
+#include "table/open_tables.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "lookup/fault.h"
+#include "lookup/table_file.h"
+#include "ops/registry.h"
+#include "table/translation.h"
+
+namespace vkb {
+namespace {
+
+void check(vkbench_status status) {
+  if (status < 0)
+    throw Error(status == VKBENCH_ERROR_MEMORY ? ExitCode::Environment : ExitCode::BadInput, vkbench_last_error());
+}
+
+std::vector<lookup::Section> all_sections(const std::vector<std::string>& paths) {
+  std::vector<lookup::Section> sections;
+  try {
+    for (const std::string& path : paths) {
+      std::ranges::move(lookup::TableFile(path).sections([](auto&) { return true; }), std::back_inserter(sections));
+    }
+  } catch (const lookup::Fault& fault) {
+    throw input_error("{}", fault.what());
+  }
+  return sections;
+}
+
+}  // namespace
+
+OpenTables::OpenTables(const std::vector<std::string>& paths, const DeviceInfo& device)
+    : tuning_(nullptr, vkbench_close) {
+  const lookup::Device known = lookup_device(device);
+  std::vector<vkbench_property> properties;
+  for (const auto& [name, value] : known.properties) properties.push_back({name.c_str(), value});
+  std::vector<const char*> names;
+  for (const std::string& path : paths) names.push_back(path.c_str());
+  const vkbench_device described{known.name.c_str(), known.driver_info.c_str(), properties.data(), properties.size()};
+  vkbench_tuning* opened = nullptr;
+  check(vkbench_open(names.data(), names.size(), &described, &opened));
+  tuning_.reset(opened);
+}
+
+std::optional<vkbench_plan> OpenTables::find(const std::string& case_text, uint32_t flags) const {
+  vkbench_plan plan{};
+  const vkbench_status status = vkbench_lookup(tuning_.get(), case_text.c_str(), flags, &plan);
+  check(status);
+  return status == VKBENCH_OK ? std::optional(plan) : std::nullopt;
+}
+
+std::vector<DeviceInfo> table_devices(const std::vector<std::string>& paths) {
+  std::vector<DeviceInfo> devices;
+  for (const lookup::Section& section : all_sections(paths)) {
+    if (section.audience.kind != lookup::Audience::Kind::Device) continue;
+    const DeviceInfo device = Json::parse(section.audience.description);
+    if (std::ranges::count(devices, device.key(), &DeviceInfo::key) == 0) devices.push_back(device);
+  }
+  return devices;
+}
+
+bool table_has_own_op(const std::vector<std::string>& paths, const std::string& op) {
+  if (std::ranges::any_of(all_ops(), [&](const Op* builtin) { return lower(builtin->name()) == lower(op); }))
+    return false;
+  return std::ranges::any_of(all_sections(paths), [&](const lookup::Section& section) {
+    return std::ranges::any_of(section.families,
+                               [&](const lookup::Family& family) { return lower(family.op.name) == lower(op); });
+  });
+}
+
+}  // namespace vkb

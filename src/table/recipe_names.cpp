@@ -1,0 +1,113 @@
+#include "table/recipe_names.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "ops/registry.h"
+#include "table/translation.h"
+
+namespace vkb {
+namespace {
+
+using lookup::Operator;
+
+Term list_of(std::vector<Term> items) {
+  IntList values;
+  for (const Term& item : items) values.push_back(std::get<int64_t>(item.value));
+  return {values, {}, std::move(items)};
+}
+
+}  // namespace
+
+RecipeNames::RecipeNames(FormulaBuilder& builder, const Variants& variants, const Config& config,
+                         const std::vector<std::string>& free_keys)
+    : builder_(builder), variants_(variants), concrete_(variants.scope_for(config)) {
+  const Op& op = find_op(variants.shape().op());
+  const auto scaling = free_keys.empty() ? std::nullopt : op.scaling(variants.shape());
+  add_keys(free_keys);
+  const Signature tensors = op.signature(variants.shape());
+  for (size_t i = 0; i <= tensors.sources.size(); ++i) {
+    const bool is_dst = i == tensors.sources.size();
+    add_tensor(is_dst ? "dst" : fmt::format("src{}", i), is_dst ? tensors.dst : tensors.sources[i],
+               scaling ? &scaling->tensors.at(i) : nullptr);
+  }
+  if (!scaling) {
+    // The op's variables may hide its keys.
+    for (const CaseKey& key : op.keys()) terms_.erase(key.name);
+    return;
+  }
+  for (const std::string& rule : scaling->rules) builder_.require(of(Expression(rule)));
+  for (const auto& [name, text] : scaling->variables) terms_[name] = of(Expression(text));
+}
+
+void RecipeNames::add_keys(const std::vector<std::string>& free_keys) {
+  const Case& shape = variants_.shape();
+  size_t slot = 0;
+  for (const lookup::Key& key : op_keys(shape.op()).keys) {
+    const Value& value = shape.value(key.name);
+    if (std::ranges::count(free_keys, key.name) == 0) {
+      terms_[key.name] = {value};
+    } else if (const auto* list = std::get_if<IntList>(&value)) {
+      std::vector<Term> items;
+      for (const int64_t item : *list) items.push_back(builder_.slot(slot + items.size(), item));
+      terms_[key.name] = list_of(std::move(items));
+    } else {
+      terms_[key.name] = builder_.slot(slot, value);
+    }
+    slot += key.fallback.size();
+  }
+}
+
+void RecipeNames::add_tensor(const std::string& name, const Layout& layout, const Scaling::Extents* extents) {
+  Term bytes{layout.buffer_bytes()};
+  if (extents && !layout.absent()) {
+    std::vector<Term> ne(4, Term{int64_t{1}});
+    for (size_t axis = 0; axis < extents->ne.size(); ++axis) ne[axis] = of(Expression(extents->ne[axis]));
+    const Term block_length{layout.type->block_length};
+    const Term block_bytes{layout.type->block_bytes};
+    if (layout.type->block_length > 1)
+      builder_.require(builder_.apply(Operator::Equal, builder_.apply(Operator::Remainder, ne[0], block_length)));
+    const Term row = extents->stored_row.empty() ? ne[0] : of(Expression(extents->stored_row));
+    std::vector<Term> stride{{int64_t{1}}, builder_.apply(Operator::Divide, row, block_length)};
+    for (size_t axis = 1; axis < ne.size(); ++axis)
+      stride.push_back(builder_.apply(Operator::Multiply, stride.back(), ne[axis]));
+    std::vector<Term> nb;
+    for (const Term& blocks : stride) nb.push_back(builder_.apply(Operator::Multiply, blocks, block_bytes));
+    bytes = nb.back();
+    stride.pop_back();
+    nb.pop_back();
+    for (auto& [suffix, items] : {std::pair(".ne", ne), std::pair(".nb", nb), std::pair(".stride", stride)}) {
+      const Term& term = terms_[name + suffix] = list_of(items);
+      if (term.value != *concrete_.find(name + suffix)) {
+        throw std::logic_error(fmt::format("the scaling of {} disagrees with its signature on {}{}",
+                                           variants_.shape().text(), name, suffix));
+      }
+    }
+  }
+  builder_.require(builder_.apply(Operator::LessOrEqual, bytes, of("device.max_buffer_bytes")));
+  tensor_bytes_ = builder_.apply(Operator::Add, tensor_bytes_, bytes);
+}
+
+Term RecipeNames::of(const Expression& expression) {
+  return builder_.compile(expression, [&](const std::string& name) { return of(name); });
+}
+
+Term RecipeNames::of(const std::string& name) {
+  if (const auto known = terms_.find(name); known != terms_.end()) return known->second;
+  const Value* found = concrete_.find(name);
+  // A property that the device does not list is 0, as in DeviceInfo.
+  const Value value = found ? *found : Value(int64_t{0});
+  if (constexpr std::string_view prefix = "device."; name.starts_with(prefix)) {
+    if (const auto* number = std::get_if<int64_t>(&value))
+      return builder_.property(name.substr(prefix.size()), *number);
+    return {value, {}, {}, std::holds_alternative<IntList>(value) ? name.substr(prefix.size()) : ""};
+  }
+  for (const auto* definitions : {&variants_.kernel().derived, &variants_.kernel().constants}) {
+    const auto definition = std::ranges::find(*definitions, name, &Definition::name);
+    if (definition != definitions->end()) return terms_[name] = of(definition->value);
+  }
+  return {value};
+}
+
+}  // namespace vkb

@@ -1,0 +1,30 @@
+#pragma once
+
+#include "kernel/planner.h"
+#include "lookup/contents.h"
+
+namespace vkb {
+
+// Makes the recipes of a table, and keeps each distinct recipe and module once.
+class Recipes {
+ public:
+  // The index of the recipe that gives `plan` at this shape. It holds at other shapes as far as `free_keys` vary, which
+  // must be among the sizes and scalars of the op's Scaling. An input error if a table cannot hold the plan.
+  uint32_t add(const Variants& variants, const Config& config, const Plan& plan,
+               const std::vector<std::string>& free_keys);
+  size_t size() const { return recipes_.size(); }
+  void move_to(lookup::Contents& contents) &&;
+
+ private:
+  uint32_t module_of(const std::vector<uint32_t>& spirv);
+
+  std::vector<lookup::Recipe> recipes_;
+  std::vector<lookup::Module> modules_;
+  std::map<std::string, uint32_t> recipe_indices_;
+  std::map<std::vector<uint32_t>, uint32_t> module_indices_;
+};
+
+// The sources and the result together, as a recipe counts them.
+int64_t tensor_bytes(const Case& shape);
+
+}  // namespace vkb

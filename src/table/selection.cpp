@@ -1,0 +1,142 @@
+#include "table/selection.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "core/statistics.h"
+#include "kernel/own_ops.h"
+#include "ops/registry.h"
+#include "table/portable_default.h"
+#include "table/translation.h"
+
+namespace vkb {
+namespace {
+
+using Kind = lookup::Audience::Kind;
+using VariantKey = std::pair<std::string, Config>;
+
+VariantKey key_of(const Measured& variant) { return {variant.kernel->source_hash, variant.config}; }
+
+Selection own_winners(Database& database, const DeviceInfo& device, const TableRequest& request) {
+  database.select(device);
+  Selection selection{audience_of(device, Kind::Device), {device}, {}, TableRows(database).failures()};
+  for (const std::string& text : TableRows(database).chosen_cases(request.cache)) {
+    if (!request.wants_case(text)) continue;
+    Case shape;
+    try {
+      shape = parse_case(text);
+    } catch (const Error& error) {
+      request.note(fmt::format("Left out: {}", error.what()));
+      continue;
+    }
+    for (const Precision precision : {Precision::F32, Precision::F16}) {
+      if (precision == Precision::F16 && request.precision == Precision::F32) continue;
+      const auto choice = database.best({shape, request.cache}, precision);
+      if (!choice || choice->driver != device.driver_version) continue;
+      // The f32 entry answers for f16 too.
+      const auto* last = selection.picks.empty() ? nullptr : &selection.picks.back().front();
+      if (last && last->shape == shape && last->variant.is(choice->winner)) continue;
+      if (fits_its_op(*choice->winner.kernel)) {
+        selection.picks.push_back({{shape, precision, choice->winner}});
+      } else {
+        request.note(fmt::format("Left out: {} was tuned for an earlier definition of its op", text));
+      }
+    }
+  }
+  return selection;
+}
+
+std::vector<Pick> ranked_defaults(Database& database, const std::vector<const Selection*>& members,
+                                  const Question& question, Precision precision, const std::set<VariantKey>& failed) {
+  std::map<VariantKey, std::pair<Measured, std::vector<std::optional<double>>>> measured;
+  for (size_t i = 0; i < members.size(); ++i) {
+    database.select(members[i]->devices.front());
+    std::vector<Measured> known = database.known(question);
+    // Last, so that a winner's confirmed time replaces its screening time.
+    for (const auto& picks : members[i]->picks) {
+      if (picks.front().shape == question.shape) known.push_back(picks.front().variant);
+    }
+    for (const Measured& variant : known) {
+      if (!variant.outcome.ok() || !serves(variant.precision, precision) || !fits_its_op(*variant.kernel)) continue;
+      auto& [example, times] = measured[key_of(variant)];
+      example = variant;
+      times.resize(members.size());
+      times[i] = median(variant.outcome.samples_us);
+    }
+  }
+  std::vector<Measured> candidates;
+  TimesByDevice times;
+  for (const auto& [key, entry] : measured) {
+    candidates.push_back(entry.first);
+    times.push_back(entry.second);
+  }
+  std::vector<Pick> picks;
+  for (const auto& [candidate, worst_slowdown] : rank_defaults(times)) {
+    if (!failed.contains(key_of(candidates[candidate])))
+      picks.push_back({question.shape, precision, candidates[candidate], worst_slowdown, members.size()});
+  }
+  // One device's default is its winner, which beat the rest in a fairer race than screening.
+  if (members.size() == 1) {
+    const auto stored = database.best(question, precision);
+    const auto winner =
+        std::ranges::find_if(picks, [&](const Pick& pick) { return stored && pick.variant.is(stored->winner); });
+    if (winner != picks.end()) picks = {{question.shape, precision, stored->winner}};
+  }
+  return picks;
+}
+
+Selection defaults_of(Database& database, const std::vector<const Selection*>& group, Kind kind,
+                      const std::set<VariantKey>& failed, CacheMode cache) {
+  Selection selection{audience_of(group.front()->devices.front(), kind), {}};
+  std::map<std::pair<std::string, Precision>, Case> questions;
+  for (const Selection* member : group) {
+    selection.devices.push_back(member->devices.front());
+    for (const auto& picks : member->picks)
+      questions.emplace(std::pair(picks.front().shape.text(), picks.front().won), picks.front().shape);
+  }
+  for (const auto& question : questions) {
+    std::vector<const Selection*> members = group;
+    std::erase_if(members, [&](const Selection* member) {
+      return std::ranges::none_of(member->picks, [&](auto& picks) { return picks.front().shape == question.second; });
+    });
+    // Another architecture's winner is no default: it may be many times slower than the best.
+    if (kind == Kind::Vendor && members.size() < 2) continue;
+    auto picks = ranked_defaults(database, members, {question.second, cache}, question.first.second, failed);
+    if (!picks.empty()) selection.picks.push_back(std::move(picks));
+  }
+  return selection;
+}
+
+}  // namespace
+
+std::vector<Selection> select_for_table(Database& database, const TableRequest& request) {
+  std::vector<Selection> selections;
+  // By vendor. What fails on one of its devices is no default for any.
+  std::map<int64_t, std::set<VariantKey>> failed;
+  for (const DeviceInfo& device : database.devices()) {
+    database.select(device);
+    for (const FailedVariant& failure : TableRows(database).failures())
+      failed[device.property("vendor_id")].emplace(failure.source_hash, failure.config);
+  }
+  for (const DeviceInfo& device : TableRows(database).drivers()) {
+    if (request.wants_device(device)) selections.push_back(own_winners(database, device, request));
+  }
+
+  std::vector<Selection> defaults;
+  for (const Kind kind : {Kind::Architecture, Kind::Vendor}) {
+    std::map<std::string, std::vector<const Selection*>> groups;
+    std::set<std::string> seen;
+    for (const Selection& own : selections) {
+      const DeviceInfo& device = own.devices.front();
+      if (seen.insert(device.key()).second) groups[audience_title(audience_of(device, kind))].push_back(&own);
+    }
+    for (const auto& [title, group] : groups) {
+      Selection shared = defaults_of(database, group, kind, failed[group.front()->audience.vendor_id], request.cache);
+      if (!shared.picks.empty()) defaults.push_back(std::move(shared));
+    }
+  }
+  selections.insert(selections.end(), defaults.begin(), defaults.end());
+  return selections;
+}
+
+}  // namespace vkb

@@ -1,0 +1,34 @@
+#pragma once
+
+#include "core/case.h"
+#include "core/device_info.h"
+#include "core/outcome.h"
+#include "lookup/case_slots.h"
+#include "lookup/device.h"
+
+// vkbench's cases and devices in the terms of the lookup library.
+namespace vkb {
+
+lookup::OpKeys op_keys(const std::string& op);
+lookup::Slots slots_of(const Case& shape);
+
+// A key's value, or one element of it.
+struct SlotName {
+  std::string key;
+  size_t element = 0;
+  lookup::Key::Kind kind = lookup::Key::Kind::Integer;
+
+  // "m" or "ne[1]"
+  std::string text() const;
+};
+std::vector<SlotName> slot_names(const lookup::OpKeys& op);
+Case with_size(const Case& shape, const SlotName& slot, int64_t size);
+
+// Matrix shapes become properties such as coopmat_f16_16x8x16.
+lookup::Device lookup_device(const DeviceInfo& device);
+lookup::Audience audience_of(const DeviceInfo& device, lookup::Audience::Kind kind);
+std::string audience_title(const lookup::Audience& audience);
+
+uint64_t variant_digest(const std::string& source_hash, const Config& config);
+
+}  // namespace vkb
