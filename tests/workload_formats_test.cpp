@@ -215,6 +215,15 @@ TEST(WorkloadTensors, ACaseComesBackFromItsOwnTestLine) {
   }
 }
 
+TEST(WorkloadTensors, ATensorsNameMayHoldAnything) {
+  for (const std::string name : {"(view)", "Vulkan0#ne=1#0"}) {
+    const std::string text = "SUM_ROWS(name=" + name + ",type=f32,ne=[1,4,1,1],op_params=[],sources=f32[8,4,1,1])";
+    for (const char* after : {": OK", " # a comment"}) {
+      EXPECT_THAT(uses_of(workload_of(text + after)), ElementsAre(use("SUM_ROWS(ne=[8,4,1,1])")));
+    }
+  }
+}
+
 TEST(WorkloadTensors, AnyOtherLayoutIsListedWithWhatDiffers) {
   const std::string product = "MUL_MAT(type=f32,ne=[8,2,1,1],op_params=";
   for (const BadInput& other : std::vector<BadInput>{

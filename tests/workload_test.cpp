@@ -214,6 +214,13 @@ TEST_F(WorkloadCommands, OpFiltersAndCaseAdds) {
               AllOf(HasSubstr("2 cases, for 2 of 4 calls"), HasSubstr(kShort), HasSubstr("not chosen by --op")));
 }
 
+TEST_F(WorkloadCommands, AListMayHoldAUsersOwnOp) {
+  const Json report = vkbench_json({"run", "--dry-run", "--workload", write("list.txt", "RMS_NORM(n=96,rows=2)"),
+                                    "--kernel", test_file("../examples/rms_norm/rms_norm.toml")});
+  EXPECT_THAT(report["workload"]["cases"].at(0)["case"].get<std::string>(),
+              AllOf(StartsWith("RMS_NORM("), HasSubstr("n=96")));
+}
+
 TEST_F(WorkloadCommands, AnEmptyOrSenselessSelectionIsAnError) {
   const std::string list = write("list.txt", kTooLarge + "\nADD(n=1)");
   for (const char* command : {"run", "verify"}) {

@@ -17,7 +17,8 @@ constexpr size_t kMaxCases = 100'000;
 // Without its comment, and without the marks that Markdown, a shell or a spreadsheet puts around a case.
 std::string bare_cases(std::string_view line) {
   if (is_comment(line)) return "";
-  std::string text(line.substr(0, std::min(line.find('#'), line.find("//"))));
+  // Within a case, a '#' is part of a tensor's name.
+  std::string text = split_outside_brackets(line.substr(0, line.find("//")), '#').front();
   std::erase_if(text, [](char letter) { return letter == '"' || letter == '\'' || letter == '`'; });
   std::ranges::replace(text, ';', ',');
   return text.substr(std::min(text.find_first_not_of("-*>, \t"), text.size()));

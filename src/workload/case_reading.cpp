@@ -74,8 +74,12 @@ void require_ggml_op(std::string_view name) {
 }  // namespace
 
 const Op* op_named(std::string_view name) {
-  const auto found = std::ranges::find(all_ops(), lower(name), [](const Op* op) { return lower(op->name()); });
-  return found == all_ops().end() ? nullptr : *found;
+  try {
+    // Unlike all_ops(), it also knows a user's own.
+    return &find_op(name);
+  } catch (const Error&) {
+    return nullptr;
+  }
 }
 
 Gap missing_op(std::string_view name) { return {upper(name), Gap::Kind::Op, "vkbench lacks the op"}; }

@@ -52,6 +52,16 @@ size_t find_case(std::string_view line) {
   return std::string_view::npos;
 }
 
+// A tensor's name may be "(view)".
+size_t find_closing(std::string_view line, size_t open) {
+  int depth = 0;
+  for (size_t i = open; i < line.size(); ++i) {
+    if (line[i] == '(') ++depth;
+    if (line[i] == ')' && --depth == 0) return i;
+  }
+  return std::string_view::npos;
+}
+
 // False if the text holds no verdict.
 bool read_verdict(std::string_view text, BackendOpsRecord& record) {
   const std::string plain = lower(text);
@@ -91,7 +101,7 @@ class ConsoleLines {
       return;
     }
     const size_t open = line.find('(', begin);
-    const size_t close = line.find(')', open);
+    const size_t close = find_closing(line, open);
     if (close == std::string_view::npos) return note_damage(number, "the case does not end on this line");
     const std::string_view rest = trim(line.substr(close + 1));
     awaits_verdict_ = rest.starts_with(':');
