@@ -1,0 +1,87 @@
+#include <algorithm>
+
+#include "cli/command.h"
+#include "cli/console.h"
+#include "core/files.h"
+#include "core/json.h"
+#include "core/text.h"
+#include "dashboard/dashboard.h"
+#include "report/results_json.h"
+
+namespace vkb {
+namespace {
+
+struct Options {
+  void declare(Flags& flags) {
+    flags.text("--output", "PATH", output, "The HTML file to write", true);
+    flags.text("--db", "FILE", database, "The results database (default: VKBENCH_DB, else in the user's data folder)");
+    flags.text("--title", "TEXT", title, "The page's heading (default: vkbench)");
+    flags.text("--threshold", "PERCENT", threshold, "The least change that counts, as in compare (default: 3%)");
+    flags.toggle("--json", json, "Print JSON, with all that needs attention");
+  }
+  std::string output;
+  std::string database;
+  std::string title = "vkbench";
+  std::string threshold;
+  bool json = false;
+};
+
+std::string summary_json(const Dashboard& dashboard, const std::string& output) {
+  Json findings = Json::array();
+  for (const Finding& finding : dashboard.findings) {
+    const SeriesKey& key = finding.key;
+    findings.push_back({{"severity", name_of(finding.severity)},
+                        {"kind", finding.kind},
+                        {"device", dashboard.device_names.at(key.device_key)},
+                        {"device_key", key.device_key},
+                        {"case", key.case_text},
+                        {"precision", finding.whole_case ? Json() : Json(name_of(key.precision))},
+                        {"cache", finding.whole_case ? Json() : Json(name_of(key.cache))},
+                        {"ratio", finding.ratio ? Json(*finding.ratio) : Json()},
+                        {"message", finding.message}});
+  }
+  const Json summary{{"schema", kJsonSchema},          {"output", output},
+                     {"bytes", dashboard.html.size()}, {"devices", dashboard.device_names.size()},
+                     {"cases", dashboard.cases},       {"history_points", dashboard.history_points},
+                     {"findings", std::move(findings)}};
+  return to_json_text(summary, 2) + "\n";
+}
+
+std::string summary_text(const Dashboard& dashboard, const std::string& output) {
+  const auto counted = [](size_t count, std::string_view noun) {
+    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
+  };
+  const auto findings = [&](Severity severity) {
+    return counted(std::ranges::count(dashboard.findings, severity, &Finding::severity), name_of(severity));
+  };
+  return fmt::format("Wrote {} ({}): {} on {}, {} of history; {}, {}.\n", output,
+                     format_bytes(static_cast<double>(dashboard.html.size())), counted(dashboard.cases, "case"),
+                     counted(dashboard.device_names.size(), "device"), counted(dashboard.history_points, "point"),
+                     findings(Severity::Alarm), findings(Severity::Warning));
+}
+
+ExitCode report(const Options& options) {
+  const DashboardSettings settings{options.title};
+  const std::filesystem::path path = database_path(options.database);
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored))
+    throw input_error("there is no database at {}; `vkbench run` makes one", path.string());
+  if (std::filesystem::equivalent(path, options.output, ignored))
+    throw input_error("--output {} is the database itself; name an HTML file", options.output);
+
+  Database database(path);
+  const Dashboard dashboard = make_dashboard(database, settings);
+  for (const std::string& warning : dashboard.warnings) print_note(warning);
+  write_file(options.output, dashboard.html);
+  print_result(options.json ? summary_json(dashboard, options.output) : summary_text(dashboard, options.output));
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+Command report_command() {
+  return make_command("report", "Write the dashboard: one HTML page that needs no network",
+                      "vkbench report --db results.db --output report.html", report);
+}
+
+}  // namespace vkb

@@ -1,0 +1,100 @@
+#include "dashboard/dashboard.h"
+
+#include <algorithm>
+
+#include "core/error.h"
+#include "dashboard/page.h"
+#include "dashboard/page_data.h"
+#include "ops/registry.h"
+
+namespace vkb {
+namespace {
+
+// Takes one device at a time, so that only its history is in memory.
+class Assembly {
+ public:
+  Assembly(Database& database, const DashboardSettings& settings) : database_(database), settings_(settings) {}
+
+  Dashboard assemble() {
+    load_kernels();
+    std::map<std::string, std::vector<RunPtr>> runs;
+    for (const RunPtr& run : history_.runs()) runs[run->device_key].push_back(run);
+    for (const auto& [key, winner] : history_.last_winners()) {
+      findings_.examine_last_winner(key, winner);
+      ever_won_.emplace(key.device_key, key.case_text);
+    }
+    for (const SurveyedDevice& device : survey_.devices()) {
+      dashboard_.device_names[device.key] = device.info.name;
+      data_.begin_device(device, runs[device.key]);
+      add_history(runs[device.key]);
+      add_tuning(device);
+    }
+    dashboard_.findings = findings_.sorted();
+    for (const Finding& finding : dashboard_.findings) data_.add(finding);
+    dashboard_.cases = data_.cases();
+    dashboard_.html = page_html(data_.index(settings_.title, settings_.threshold), data_.blocks());
+    return std::move(dashboard_);
+  }
+
+ private:
+  // This also makes the ops known that users' kernels define.
+  void load_kernels() {
+    try {
+      kernels_ = database_.current_kernels();
+    } catch (const Error& error) {
+      kernels_ = builtin_kernels();
+      dashboard_.warnings.push_back(fmt::format(
+          "A stored kernel cannot be loaded, so the page may miss stale winners and the costs of some ops: {}",
+          error.what()));
+    }
+  }
+
+  void add_history(const std::vector<RunPtr>& runs) {
+    for (const Trend& trend : read_trends(history_, runs, settings_.threshold)) {
+      dashboard_.history_points += trend.series.points.size();
+      findings_.examine(trend);
+      data_.add(trend);
+    }
+  }
+
+  void add_tuning(const SurveyedDevice& device) {
+    database_.select(device.info);
+    for (const SurveyedWinner& winner : survey_.winners(device)) {
+      findings_.examine(winner, staleness_of(winner.key, device.info));
+      data_.add(winner);
+    }
+    survey_.visit_cases(device, [&](const std::string& case_text, const std::vector<SurveyedVariant>& variants) {
+      findings_.examine_variants({device.key, case_text}, variants, ever_won_.contains({device.key, case_text}));
+      data_.add(case_text, variants);
+    });
+  }
+
+  // Nothing, too, if this build cannot read the case or load its winner.
+  std::optional<Staleness> staleness_of(const SeriesKey& key, const DeviceInfo& device) {
+    try {
+      const auto choice = database_.choice({parse_case(key.case_text), key.cache}, key.precision);
+      return choice ? staleness(*choice, device, kernels_) : std::nullopt;
+    } catch (const Error& error) {
+      if (error.code() != ExitCode::BadInput) throw;
+      return std::nullopt;
+    }
+  }
+
+  Database& database_;
+  const DashboardSettings& settings_;
+  History history_{database_};
+  Survey survey_{database_};
+  std::vector<KernelPtr> kernels_;
+  std::set<std::pair<std::string, std::string>> ever_won_;  // Device keys and cases.
+  Findings findings_;
+  PageData data_;
+  Dashboard dashboard_;
+};
+
+}  // namespace
+
+Dashboard make_dashboard(Database& database, const DashboardSettings& settings) {
+  return Assembly(database, settings).assemble();
+}
+
+}  // namespace vkb

@@ -1,0 +1,41 @@
+#pragma once
+
+#include "dashboard/trend.h"
+#include "store/survey.h"
+
+// What a report opens on. docs/dashboard.md lists the kinds.
+namespace vkb {
+
+enum class Severity { Alarm, Warning, Note, Good };
+
+std::string name_of(Severity severity);
+
+struct Finding {
+  Severity severity = Severity::Note;
+  std::string kind;
+  SeriesKey key;
+  std::string message;
+  std::optional<double> ratio = {};  // New time over old.
+  bool whole_case = false;           // It holds whatever the key's class and cache mode.
+};
+
+class Findings {
+ public:
+  void examine(const Trend& trend);
+  void examine(const SurveyedWinner& winner, const std::optional<Staleness>& stale);
+  // The last winner that was chosen for a series, which may have failed since.
+  void examine_last_winner(const SeriesKey& key, const HistoryPoint& winner);
+  void examine_variants(const SeriesKey& key, const std::vector<SurveyedVariant>& variants, bool had_winner);
+
+  // The gravest first, and of those the largest change.
+  std::vector<Finding> sorted() const;
+
+ private:
+  void examine_verdict(const Trend& trend);
+  void examine_last_step(const Trend& trend);
+  void examine_canary(const SeriesKey& key, double canary, const std::string& when);
+
+  std::vector<Finding> found_;
+};
+
+}  // namespace vkb

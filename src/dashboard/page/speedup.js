@@ -1,0 +1,98 @@
+// Speed-up of the stored winners over their baselines, by op and device.
+
+const withSpeedup = (results) => results.filter((result) => result.speedup);
+const meanSpeedup = (results) => geometricMean(results.map((result) => result.speedup));
+
+// Classes and cache modes are never averaged together.
+const speedupRows = (results) =>
+  [...groupBy(results, (result) => [result.shape.op, ...unusualModes(result)].join(" "))].sort(
+    ([, a], [, b]) => meanSpeedup(b) - meanSpeedup(a),
+  );
+
+const devicesOf = (items) => distinct(items.map((item) => item.device)).sort((a, b) => a.index - b.index);
+
+function speedupChart(results, leastHeight = 0) {
+  const rows = speedupRows(results);
+  const devices = devicesOf(results);
+  const lanes = rows.map(([, members]) => devicesOf(members));
+  const laneHeight = devices.length > 1 ? 13 : 14;
+  const lanesHeight = laneHeight * sum(lanes.map((lane) => lane.length));
+  const gap = Math.min(28, Math.max(devices.length > 1 ? 14 : 7, (leastHeight - 20 - lanesHeight) / rows.length));
+
+  const paint = (width) => {
+    const gutter = nameGutter(rows.map(([name]) => name), width);
+    const x = logScale([1, ...results.map((result) => result.speedup)], gutter.left, width - 52, { span: 2, margin: 0.03 });
+    const bottom = lanesHeight + gap * rows.length;
+    const marks = [xAxis(x, 0, bottom, (tick) => `${formatCount(tick)}×`), line(x(1), 0, x(1), bottom, "axis")];
+    const points = [];
+    let top = gap / 2;
+    rows.forEach(([name, members], row) => {
+      marks.push(label(0, top + (laneHeight * lanes[row].length) / 2 + 4, shortenMiddle(name, gutter.most), "start", "strong"));
+      for (const device of lanes[row]) {
+        const own = members.filter((result) => result.device === device);
+        const [y, tone, mean] = [top + laneHeight / 2, seriesTone(device.index), meanSpeedup(own)];
+        marks.push(box(x(1), top + 1, x(mean), top + laneHeight - 1, `bar ${tone}`, 2));
+        marks.push(label(width, y + 4, formatFactor(mean), "end", "strong"));
+        for (const result of own) {
+          marks.push(mark(x(result.speedup), y, tone, 3.6));
+          points.push({ x: x(result.speedup), y, tip: () => winnerTip(result), address: () => caseAddress(result) });
+        }
+        top += laneHeight;
+      }
+      top += gap;
+    });
+    return { height: bottom + 20, marks, points };
+  };
+  return [
+    chart("Speed-up over the baseline, by op", paint),
+    legend([
+      ...devices.map((device) => [mark(7, 7, seriesTone(device.index)), devices.length > 1 ? device.title : "one case"]),
+      [box(0, 2, 14, 12, `bar ${devices.length > 1 ? "note" : seriesTone(devices[0].index)}`, 2), "geometric mean"],
+    ]),
+  ];
+}
+
+function speedupMatrix(results) {
+  const most = Math.max(2, greatest(results.map((result) => result.speedup)));
+  const heat = (mean) => {
+    const cell = html("span", `heat ${mean < 1 ? "alarm" : "accent"}`, formatFactor(mean));
+    cell.style.setProperty("--strength", `${Math.min(45, 5 + (45 * Math.abs(Math.log(mean))) / Math.log(most))}%`);
+    return cell;
+  };
+  const meanOn = (device, members) => {
+    const own = members.filter((result) => result.device === device);
+    return own.length ? meanSpeedup(own) : null;
+  };
+  return table(
+    [
+      {
+        title: "Op",
+        value: ([name]) => name,
+        cell: ([name, members]) => html("a", { href: viewAddress("speedup", { op: members[0].shape.op }) }, name),
+      },
+      ...devicesOf(results).map((device) => numberColumn(device.title, ([, members]) => meanOn(device, members), heat)),
+    ],
+    speedupRows(results),
+  );
+}
+
+const SPEEDUP_EXPLANATION = "Each winner against its op's baseline kernel, timed in the same rounds.";
+
+function speedupView(selection) {
+  const results = withSpeedup(selection.results);
+  if (!results.length) {
+    return emptyCard("No speed-ups here", "A speed-up needs a tuned case whose op has a baseline kernel.", "vkbench run --all");
+  }
+  return [
+    card(heading("Speed-up over baseline", SPEEDUP_EXPLANATION), speedupChart(results)),
+    devicesOf(results).length > 1 &&
+      card(heading("By op and device", "Geometric means over the cases tuned on each device."), speedupMatrix(results)),
+    card(
+      heading("By case"),
+      table(
+        [...identityColumns(), COLUMNS.kernel, COLUMNS.baseline, COLUMNS.tuned, COLUMNS.speedup],
+        sortedBy(results, COLUMNS.speedup, -1),
+      ),
+    ),
+  ];
+}

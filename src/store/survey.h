@@ -1,0 +1,61 @@
+#pragma once
+
+#include <functional>
+
+#include "core/statistics.h"
+#include "store/history.h"
+
+namespace vkb {
+
+struct SurveyedDevice {
+  std::string key;
+  DeviceInfo info;  // As its latest run found it.
+  std::string compiler;
+  std::string last_run;
+  Ceilings ceilings;  // The latest that were measured.
+};
+
+// A measurement without its kernel's sources, so that it can be read whatever its op.
+struct SurveyedVariant {
+  std::string kernel;
+  std::string source_hash;
+  Config config;
+  Precision precision = Precision::F32;
+  CacheMode cache = CacheMode::Warm;
+  Stage stage = Stage::Screen;
+  Outcome outcome;  // Without samples.
+  Estimate time_us;
+  std::string driver;
+  std::string measured;
+
+  std::string label() const { return config.empty() ? kernel : kernel + " " + to_text(config); }
+};
+
+struct SurveyedWinner {
+  SeriesKey key;
+  SurveyedVariant variant;
+  std::optional<SurveyedVariant> baseline;
+};
+
+// The tuning results of a whole database, for a report.
+class Survey {
+ public:
+  explicit Survey(Database& database) : connection_(database.connection_) {}
+
+  // By name.
+  std::vector<SurveyedDevice> devices();
+  // The choices that lookup serves on this device under its latest driver.
+  std::vector<SurveyedWinner> winners(const SurveyedDevice& device);
+
+  // What is known of each variant of each case, for the newest sources of each kernel: a failure, or a time for each
+  // cache mode. A confirmation counts before a screening, and a variant that was wrong stays so under that driver.
+  using CaseVisitor = std::function<void(const std::string& case_text, const std::vector<SurveyedVariant>&)>;
+  void visit_cases(const SurveyedDevice& device, const CaseVisitor& visit);
+
+ private:
+  std::optional<SurveyedVariant> measurement(int64_t id);
+
+  sql::Connection& connection_;
+};
+
+}  // namespace vkb
