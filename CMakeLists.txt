@@ -43,7 +43,8 @@ vkbench_layer(store PUBLIC vkb_kernel PRIVATE SQLite3::SQLite3 nlohmann_json::nl
 vkbench_layer(tune PUBLIC vkb_worker vkb_store PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json ZLIB::ZLIB)
 vkbench_layer(report PUBLIC vkb_tune nlohmann_json::nlohmann_json)
 vkbench_layer(history PUBLIC vkb_report PRIVATE benchmark::benchmark)
-vkbench_layer(cli PUBLIC vkb_history PRIVATE CLI11::CLI11)
+vkbench_layer(dashboard PUBLIC vkb_history)
+vkbench_layer(cli PUBLIC vkb_dashboard PRIVATE CLI11::CLI11)
 
 target_compile_options(vkb_ops PRIVATE ${full_optimisation})
 # At -O3, g++ 15 takes the assignment of a std::variant for the freeing of a local variable.
@@ -57,6 +58,13 @@ file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/*)
 add_custom_command(OUTPUT embedded.cpp DEPENDS ${embedded} cmake/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 target_sources(vkb_core PRIVATE ${PROJECT_BINARY_DIR}/embedded.cpp)
+
+# Apart from the kernels, so that an edit of the page rebuilds one small file.
+file(GLOB page CONFIGURE_DEPENDS src/dashboard/page/*)
+add_custom_command(OUTPUT page_files.cpp DEPENDS ${page} cmake/embed.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=page_files.cpp -DFOLDER=src/dashboard/page
+    -DHEADER=dashboard/page.h -DFUNCTION=page_files -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+target_sources(vkb_dashboard PRIVATE ${PROJECT_BINARY_DIR}/page_files.cpp)
 
 add_executable(vkbench src/cli/main.cpp)
 target_link_libraries(vkbench PRIVATE vkb_cli)

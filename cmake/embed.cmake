@@ -1,13 +1,21 @@
 # Writes OUTPUT, a C++ file that holds the files of ROOT/configs and ROOT/shaders.
 file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/configs/*" "${ROOT}/shaders/*")
+set(header core/embedded.h)
+set(function embedded_files)
+# Or those of FOLDER, for the FUNCTION that HEADER declares.
+if(DEFINED FOLDER)
+  file(GLOB paths RELATIVE "${ROOT}" "${ROOT}/${FOLDER}/*")
+  set(header "${HEADER}")
+  set(function "${FUNCTION}")
+endif()
 set(entries "")
 foreach(path IN LISTS paths)
   file(READ "${ROOT}/${path}" content)
   string(APPEND entries "      {\"${path}\", R\"embedded(${content})embedded\"},\n")
 endforeach()
-file(WRITE "${OUTPUT}" "#include \"core/embedded.h\"
+file(WRITE "${OUTPUT}" "#include \"${header}\"
 
-const std::map<std::string_view, std::string_view>& vkb::embedded_files() {
+const std::map<std::string_view, std::string_view>& vkb::${function}() {
   static const std::map<std::string_view, std::string_view> files{
 ${entries}  };
   return files;

@@ -11,7 +11,7 @@ find_path(VKBENCH_LAYERS VkLayer_khronos_validation.json
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(vkbench_tests ${sources})
 add_dependencies(vkbench_tests vkbench)
-target_link_libraries(vkbench_tests PRIVATE vkb_history GTest::gmock ZLIB::ZLIB)
+target_link_libraries(vkbench_tests PRIVATE vkb_dashboard GTest::gmock ZLIB::ZLIB)
 target_precompile_headers(vkbench_tests PRIVATE
   <gmock/gmock.h> <nlohmann/json.hpp> <fmt/format.h> <filesystem> <future>)
 # Compiling the tests takes longer than their own code ever runs.

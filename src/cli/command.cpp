@@ -61,7 +61,7 @@ ExitCode run_command_line(int argc, char** argv) {
   app.allow_extras()->require_subcommand(0, 1);
   std::map<const CLI::App*, std::function<ExitCode()>> actions;
   for (const Command& command : {devices_command(), ops_command(), run_command(), verify_command(), eval_command(),
-                                 lookup_command(), peer_command(), replay_command()}) {
+                                 lookup_command(), peer_command(), replay_command(), report_command()}) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary)->footer("Example:\n  " + command.example);
     Flags flags(*parser);
     actions[parser] = command.declare(flags);

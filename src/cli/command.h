@@ -60,6 +60,7 @@ Command eval_command();
 Command lookup_command();
 Command peer_command();
 Command replay_command();
+Command report_command();
 
 // Parses the arguments and runs the command that they name.
 ExitCode run_command_line(int argc, char** argv);

@@ -13,7 +13,6 @@ namespace vkb {
 namespace {
 
 constexpr size_t kFailuresShown = 10;
-constexpr double kSlowCanary = 1.05;
 
 using Results = std::vector<const CaseResult*>;
 

@@ -7,6 +7,9 @@
 
 namespace vkb {
 
+// Above this reading of the canary, a report says that the GPU was throttled or shared.
+inline constexpr double kSlowCanary = 1.05;
+
 struct RunReport {
   DeviceInfo device;
   CacheMode cache = CacheMode::Warm;

@@ -83,6 +83,7 @@ class Database {
 
  private:
   friend class History;
+  friend class Survey;
 
   void keep(const Kernel& source);
   int64_t insert(const Question& question, Stage stage, const Measured& measured);
