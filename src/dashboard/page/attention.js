@@ -5,19 +5,19 @@ const FINDING_KINDS = new Map([
   ["wrong", ["Wrong", "The output failed verification, or the kernel did not run to its end."]],
   ["withdrawn", ["Winner withdrawn", "It failed after it was chosen, and lookup no longer serves it."]],
   ["no_winner", ["No winner", "No variant passed."]],
-  ["slower", ["Slower", "Than the recent history, by more than the threshold and the noise."]],
+  ["slower", ["Slower", "Above the recent history by more than the threshold and the noise."]],
   ["missing", ["Missing", "The latest run has no time for it."]],
-  ["step_slower", ["Stepped up", "The time rose lately, and has stayed there."]],
+  ["step_slower", ["Stayed slower", "The time rose at a recent run, and has not come back."]],
   ["failed_variants", ["Failed variants", "They were rejected, so none of them can win."]],
   ["throttled", ["Throttled", "The GPU was below its best clock, or shared."]],
   ["inconclusive", ["Inconclusive", "Too noisy to tell a change from none."]],
   ["unverified", ["Unverified", "A time says nothing of whether the result was right."]],
   ["weakly_verified", ["Weaker check", "The output was checked, but not against a reference."]],
-  ["stale", ["Stale winner", "vkbench run renews it."]],
-  ["unconfirmed", ["Unfinished search", "The same vkbench run continues it."]],
+  ["stale", ["Stale winner", "Its kernel, the driver or the compiler has changed since it was tuned."]],
+  ["unconfirmed", ["Unfinished search", "It has no winner yet. Running the same command again continues it."]],
   ["overflows", ["Overflows", "This f16 winner fails on large activations."]],
-  ["faster", ["Faster", "Than the recent history, by more than the threshold and the noise."]],
-  ["step_faster", ["Stepped down", "The time fell lately, and has stayed there."]],
+  ["faster", ["Faster", "Below the recent history by more than the threshold and the noise."]],
+  ["step_faster", ["Stayed faster", "The time fell at a recent run, and has stayed there."]],
 ]);
 
 const VERDICT_ICONS = { alarm: "M20 12v10m0 6v.1", warning: "M20 12v10m0 6v.1", good: "m13 20.5 5 5 9-10.5" };
@@ -44,17 +44,15 @@ function verdictSummary(results) {
   return [subject, ` against the recent history: ${counts.join(", ")}.`];
 }
 
-function findingsTable(findings, withIdentity) {
-  const sparkOf = (finding) => finding.result?.trend;
-  return table(
-    [
-      ...(withIdentity ? identityColumns() : [{ title: "Class", value: (finding) => finding.precision }]),
-      { title: "What happened", value: (finding) => finding.message, cell: (finding) => shorten(finding.message, 400), kind: "prose message" },
-      withIdentity && { title: "Recent", value: (finding) => sparkOf(finding)?.count, cell: (finding) => sparkline(sparkOf(finding)), kind: "secondary" },
-      numberColumn("Change", (finding) => finding.ratio, (ratio) => html("b", `toned ${findings[0].severity}`, formatChange(ratio))),
-    ],
-    findings,
-    5,
+function findingRow(finding, withIdentity) {
+  const { result, ratio, severity, precision } = finding;
+  return html(
+    "li",
+    withIdentity ? "finding" : "finding bare",
+    withIdentity && caseLink(finding, { withDevice: namesDevices() }),
+    html("span", "message", !withIdentity && precision === "f16" && [badge("note", precision), " "], shorten(finding.message, 400)),
+    html("span", "secondary", withIdentity && result?.trend && sparkline(result.trend)),
+    html("b", `number toned ${severity}`, ratio && formatChange(ratio)),
   );
 }
 
@@ -67,11 +65,13 @@ function findingGroups(findings, withIdentity = true) {
       const members = groups.get(kind);
       const { severity } = members[0];
       const open = severity === findings[0].severity && severity !== "note";
+      const list = html("ul");
       return html(
         "details",
         { open: open && "", "data-kind": kind },
         html("summary", "", badge(severity, formatCount(members.length)), html("b", "", name), html("span", "soft small", meaning)),
-        findingsTable(members, withIdentity),
+        list,
+        inPortions(list, members, 5, (finding) => findingRow(finding, withIdentity)),
       );
     });
 }

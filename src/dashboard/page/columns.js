@@ -27,13 +27,21 @@ const verificationBadge = ({ verified }) =>
   !isFullyVerified(verified) &&
   badge("warning", verified === "none" ? "unverified" : "weaker check", `Verified ${describeVerification(verified)}`);
 
+// "Same" would hide a recent step, which the recent history has already absorbed.
+function trendBadges({ trend, findings }) {
+  const step = trend.verdict === "same" && findings.find(({ kind }) => kind.startsWith("step_"));
+  const verdict = step ? badge(step.severity, `stepped ${formatChange(step.ratio)}`, step.message) : verdictBadge(trend);
+  return html("span", "badges", verdict, verificationBadge(trend));
+}
+
 function caseLink(item, { withModes = true, withDevice = false } = {}) {
   return html(
     "a",
     { class: "case-link", href: caseAddress(item), title: item.shape.text },
     html("b", "", item.shape.op),
     withModes && unusualModes(item).map((mode) => [" ", badge("note", mode)]),
-    html("span", "soft", item.shape.label),
+    " ",
+    html("span", "soft shape", item.shape.label),
     withDevice && html("span", "soft", item.device.title),
   );
 }
@@ -76,7 +84,7 @@ const COLUMNS = {
   verdict: {
     title: "Verdict",
     value: (result) => (result.trend ? (verdictRank(result) ?? VERDICT_TONES.size) : null),
-    cell: ({ trend }) => html("span", "badges", verdictBadge(trend), verificationBadge(trend)),
+    cell: trendBadges,
     help: "Of the device's latest run against its recent history",
   },
 };

@@ -31,7 +31,7 @@ function joinResults({ winners, trends }) {
   const results = new Map();
   const resultOf = ({ device, shape, precision, cache }) => {
     const key = `${device.index} ${shape.index} ${precision} ${cache}`;
-    if (!results.has(key)) results.set(key, { device, shape, precision, cache });
+    if (!results.has(key)) results.set(key, { device, shape, precision, cache, findings: [] });
     return results.get(key);
   };
   for (const trend of trends) Object.assign(resultOf(trend), { trend, kernel: trend.kernel });
@@ -50,8 +50,12 @@ function readReport() {
     Object.assign(item, { device: index.devices[item.device], shape: index.cases[item.shape] });
   }
   const { results, find } = joinResults(index);
-  for (const finding of index.findings) Object.assign(finding, { result: find(finding), kernel: find(finding)?.kernel });
-  [...index.cases].sort((a, b) => compareText(a.text, b.text)).forEach((shape, rank) => (shape.rank = rank));
+  for (const finding of index.findings) {
+    const result = find(finding);
+    result?.findings.push(finding);
+    Object.assign(finding, { result, kernel: result?.kernel });
+  }
+  [...index.cases].sort((a, b) => a.series - b.series || compareText(a.text, b.text)).forEach((shape, rank) => (shape.rank = rank));
   results.sort(
     (a, b) =>
       a.shape.rank - b.shape.rank || a.device.index - b.device.index || compareText(b.precision + b.cache, a.precision + a.cache),

@@ -13,21 +13,27 @@ function rangeControl(trends) {
   return choices.length > 0 && dropdown("Range", [["", "All runs"], ...choices], route("last"), (last) => (location.hash = addressWith({ last })));
 }
 
-const trendBadges = (trend) => html("span", "badges", verdictBadge(trend), verificationBadge(trend));
-
-function historyView({ results, findings }) {
+// Those with a finding first, the gravest of them foremost; then by their number of steps.
+function byInterest({ results, findings }) {
   const tracked = results.filter((result) => result.trend);
+  const shown = new Set(tracked);
+  const notable = findings.filter(({ severity, result }) => severity !== "note" && shown.has(result));
+  return distinct([...notable.map((finding) => finding.result), ...sortedBy(tracked, { value: ({ trend }) => trend.steps }, -1)]);
+}
+
+const historyPanel = (result, height) =>
+  html(
+    "section",
+    "card panel",
+    html("div", "", trendBadges(result), caseLink(result, { withDevice: namesDevices() })),
+    historyChart(inRange(readSeries(result.trend).points), height, false),
+  );
+
+function historyView(selection) {
+  const tracked = byInterest(selection);
   if (!tracked.length) {
     return emptyCard("No history here", "Each bench verifies and times the stored winners again, and adds a point to their series.", "vkbench bench --label NAME");
   }
-  const notable = distinct(findings.filter((finding) => finding.severity !== "note").map((finding) => finding.result));
-  const shown = new Set(tracked);
-  const ordered = distinct([...notable.filter((result) => shown.has(result)), ...sortedBy(tracked, { value: ({ trend }) => trend.steps }, -1)]);
-  const panel = (result) =>
-    card(
-      html("div", "heading compact", caseLink(result, { withDevice: namesDevices() }), trendBadges(result.trend)),
-      historyChart(inRange(readSeries(result.trend).points), 160, false),
-    );
   const panels = html("div", "multiples");
   return [
     card(
@@ -39,7 +45,7 @@ function historyView({ results, findings }) {
       historyLegend(),
     ),
     panels,
-    inPortions(panels, ordered, 12, panel),
+    inPortions(panels, tracked, 12, (result) => historyPanel(result, 160)),
   ];
 }
 
@@ -83,7 +89,7 @@ function pointsTable(points) {
 function historyCard(result, namesClass) {
   const points = inRange(readSeries(result.trend).points);
   return card(
-    heading([`History${namesClass ? ` of ${result.precision}` : ""} `, trendBadges(result.trend)], null, rangeControl([result.trend])),
+    heading([`History${namesClass ? ` of ${result.precision}` : ""} `, trendBadges(result)], null, rangeControl([result.trend])),
     historyChart(points, 280, true),
     historyLegend(),
     stepsTable(points),

@@ -1,11 +1,5 @@
 // A series over its runs: the times, each level's noise band, the steps, and where the driver or the kernel changed.
 
-// A failed point breaks the line.
-function brokenLine(points, x, y, kind) {
-  const d = points.map((point, i) => (point.us ? `${points[i - 1]?.us ? "L" : "M"}${x(point)} ${y(point.us)}h0` : "")).join("");
-  return svg("path", { d, class: `trace ${kind}` });
-}
-
 function sparkline({ recent, verdict }) {
   const [width, height] = [96, 22];
   const points = recent.map((us, index) => ({ us, index }));
@@ -14,13 +8,15 @@ function sparkline({ recent, verdict }) {
   const x = ({ index }) => Math.round(10 * (width - 4) * (points.length > 1 ? index / (points.length - 1) : 1)) / 10;
   const tone = ["slower", "faster"].includes(verdict) ? VERDICT_TONES.get(verdict) : "note";
   const last = points.at(-1);
+  // A failed point breaks the line.
+  const corners = points.map((point, i) => (point.us ? `${recent[i - 1] ? "L" : "M"}${x(point)} ${y(point.us)}` : ""));
   return svg(
     "svg",
     { class: "sparkline", width, height, role: "img" },
     svg("title", "", `The last ${plural(points.length, "point")}${times.length ? `: ${formatInterval(least(times), greatest(times))}` : ""}`),
-    brokenLine(points, x, y, "thin note"),
+    svg("path", { d: corners.join(""), class: "trace thin note" }),
     points.map((point) => !point.us && cross(x(point), height / 2, "alarm")),
-    last.us && mark(x(last), y(last.us), tone, 3),
+    last.us && verdict !== "missing" && mark(x(last), y(last.us), tone, 3),
   );
 }
 
@@ -114,43 +110,57 @@ function changeMarks(points, x, slot, { left, right, top, bottom }) {
   ];
 }
 
-function pointMarks(points, x, y, slot, top) {
+// In a long series, one disturbed run long ago must not flatten all the rest. The newest points always set the scale.
+function loneOutliers(points) {
+  const isFar = (point) => point?.us && Math.abs(Math.log(point.us / point.level.us)) > 3 * Math.log(point.level.high / point.level.us);
+  const isLone = (point, i) => i < points.length - 3 && isFar(point) && !isFar(points[i - 1]) && !isFar(points[i + 1]);
+  return new Set(points.length > 30 ? points.filter(isLone) : []);
+}
+
+function pointMarks(points, outliers, x, y, slot, top) {
   const roomy = slot >= 7;
   return points.map((point) => {
-    if (!point.us) return cross(x(point), top + 8, point.status === "skipped" ? "note" : "alarm");
-    const [weak, isLast] = [!isFullyVerified(point.verified), point === points.at(-1)];
+    if (!point.us) return cross(x(point), top + 6, point.status === "skipped" ? "note" : "alarm");
+    const tone = point.canary ? "warning" : "accent";
+    if (outliers.has(point)) return mark(x(point), y(point.us), `faded ${tone}`, 2.6, "diamond");
     return [
       roomy && point.high > point.low && trace([[x(point), y(point.low)], [x(point), y(point.high)]], "faded accent"),
-      (roomy || isLast || point.canary) && mark(x(point), y(point.us), `${point.canary ? "warning" : "accent"} ${weak ? "hollow" : ""}`, 3),
+      (roomy || point === points.at(-1) || point.canary) &&
+        mark(x(point), y(point.us), isFullyVerified(point.verified) ? tone : `${tone} hollow`, 3),
     ];
   });
 }
 
+// Dotted wherever it leads to a point that was not verified against a reference.
+function seriesLine(points, x, y, slot) {
+  const joins = points.slice(1).map((point, i) => [points[i], point]).filter(([from, to]) => from.us && to.us);
+  return [...groupBy(joins, ([, to]) => isFullyVerified(to.verified))].map(([verified, own]) => {
+    const d = own.map(([from, to], i) => `${own[i - 1]?.[1] === from ? "" : `M${x(from)} ${y(from.us)}`}L${x(to)} ${y(to.us)}`).join("");
+    return svg("path", { d, class: `trace accent ${!verified ? "dotted" : slot < 3 ? "thin" : ""}` });
+  });
+}
+
 function historyChart(points, height, withDates) {
+  const outliers = loneOutliers(points);
+  const usual = points.filter((point) => !outliers.has(point));
+  const times = usual.flatMap(({ us, level }) => (us ? [us, level.low, level.high] : []));
   const paint = (width) => {
     const frame = { left: 56, right: width - 4, top: 18, bottom: height - (withDates ? 34 : 21) };
     const { left, right, top, bottom } = frame;
     const slot = (right - left) / points.length;
     const x = ({ index }) => Math.round(10 * (left + slot * (index - points[0].index + 0.5))) / 10;
-    const times = points.flatMap(({ us, level }) => (us ? [us, level.low, level.high] : []));
-    const y = logScale(times.length ? times : [1], bottom - 6, top + 6);
-    // One wide interval must not flatten the rest, so intervals are cut at the frame.
-    const within = (us) => Math.max(top, Math.min(y(us), bottom));
-    const weakRuns = points.map((point) => (isFullyVerified(point.verified) ? { ...point, us: null } : point));
-    const checkedRuns = points.map((point, i) =>
-      [points[i - 1], point, points[i + 1]].some((near) => near && isFullyVerified(near.verified)) ? point : { ...point, us: null },
-    );
+    const scale = logScale(times.length ? times : [1], bottom - 6, top + 10);
+    const y = (us) => Math.max(top + 4, Math.min(scale(us), bottom - 2));
     const marks = [
-      times.length > 0 && yAxis(y, left, right, formatTimeTick),
+      times.length > 0 && yAxis(scale, left, right, formatTimeTick),
       runAxis(points, x, left, right, bottom, withDates),
       levelMarks(points, x, y, slot),
       changeMarks(points, x, slot, frame),
-      brokenLine(checkedRuns, x, y, slot < 3 ? "thin accent" : "accent"),
-      brokenLine(weakRuns, x, y, "dotted accent"),
-      pointMarks(points, x, within, slot, top),
+      seriesLine(usual, x, y, slot),
+      pointMarks(points, outliers, x, y, slot, top),
       stepMarks(points, x, y, slot, right),
     ];
-    const probes = points.map((point) => ({ x: x(point), y: point.us ? y(point.us) : top + 8, tip: () => pointTip(point) }));
+    const probes = points.map((point) => ({ x: x(point), y: point.us ? y(point.us) : top + 6, tip: () => pointTip(point) }));
     return { height, marks, points: probes, byColumn: true };
   };
   return chart("Time over the history", paint);
@@ -163,6 +173,7 @@ const historyLegend = () =>
     [trace([[7, 0], [7, 14]], "dashed driver"), "new driver"],
     [mark(7, 8, "note", 3.5, "triangle"), "new winner, shader or compiler"],
     [cross(7, 7, "alarm"), "failed"],
+    [mark(7, 7, "faded accent", 3, "diamond"), "lone outlier, at the edge if off the scale"],
     [mark(7, 7, "warning", 3.5), "throttled"],
-    [[trace([[0, 7], [14, 7]], "dotted accent"), mark(7, 7, "accent hollow", 3)], "not verified against a reference"],
+    [[trace([[0, 7], [14, 7]], "dotted accent"), mark(7, 7, "accent hollow", 3)], "unverified, or a weaker check"],
   ]);

@@ -34,11 +34,19 @@ function summaryTiles({ results, accepts }) {
   const shapes = distinct(results.map((result) => result.shape));
   return tiles([
     ["Cases", formatCount(shapes.length), `${plural(distinct(shapes.map((shape) => shape.op)).length, "op")} on ${plural(devicesOf(results).length, "device")}`],
-    gains.length > 0 && ["Speed-up over baseline", formatFactor(meanSpeedup(gains)), `geometric mean; up to ${formatFactor(greatest(gains.map((result) => result.speedup)))}`],
+    gains.length > 0 && ["Speed-up over baseline", formatFactor(meanSpeedup(gains)), `geometric mean of ${formatCount(gains.length)}`],
     shares.length > 0 && ["Of ceiling", formatShare(median(shares)), `median; ${formatCount(shares.filter((share) => share >= 0.8).length)} at 80% or more`],
     passed + failed > 0 && ["Variants verified", formatCount(passed), `${formatCount(failed)} failed`],
     trends.length > 0 && ["Points of history", formatCount(sum(trends.map((trend) => trend.count))), `${plural(sum(trends.map((trend) => trend.steps)), "step")} in ${plural(trends.length, "series", "series")}`],
   ]);
+}
+
+// One series from each of three ops, so that one cause does not fill the row.
+function summaryHistory(selection) {
+  const tracked = byInterest(selection).filter(({ trend }) => trend.count > 1);
+  const leaders = [...groupBy(tracked, (result) => result.shape.op).values()].map(([first]) => first);
+  const chosen = distinct([...leaders, ...tracked]).slice(0, 3);
+  return chosen.length > 0 && html("div", "grid thirds", chosen.map((result) => historyPanel(result, 130)));
 }
 
 function summaryCharts(results) {
@@ -85,6 +93,7 @@ function overviewView(selection) {
     cpuNotice(devices),
     results.length > 0 && [
       summaryTiles(selection),
+      summaryHistory(selection),
       summaryCharts(results),
       card(heading("All results", "Each case leads to its history and its variants."), table([...identityColumns(), ...resultColumns(results)], results, 60)),
     ],

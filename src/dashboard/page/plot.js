@@ -32,7 +32,7 @@ function linearTicks(low, high, most) {
 }
 
 function logTicks(low, high, most) {
-  if (high / low < 5) return linearTicks(low, high, most);
+  if (high / low < 5) return linearTicks(low, high, most + 2);
   const powers = [];
   for (let power = Math.floor(Math.log10(low)); power <= Math.log10(high); ++power) powers.push(power);
   const ticksAt = (multiples, stride = 1) =>
