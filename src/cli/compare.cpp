@@ -15,8 +15,7 @@ struct Options {
                "A label, a run's token, a git commit, a database, or DATABASE@LABEL. Alone, it is judged against the "
                "recent history (default: the latest label)");
     flags.text("NEW", "NAME", second, "The same, to be judged against OLD");
-    flags.text("--threshold", "PERCENT", threshold,
-               fmt::format("The least change that counts, as 5% or 0.05 (default: {:g}%)", 100 * kDefaultThreshold));
+    declare_threshold(flags, threshold);
     flags.text("--format", "text|markdown|json", format, "markdown is a pull-request comment (default: text)");
     flags.toggle("--mix-devices", mix_devices, "Compare one device with another");
     flags.toggle("--mix-cache", mix_cache, "Compare one cache mode with the other");
@@ -35,16 +34,6 @@ struct Options {
   bool steps = false;
   SeriesOptions series;
 };
-
-// A bare number under 1 is a fraction, and from 1 on a percentage: nobody means 500% by 5.
-double parse_threshold(std::string_view text) {
-  if (text.empty()) return kDefaultThreshold;
-  const bool percent = text.ends_with('%');
-  const auto value = parse_real(text.substr(0, text.size() - (percent ? 1 : 0)));
-  if (!value || !(*value >= 0 && *value <= 1e6))
-    throw input_error("--threshold takes a change such as 5% or 0.05, not '{}'", text);
-  return percent || *value >= 1 ? *value / 100 : *value;
-}
 
 struct Side {
   std::shared_ptr<Database> database;

@@ -2,6 +2,7 @@
 
 #include "core/case_ranges.h"
 #include "core/text.h"
+#include "history/steps.h"
 
 namespace vkb {
 
@@ -36,6 +37,21 @@ std::unique_ptr<Database> SeriesOptions::open_database() const {
   if (!database)
     throw input_error("there is no database at {}; `vkbench run` makes one", database_path(common.database).string());
   return database;
+}
+
+void declare_threshold(Flags& flags, std::string& threshold) {
+  flags.text("--threshold", "PERCENT", threshold,
+             fmt::format("The least change that counts, as 5% or 0.05 (default: {:g}%)", 100 * kDefaultThreshold));
+}
+
+// A bare number under 1 is a fraction, and from 1 on a percentage: nobody means 500% by 5.
+double parse_threshold(std::string_view text) {
+  if (text.empty()) return kDefaultThreshold;
+  const bool percent = text.ends_with('%');
+  const auto value = parse_real(text.substr(0, text.size() - (percent ? 1 : 0)));
+  if (!value || !(*value >= 0 && *value <= 1e6))
+    throw input_error("--threshold takes a change such as 5% or 0.05, not '{}'", text);
+  return percent || *value >= 1 ? *value / 100 : *value;
 }
 
 }  // namespace vkb

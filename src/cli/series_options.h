@@ -19,4 +19,8 @@ struct SeriesOptions {
   std::string cache;
 };
 
+// --threshold, as a fraction. Empty text gives the default.
+void declare_threshold(Flags& flags, std::string& threshold);
+double parse_threshold(std::string_view text);
+
 }  // namespace vkb

@@ -27,8 +27,10 @@ std::ostream& operator<<(std::ostream& stream, const Finished& finished) {
                 << finished.err;
 }
 
-Child::Child(const Arguments& arguments) {
-  Arguments command = Arguments{vkbench_executable()} + arguments;
+Child::Child(const Arguments& arguments) : Child(vkbench_executable(), arguments) {}
+
+Child::Child(const std::filesystem::path& program, const Arguments& arguments) {
+  Arguments command = Arguments{program} + arguments;
   std::vector<char*> pointers;
   for (std::string& word : command) pointers.push_back(word.data());
   pointers.push_back(nullptr);

@@ -28,6 +28,8 @@ std::ostream& operator<<(std::ostream& stream, const Finished& finished);
 class Child {
  public:
   explicit Child(const Arguments& arguments);
+  // Another program.
+  Child(const std::filesystem::path& program, const Arguments& arguments);
   ~Child();
   Child(const Child&) = delete;
   Child& operator=(const Child&) = delete;
