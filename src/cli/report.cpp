@@ -1,7 +1,8 @@
 #include <algorithm>
+#include <fstream>
 
-#include "cli/command.h"
 #include "cli/console.h"
+#include "cli/series_options.h"
 #include "core/files.h"
 #include "core/json.h"
 #include "core/text.h"
@@ -11,12 +12,14 @@
 namespace vkb {
 namespace {
 
+constexpr std::string_view kSqliteSignature = "SQLite format 3";
+
 struct Options {
   void declare(Flags& flags) {
-    flags.text("--output", "PATH", output, "The HTML file to write", true);
+    flags.text("--output", "PATH", output, "The HTML file to write, or - for standard output", true);
     flags.text("--db", "FILE", database, "The results database (default: VKBENCH_DB, else in the user's data folder)");
     flags.text("--title", "TEXT", title, "The page's heading (default: vkbench)");
-    flags.text("--threshold", "PERCENT", threshold, "The least change that counts, as in compare (default: 3%)");
+    declare_threshold(flags, threshold);
     flags.toggle("--json", json, "Print JSON, with all that needs attention");
   }
   std::string output;
@@ -60,18 +63,33 @@ std::string summary_text(const Dashboard& dashboard, const std::string& output) 
                      findings(Severity::Alarm), findings(Severity::Warning));
 }
 
+bool is_sqlite_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  std::string start(kSqliteSignature.size(), ' ');
+  // Reading a pipe would wait for ever.
+  if (std::filesystem::is_regular_file(path, ignored))
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == kSqliteSignature;
+}
+
 ExitCode report(const Options& options) {
-  const DashboardSettings settings{options.title};
+  const DashboardSettings settings{options.title, parse_threshold(options.threshold)};
+  const bool piped = options.output == "-";
+  if (piped && options.json) throw input_error("--json and --output - would both write to standard output");
   const std::filesystem::path path = database_path(options.database);
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored))
     throw input_error("there is no database at {}; `vkbench run` makes one", path.string());
-  if (std::filesystem::equivalent(path, options.output, ignored))
-    throw input_error("--output {} is the database itself; name an HTML file", options.output);
+  if (std::filesystem::equivalent(path, options.output, ignored) || is_sqlite_file(options.output))
+    throw input_error("--output {} is a database, and was left as it is; name an HTML file", options.output);
 
   Database database(path);
   const Dashboard dashboard = make_dashboard(database, settings);
   for (const std::string& warning : dashboard.warnings) print_note(warning);
+  if (piped) {
+    print_result(dashboard.html);
+    return ExitCode::Done;
+  }
   write_file(options.output, dashboard.html);
   print_result(options.json ? summary_json(dashboard, options.output) : summary_text(dashboard, options.output));
   return ExitCode::Done;

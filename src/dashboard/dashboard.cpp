@@ -17,16 +17,14 @@ class Assembly {
 
   Dashboard assemble() {
     load_kernels();
-    std::map<std::string, std::vector<RunPtr>> runs;
-    for (const RunPtr& run : history_.runs()) runs[run->device_key].push_back(run);
     for (const auto& [key, winner] : history_.last_winners()) {
       findings_.examine_last_winner(key, winner);
       ever_won_.emplace(key.device_key, key.case_text);
     }
     for (const SurveyedDevice& device : survey_.devices()) {
       dashboard_.device_names[device.key] = device.info.name;
-      data_.begin_device(device, runs[device.key]);
-      add_history(runs[device.key]);
+      data_.begin_device(device, trends_.runs(device.key));
+      add_history(device);
       add_tuning(device);
     }
     dashboard_.findings = findings_.sorted();
@@ -49,10 +47,10 @@ class Assembly {
     }
   }
 
-  void add_history(const std::vector<RunPtr>& runs) {
-    for (const Trend& trend : read_trends(history_, runs, settings_.threshold)) {
+  void add_history(const SurveyedDevice& device) {
+    for (const Trend& trend : trends_.read(device.key)) {
       dashboard_.history_points += trend.series.points.size();
-      findings_.examine(trend);
+      findings_.examine(trend, trends_.runs(device.key).back()->label);
       data_.add(trend);
     }
   }
@@ -60,8 +58,9 @@ class Assembly {
   void add_tuning(const SurveyedDevice& device) {
     database_.select(device.info);
     for (const SurveyedWinner& winner : survey_.winners(device)) {
-      findings_.examine(winner, staleness_of(winner.key, device.info));
-      data_.add(winner);
+      const Standing standing = standing_of(winner.key, device.info);
+      findings_.examine(winner, standing);
+      data_.add(winner, standing.verified);
     }
     survey_.visit_cases(device, [&](const std::string& case_text, const std::vector<SurveyedVariant>& variants) {
       findings_.examine_variants({device.key, case_text}, variants, ever_won_.contains({device.key, case_text}));
@@ -69,20 +68,22 @@ class Assembly {
     });
   }
 
-  // Nothing, too, if this build cannot read the case or load its winner.
-  std::optional<Staleness> staleness_of(const SeriesKey& key, const DeviceInfo& device) {
+  Standing standing_of(const SeriesKey& key, const DeviceInfo& device) {
     try {
       const auto choice = database_.choice({parse_case(key.case_text), key.cache}, key.precision);
-      return choice ? staleness(*choice, device, kernels_) : std::nullopt;
+      if (!choice) return {};
+      return {staleness(*choice, device, kernels_)};
     } catch (const Error& error) {
+      // This build cannot read the case or load its winner.
       if (error.code() != ExitCode::BadInput) throw;
-      return std::nullopt;
+      return {};
     }
   }
 
   Database& database_;
   const DashboardSettings& settings_;
   History history_{database_};
+  Trends trends_{history_, settings_.threshold};
   Survey survey_{database_};
   std::vector<KernelPtr> kernels_;
   std::set<std::pair<std::string, std::string>> ever_won_;  // Device keys and cases.

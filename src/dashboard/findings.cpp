@@ -18,13 +18,15 @@ constexpr std::array kSeverityNames{"alarm", "warning", "note", "good"};
 // Only the first line: a compiler's message stands in full on the case's page.
 std::string first_line(const std::string& text) { return text.substr(0, text.find('\n')); }
 
-std::string movement(double old_us, double new_us) {
-  return fmt::format("{} → {} µs", short_number(old_us), short_number(new_us));
+// A speed-up that nothing verified may be a broken kernel, so that is said in the same breath.
+std::string movement(double old_us, double new_us, const HistoryPoint& latest) {
+  return fmt::format("{} → {} µs{}", short_number(old_us), short_number(new_us),
+                     latest.verified == kUnverified ? ", unverified," : "");
 }
 
-std::string with_changes(const std::string& message, const Series& series, size_t point) {
-  const std::vector<std::string> changes = changes_at(series, point);
-  return changes.empty() ? message : message + "; " + join(changes, "; ");
+std::string with_changes(std::string message, const std::vector<Change>& changes) {
+  for (const Change& change : changes) message += "; " + change.text();
+  return message;
 }
 
 Severity severity_of(Verdict verdict) {
@@ -36,55 +38,50 @@ Severity severity_of(Verdict verdict) {
 
 std::string name_of(Severity severity) { return kSeverityNames.at(static_cast<size_t>(severity)); }
 
-void Findings::examine(const Trend& trend) {
-  if (!trend.judgement) return;
-  examine_verdict(trend);
-  if (trend.judgement->verdict == Verdict::Missing) return;
+void Findings::examine(const Trend& trend, const std::string& latest_label) {
+  if (!trend.compared) return;
+  examine_verdict(*trend.compared, latest_label);
+  const std::optional<HistoryPoint>& latest = trend.compared->after;
+  if (!latest || !latest->ok()) return;
   examine_last_step(trend);
-  const HistoryPoint& last = trend.series.points.back();
-  if (!last.ok()) return;
-  examine_canary(trend.series.key, last.canary, "at " + last.run->label);
-  if (last.verified == kUnverified) {
-    found_.push_back({Severity::Note, "unverified", trend.series.key,
-                      fmt::format("nothing checked the output at {}", last.run->label)});
-  } else if (last.verified != kVerifiedByReference) {
-    found_.push_back({Severity::Note, "weakly_verified", trend.series.key,
-                      fmt::format("checked at {} by '{}', not against a reference", last.run->label, last.verified)});
-  }
+  examine_canary(trend.series.key, latest->canary, "at " + latest_label);
+  examine_check(trend.series.key, latest->verified);
 }
 
-void Findings::examine_verdict(const Trend& trend) {
-  const Judgement& judgement = *trend.judgement;
+void Findings::examine_verdict(const Compared& compared, const std::string& label) {
+  const Judgement& judgement = compared.judgement;
   if (judgement.verdict == Verdict::Same || judgement.verdict == Verdict::New) return;
-  const Series& series = trend.series;
-  Finding finding{severity_of(judgement.verdict), name_of(judgement.verdict), series.key, ""};
+  Finding finding{severity_of(judgement.verdict), name_of(judgement.verdict), compared.key, "at " + label};
   if (const auto& ratio = judgement.ratio) {
     finding.ratio = ratio->value;
-    finding.message =
-        fmt::format("{} at {} ({:+.1f}% to {:+.1f}%)", movement(judgement.old_us, series.points.back().timing.time_us),
-                    trend.judged_label, 100 * (ratio->low - 1), 100 * (ratio->high - 1));
-  } else {
-    finding.message = "at " + trend.judged_label;
+    finding.message = fmt::format("{} at {} ({:+.1f}% to {:+.1f}%)",
+                                  movement(judgement.old_us, compared.after->timing.time_us, *compared.after), label,
+                                  100 * (ratio->low - 1), 100 * (ratio->high - 1));
   }
   if (!judgement.reason.empty()) finding.message += ": " + first_line(judgement.reason);
-  if (judgement.verdict != Verdict::Missing)
-    finding.message = with_changes(finding.message, series, series.points.size() - 1);
+  finding.message = with_changes(finding.message, compared.changes);
   found_.push_back(std::move(finding));
 }
 
 // Once a step has a few points, the gate takes its level for the usual one and falls silent.
 void Findings::examine_last_step(const Trend& trend) {
-  if (trend.levels.size() < 2) return;
-  const Series& series = trend.series;
-  const Level& level = trend.levels.back();
-  if (series.points.size() - level.begin > kRecentPoints) return;
-  const std::string times = movement(level.time_us / level.ratio, level.time_us);
-  const std::string& label = series.points[level.begin].run->label;
-  const bool slower = level.ratio > 1;
-  found_.push_back({slower ? Severity::Warning : Severity::Good, slower ? "step_slower" : "step_faster", series.key,
-                    level.gradual ? fmt::format("{} by drift, around {}", times, label)
-                                  : with_changes(fmt::format("{} since {}", times, label), series, level.begin),
-                    level.ratio});
+  if (trend.steps.empty() || trend.series.points.size() - trend.levels.back().begin > kRecentPoints) return;
+  const Step& step = trend.steps.back();
+  const bool slower = step.after_us > step.before_us;
+  const std::string times = movement(step.before_us, step.after_us, trend.series.points.back());
+  found_.push_back({slower ? Severity::Warning : Severity::Good, slower ? "step_slower" : "step_faster", step.key,
+                    step.gradual ? fmt::format("{} by drift, around {}", times, step.run->label)
+                                 : with_changes(fmt::format("{} since {}", times, step.run->label), step.changes),
+                    step.after_us / step.before_us});
+}
+
+void Findings::examine_check(const SeriesKey& key, const std::string& verified) {
+  if (verified == kVerifiedByReference || !weakly_checked_.insert(key).second) return;
+  if (verified == kUnverified) {
+    found_.push_back({Severity::Note, "unverified", key, "nothing checked its output"});
+  } else {
+    found_.push_back({Severity::Note, "weakly_verified", key, fmt::format("checked only against '{}'", verified)});
+  }
 }
 
 void Findings::examine_canary(const SeriesKey& key, double canary, const std::string& when) {
@@ -93,9 +90,10 @@ void Findings::examine_canary(const SeriesKey& key, double canary, const std::st
       {Severity::Warning, "throttled", key, fmt::format("the canary ran {:.0f}% slow {}", 100 * (canary - 1), when)});
 }
 
-void Findings::examine(const SurveyedWinner& winner, const std::optional<Staleness>& stale) {
+void Findings::examine(const SurveyedWinner& winner, const Standing& standing) {
+  examine_check(winner.key, standing.verified);
   examine_canary(winner.key, winner.variant.outcome.canary, "when the winner was confirmed");
-  if (stale) found_.push_back({Severity::Note, "stale", winner.key, stale->reason});
+  if (standing.stale) found_.push_back({Severity::Note, "stale", winner.key, standing.stale->reason});
   if (winner.variant.outcome.overflows)
     found_.push_back({Severity::Note, "overflows", winner.key, winner.variant.label()});
 }

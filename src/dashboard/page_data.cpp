@@ -20,6 +20,7 @@ double rounded(double value) {
   if (value <= 0 || !std::isfinite(value)) return value;
   const double exponent = 4 - std::floor(std::log10(value));
   const double scale = std::pow(10, std::abs(exponent));
+  if (!std::isfinite(scale)) return value;
   return exponent < 0 ? std::round(value / scale) * scale : std::round(value * scale) / scale;
 }
 
@@ -27,18 +28,37 @@ Json time_or_null(const HistoryPoint& point, double Timing::* member) {
   return point.ok() ? Json(rounded(point.timing.*member)) : Json();
 }
 
-Json levels_json(const std::vector<Level>& levels) {
+Json changes_json(const std::vector<Change>& changes) {
   Json list = Json::array();
-  for (const Level& level : levels) {
+  for (const Change& change : changes) list.push_back(Json::array({change.what, change.before, change.after}));
+  return list;
+}
+
+Json levels_json(const Trend& trend) {
+  Json list = Json::array();
+  for (const Level& level : trend.levels) {
     list.push_back({{"begin", level.begin},
                     {"end", level.end},
                     {"us", rounded(level.time_us)},
                     {"low", rounded(level.low_us)},
                     {"high", rounded(level.high_us)},
                     {"ratio", rounded(level.ratio)},
-                    {"gradual", level.gradual}});
+                    {"gradual", level.gradual},
+                    {"changes", list.empty() ? Json::array() : changes_json(trend.steps.at(list.size() - 1).changes)}});
   }
   return list;
+}
+
+// How many points failed, and the last of them; null if none did.
+Json failed_json(const std::vector<HistoryPoint>& points) {
+  const auto failed = [](const HistoryPoint& point) { return !point.ok() && point.status != Status::Skipped; };
+  const auto last = std::find_if(points.rbegin(), points.rend(), failed);
+  if (last == points.rend()) return {};
+  return {{"count", std::ranges::count_if(points, failed)},
+          {"label", last->run->label},
+          {"started", last->run->started},
+          {"status", name_of(last->status)},
+          {"reason", last->reason}};
 }
 
 // Times are columns. What seldom changes is listed only where it does.
@@ -60,14 +80,13 @@ Json series_json(const Trend& trend, const std::map<const HistoryRun*, size_t>& 
     const HistoryPoint& before = points[i == 0 ? 0 : i - 1];
     if (i == 0 || before.kernel != point.kernel || before.config != point.config) event["variant"] = point.variant();
     if (i == 0 || before.verified != point.verified) event["verified"] = point.verified;
-    for (const Change& change : changes_between(before, point))
-      event["changes"].push_back({change.what, change.before, change.after});
+    if (const auto changes = changes_between(before, point); !changes.empty()) event["changes"] = changes_json(changes);
     if (!point.ok()) event.update({{"status", name_of(point.status)}, {"reason", point.reason}});
     if (point.canary > kSlowCanary) event["canary"] = rounded(point.canary);
     if (!event.is_null()) events.push_back({i, std::move(event)});
   }
   return {{"runs", std::move(runs)},  {"us", std::move(times)},      {"low", std::move(lows)},
-          {"high", std::move(highs)}, {"events", std::move(events)}, {"levels", levels_json(trend.levels)}};
+          {"high", std::move(highs)}, {"events", std::move(events)}, {"levels", levels_json(trend)}};
 }
 
 Json variants_json(const std::vector<SurveyedVariant>& variants, const std::string& driver) {
@@ -155,7 +174,7 @@ void PageData::begin_device(const SurveyedDevice& device, const std::vector<RunP
                     {"block", add_block(to_json_text(listed))}}));
 }
 
-void PageData::add(const SurveyedWinner& winner) {
+void PageData::add(const SurveyedWinner& winner, const std::string& verified) {
   const SurveyedVariant& variant = winner.variant;
   const KnownCase& known = known_case(winner.key.case_text);
   Json json = identity_json(variant);
@@ -167,6 +186,7 @@ void PageData::add(const SurveyedWinner& winner) {
                {"high", rounded(variant.time_us.high)},
                {"nmse", rounded(variant.outcome.nmse)},
                {"overflows", variant.outcome.overflows},
+               {"verified", verified},
                {"measured", variant.measured},
                {"driver", variant.driver}});
   if (winner.baseline) json["baseline"] = identity_json(*winner.baseline);
@@ -188,15 +208,17 @@ void PageData::add(const Trend& trend) {
             {"precision", name_of(key.precision)},
             {"cache", name_of(key.cache)},
             {"count", points.size()},
-            {"steps", std::max<size_t>(trend.levels.size(), 1) - 1},
+            {"steps", trend.steps.size()},
+            {"failed", failed_json(points)},
             {"label", last.run->label},
             {"kernel", last.kernel},
             {"verified", last.verified},
             {"recent", std::move(recent)},
             {"block", add_block(to_json_text(series_json(trend, runs_)))}};
-  if (const auto& judgement = trend.judgement) {
-    json["verdict"] = name_of(judgement->verdict);
-    if (const auto& ratio = judgement->ratio)
+  if (trend.compared) {
+    const Judgement& judgement = trend.compared->judgement;
+    json["verdict"] = name_of(judgement.verdict);
+    if (const auto& ratio = judgement.ratio)
       json.update({{"ratio", rounded(ratio->value)}, {"low", rounded(ratio->low)}, {"high", rounded(ratio->high)}});
   }
   lists_["trends"].push_back(to_json_text(json));

@@ -10,7 +10,7 @@ class PageData {
  public:
   // What is added after it is about this device. `runs` are those of its history.
   void begin_device(const SurveyedDevice& device, const std::vector<RunPtr>& runs);
-  void add(const SurveyedWinner& winner);
+  void add(const SurveyedWinner& winner, const std::string& verified);
   void add(const Trend& trend);
   void add(const std::string& case_text, const std::vector<SurveyedVariant>& variants);
   // About any device that was begun.

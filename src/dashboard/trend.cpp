@@ -1,31 +1,24 @@
 #include "dashboard/trend.h"
 
-#include <algorithm>
-
 namespace vkb {
 
-std::vector<Trend> read_trends(History& history, const std::vector<RunPtr>& runs, double threshold) {
-  std::vector<Trend> trends;
-  std::vector<Series> all = history.series(runs);
-  const Gate gate{threshold, all.size()};
-  for (Series& series : all) {
-    Trend trend{std::move(series), {}, {}, runs.back()->label, runs.back()->commit};
-    const std::span<const HistoryPoint> points = trend.series.points;
-    trend.levels = find_levels(points, threshold);
-    const bool present = points.back().run == runs.back();
-    trend.judgement =
-        judge_against_history(points.first(points.size() - present), present ? &points.back() : nullptr, gate);
-    trends.push_back(std::move(trend));
-  }
-  return trends;
+Trends::Trends(History& history, double threshold) : history_(history), threshold_(threshold) {
+  for (const RunPtr& run : history.runs()) runs_[run->device_key].push_back(run);
+  if (runs_.empty()) return;
+  // All devices at once, as `compare` does it: the intervals depend on how many cases are judged together.
+  for (const Compared& result : compare_with_history(history, latest_snapshot(history), {threshold}))
+    compared_.emplace(result.key, result);
 }
 
-std::vector<std::string> changes_at(const Series& series, size_t point) {
-  std::vector<std::string> texts;
-  if (point == 0) return texts;
-  for (const Change& change : changes_between(series.points[point - 1], series.points[point]))
-    texts.push_back(change.text());
-  return texts;
+std::vector<Trend> Trends::read(const std::string& device_key) {
+  std::vector<Trend> trends;
+  for (Series& series : history_.series(runs(device_key))) {
+    Trend& trend = trends.emplace_back(Trend{std::move(series)});
+    trend.levels = find_levels(trend.series.points, threshold_);
+    if (trend.levels.size() > 1) trend.steps = find_steps(trend.series, threshold_);
+    if (const auto found = compared_.find(trend.series.key); found != compared_.end()) trend.compared = &found->second;
+  }
+  return trends;
 }
 
 }  // namespace vkb

@@ -1,23 +1,32 @@
 #pragma once
 
-#include "history/verdict.h"
+#include "history/comparison.h"
 
 namespace vkb {
 
 // A series with all that the history's statistics say of it.
 struct Trend {
   Series series;
-  std::vector<Level> levels;
-  // Of the device's latest run against the recent history. Nothing for a series that this run was not expected to have.
-  std::optional<Judgement> judgement;
-  std::string judged_label;
-  std::string judged_commit;
+  std::vector<Level> levels = {};
+  std::vector<Step> steps = {};  // One for each level after the first.
+  // What `compare` says of the latest label. Null for a series that is neither in that label nor in the one before.
+  const Compared* compared = nullptr;
 };
 
-// `runs` are one device's, oldest first.
-std::vector<Trend> read_trends(History& history, const std::vector<RunPtr>& runs, double threshold);
+class Trends {
+ public:
+  Trends(History& history, double threshold);
 
-// What else changed between a point and the one before it: "driver 1.0 → 1.1".
-std::vector<std::string> changes_at(const Series& series, size_t point);
+  // Oldest first.
+  const std::vector<RunPtr>& runs(const std::string& device_key) { return runs_[device_key]; }
+  // They refer to this object.
+  std::vector<Trend> read(const std::string& device_key);
+
+ private:
+  History& history_;
+  double threshold_;
+  std::map<std::string, std::vector<RunPtr>> runs_;
+  std::map<SeriesKey, Compared> compared_;
+};
 
 }  // namespace vkb

@@ -34,13 +34,24 @@ function headline(findings) {
 
 // What the headline rests on.
 function verdictSummary(results) {
-  const judged = sortedBy(results.filter((result) => result.trend?.verdict), { value: verdictRank }, 1);
+  const judged = sortedBy(
+    results.filter((result) => result.trend?.verdict),
+    { value: verdictRank },
+    1,
+  );
   if (!judged.length) {
-    return ["There is no history to compare with yet. ", html("code", "", "vkbench bench --label NAME"), " records a point."];
+    return [
+      "There is no history to compare with yet. ",
+      html("code", "", "vkbench bench --label NAME"),
+      " records a point.",
+    ];
   }
   const labels = distinct(judged.map((result) => result.device.last_label));
-  const counts = [...groupBy(judged, (result) => result.trend.verdict)].map(([verdict, members]) => `${formatCount(members.length)} ${verdict}`);
-  const subject = labels.length > 1 ? "Each device's latest run" : ["The latest run, ", html("b", "", shorten(labels[0], 60)), ","];
+  const counts = [...groupBy(judged, (result) => result.trend.verdict)].map(
+    ([verdict, members]) => `${formatCount(members.length)} ${verdict}`,
+  );
+  const subject =
+    labels.length > 1 ? "Each device's latest run" : ["The latest run, ", html("b", "", shorten(labels[0], 60)), ","];
   return [subject, ` against the recent history: ${counts.join(", ")}.`];
 }
 
@@ -50,7 +61,12 @@ function findingRow(finding, withIdentity) {
     "li",
     withIdentity ? "finding" : "finding bare",
     withIdentity && caseLink(finding, { withDevice: namesDevices() }),
-    html("span", "message", !withIdentity && precision === "f16" && [badge("note", precision), " "], shorten(finding.message, 400)),
+    html(
+      "span",
+      "message",
+      !withIdentity && precision === "f16" && [badge("note", precision), " "],
+      shorten(finding.message, 400),
+    ),
     html("span", "secondary", withIdentity && result?.trend && sparkline(result.trend)),
     html("b", `number toned ${severity}`, ratio && formatChange(ratio)),
   );
@@ -69,7 +85,13 @@ function findingGroups(findings, withIdentity = true) {
       return html(
         "details",
         { open: open && "", "data-kind": kind },
-        html("summary", "", badge(severity, formatCount(members.length)), html("b", "", name), html("span", "soft small", meaning)),
+        html(
+          "summary",
+          "",
+          badge(severity, formatCount(members.length)),
+          html("b", "", name),
+          html("span", "soft small", meaning),
+        ),
         list,
         inPortions(list, members, 5, (finding) => findingRow(finding, withIdentity)),
       );
@@ -78,9 +100,19 @@ function findingGroups(findings, withIdentity = true) {
 
 function attentionCard({ findings, results }) {
   const [tone, title] = headline(findings);
-  const icon = svg("svg", { width: 40, height: 40, "aria-hidden": true }, svg("circle", { cx: 20, cy: 20, r: 20 }), svg("path", { d: VERDICT_ICONS[tone] }));
+  const icon = svg(
+    "svg",
+    { width: 40, height: 40, "aria-hidden": true },
+    svg("circle", { cx: 20, cy: 20, r: 20 }),
+    svg("path", { d: VERDICT_ICONS[tone] }),
+  );
   return card(
-    html("div", `verdict ${tone}`, icon, html("div", "", html("h2", "", title), html("p", "soft", verdictSummary(results)))),
+    html(
+      "div",
+      `verdict ${tone}`,
+      icon,
+      html("div", "", html("h2", "", title), html("p", "soft", verdictSummary(results))),
+    ),
     findingGroups(findings),
   );
 }

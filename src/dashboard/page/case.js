@@ -4,12 +4,25 @@ function winnerCard(result, namesClass) {
   const { winner, speedup, precision, shape } = result;
   const named = (name) => (namesClass ? `${name}, ${precision}` : name);
   const limit = shape.limits?.[precision];
-  const figure = (name, value, remark) => html("div", "", html("dt", "", name), html("dd", "figure", value), html("dd", "soft small", remark));
+  const figure = (name, value, remark) =>
+    html("div", "", html("dt", "", name), html("dd", "figure", value), html("dd", "soft small", remark));
   return card(
     html(
       "div",
       "",
-      html("h2", "", html("span", "soft", `${named("Winner")}: `), winner.kernel, " ", winner.overflows && badge("warning", "overflows on large activations")),
+      html(
+        "h2",
+        "",
+        html("span", "soft", `${named("Winner")}: `),
+        winner.kernel,
+        " ",
+        html(
+          "span",
+          "badges",
+          verificationBadge(winner),
+          winner.overflows && badge("warning", "overflows on large activations"),
+        ),
+      ),
       settingsList(winner.config),
     ),
     html(
@@ -20,7 +33,12 @@ function winnerCard(result, namesClass) {
       winner.share > 0 && figure("Of ceiling", formatShare(winner.share), formatRate(result)),
       figure("NMSE", formatError(winner.nmse), limit !== undefined && `limit ${formatError(limit)}`),
     ),
-    html("p", "soft small", `Confirmed ${formatMoment(winner.measured)} under driver ${winner.driver}.`, shape.no_cost && ` Its cost is unknown: ${shape.no_cost}`),
+    html(
+      "p",
+      "soft small",
+      `Verified ${describeVerification(winner.verified)}. Timed ${formatMoment(winner.measured)} under driver ${winner.driver}.`,
+      shape.no_cost && ` Its cost is unknown: ${shape.no_cost}`,
+    ),
   );
 }
 
@@ -29,12 +47,17 @@ function elsewhereCard(shape, here) {
   const all = report.results.filter((result) => result.shape === shape);
   if (all.every((result) => here.includes(result))) return null;
   const place = (result) => [
-    here.includes(result) ? html("b", "", result.device.title) : html("a", { href: caseAddress(result) }, result.device.title),
+    here.includes(result)
+      ? html("b", "", result.device.title)
+      : html("a", { href: caseAddress(result) }, result.device.title),
     unusualModes(result).map((mode) => [" ", badge("note", mode)]),
   ];
   return card(
     heading("This case everywhere"),
-    table([{ title: "Device", value: (result) => result.device.title, cell: place, kind: "prose" }, ...resultColumns(all)], all),
+    table(
+      [{ title: "Device", value: (result) => result.device.title, cell: place, kind: "prose" }, ...resultColumns(all)],
+      all,
+    ),
   );
 }
 
@@ -60,7 +83,12 @@ function caseView() {
     ),
     cpuNotice([device]),
     findings.length > 0 && html("section", "card findings", findingGroups(findings, false)),
-    tuned.length > 0 && html("div", "grid", tuned.map((result) => winnerCard(result, namesClass))),
+    tuned.length > 0 &&
+      html(
+        "div",
+        "grid",
+        tuned.map((result) => winnerCard(result, namesClass)),
+      ),
     results.filter((result) => result.trend).map((result) => historyCard(result, namesClass)),
     search && variantCards(readVariants(search, cache), shape, results),
     elsewhereCard(shape, results),

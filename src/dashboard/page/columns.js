@@ -1,7 +1,13 @@
 // How a result appears in tables and tooltips.
 
-const unusualModes = ({ precision, cache }) => [precision === "f16" && precision, cache === "cold" && cache].filter(Boolean);
-const settingsList = (config) => html("span", "settings", config.split(" ").map((setting) => html("span", "", setting)));
+const unusualModes = ({ precision, cache }) =>
+  [precision === "f16" && precision, cache === "cold" && cache].filter(Boolean);
+const settingsList = (config) =>
+  html(
+    "span",
+    "settings",
+    config.split(" ").map((setting) => html("span", "", setting)),
+  );
 
 const VERDICT_TONES = new Map([
   ["wrong", "alarm"],
@@ -15,14 +21,18 @@ const VERDICT_TONES = new Map([
 const verdictRank = ({ trend }) => (trend?.verdict ? [...VERDICT_TONES.keys()].indexOf(trend.verdict) : null);
 
 function verdictBadge({ verdict, ratio, low, high, label: name }) {
-  if (!verdict) return badge("note", "retired", `Last measured at ${name}`);
+  if (!verdict) return badge("note", "not in latest run", `Last measured at ${name}`);
   const interval = ratio && `${formatChange(low)} to ${formatChange(high)} against the recent history`;
   return badge(VERDICT_TONES.get(verdict), ratio ? `${verdict} ${formatChange(ratio)}` : verdict, interval);
 }
 
 const isFullyVerified = (verified) => verified === "reference";
-const describeVerification = (verified) =>
-  isFullyVerified(verified) ? "against the reference" : verified === "none" ? "not at all" : `by ${verified} only`;
+const VERIFICATIONS = new Map([
+  ["reference", "against the reference"],
+  ["default", "only against the default configuration"],
+  ["none", "not at all"],
+]);
+const describeVerification = (verified) => VERIFICATIONS.get(verified) ?? `only against '${verified}'`;
 const verificationBadge = ({ verified }) =>
   !isFullyVerified(verified) &&
   badge("warning", verified === "none" ? "unverified" : "weaker check", `Verified ${describeVerification(verified)}`);
@@ -30,7 +40,9 @@ const verificationBadge = ({ verified }) =>
 // "Same" would hide a recent step, which the recent history has already absorbed.
 function trendBadges({ trend, findings }) {
   const step = trend.verdict === "same" && findings.find(({ kind }) => kind.startsWith("step_"));
-  const verdict = step ? badge(step.severity, `stepped ${formatChange(step.ratio)}`, step.message) : verdictBadge(trend);
+  const verdict = step
+    ? badge(step.severity, `stepped ${formatChange(step.ratio)}`, step.message)
+    : verdictBadge(trend);
   return html("span", "badges", verdict, verificationBadge(trend));
 }
 
@@ -53,7 +65,10 @@ const identityColumns = (options = {}) => [
   {
     title: "Case",
     value: (item) => item.shape.rank,
-    cell: (item) => [caseLink(item, options), namesDevices() && html("span", "soft small narrow-only", item.device.title)],
+    cell: (item) => [
+      caseLink(item, options),
+      namesDevices() && html("span", "soft small narrow-only", item.device.title),
+    ],
     kind: "prose",
   },
   namesDevices() && { title: "Device", value: (item) => item.device.title, kind: "prose secondary" },
@@ -75,12 +90,40 @@ const COLUMNS = {
     cell: (result) => html("span", { title: result.winner?.config }, shorten(result.kernel, 40)),
     kind: "optional",
   },
-  tuned: numberColumn("Time", (result) => result.winner?.us, formatTime, "", "The winner's median when it was confirmed"),
+  tuned: numberColumn(
+    "Time",
+    (result) => result.winner?.us,
+    formatTime,
+    "",
+    "The winner's median when it was confirmed",
+  ),
   baseline: numberColumn("Baseline", (result) => result.winner?.baseline?.us, formatTime, "secondary"),
-  speedup: numberColumn("Speed-up", (result) => result.speedup, formatFactor, "", "The baseline's time over the winner's"),
-  rate: { title: "Rate", value: (result) => (result.winner?.share ? rateOf(result) : null), cell: formatRate, kind: "number" },
-  share: numberColumn("Of ceiling", (result) => result.winner?.share || null, meter, "", "Of the measured bandwidth or arithmetic rate, whichever limits the case"),
-  recent: { title: "Recent", value: (result) => result.trend?.ratio ?? (result.trend && 1), cell: (result) => sparkline(result.trend), kind: "secondary" },
+  speedup: numberColumn(
+    "Speed-up",
+    (result) => result.speedup,
+    formatFactor,
+    "",
+    "The baseline's time over the winner's",
+  ),
+  rate: {
+    title: "Rate",
+    value: (result) => (result.winner?.share ? rateOf(result) : null),
+    cell: formatRate,
+    kind: "number",
+  },
+  share: numberColumn(
+    "Of ceiling",
+    (result) => result.winner?.share || null,
+    meter,
+    "",
+    "Of the measured bandwidth or arithmetic rate, whichever limits the case",
+  ),
+  recent: {
+    title: "Recent",
+    value: (result) => result.trend?.ratio ?? (result.trend && 1),
+    cell: (result) => sparkline(result.trend),
+    kind: "secondary",
+  },
   verdict: {
     title: "Verdict",
     value: (result) => (result.trend ? (verdictRank(result) ?? VERDICT_TONES.size) : null),
@@ -100,6 +143,7 @@ function winnerTip(result, moreRows = []) {
     speedup && ["speed-up", `${formatFactor(speedup)}, from ${formatTime(winner.baseline.us)}`],
     winner.share && ["rate", `${formatRate(result)}, ${formatShare(winner.share)} of the ceiling`],
     ["NMSE", formatError(winner.nmse) + (winner.overflows ? ", overflows on large activations" : "")],
+    !isFullyVerified(winner.verified) && ["verified", describeVerification(winner.verified)],
     ...moreRows,
   ]);
 }

@@ -10,7 +10,10 @@ function describeCases(shapes) {
   });
   const ops = [...groupBy(shapes, (shape) => shape.op)].sort(([a], [b]) => compareText(a, b));
   ops.forEach(([, members], series) => {
-    const having = groupBy(members.flatMap((shape) => shape.settings), (setting) => setting);
+    const having = groupBy(
+      members.flatMap((shape) => shape.settings),
+      (setting) => setting,
+    );
     for (const shape of members) {
       const own = shape.settings.filter((setting) => having.get(setting).length < members.length);
       Object.assign(shape, { series, label: (own.length ? own : shape.settings).join(" ") });
@@ -21,9 +24,12 @@ function describeCases(shapes) {
 
 // One GPU under two drivers is two devices of one name.
 function describeDevices(devices) {
-  const unique = (describe, device) => devices.every((other) => other === device || describe(other) !== describe(device));
+  const unique = (describe, device) =>
+    devices.every((other) => other === device || describe(other) !== describe(device));
   const titles = [({ name }) => name, ({ name, driver_name: driver }) => `${name} (${driver})`, ({ key }) => key];
-  devices.forEach((device, index) => Object.assign(device, { index, title: titles.find((title) => unique(title, device))(device) }));
+  devices.forEach((device, index) =>
+    Object.assign(device, { index, title: titles.find((title) => unique(title, device))(device) }),
+  );
 }
 
 // A result is a case on a device in one class and cache mode. It has a winner, a trend, or both.
@@ -36,9 +42,14 @@ function joinResults({ winners, trends }) {
   };
   for (const trend of trends) Object.assign(resultOf(trend), { trend, kernel: trend.kernel });
   for (const winner of winners) {
-    Object.assign(resultOf(winner), { winner, kernel: winner.kernel, speedup: winner.baseline && winner.baseline.us / winner.us });
+    Object.assign(resultOf(winner), {
+      winner,
+      kernel: winner.kernel,
+      speedup: winner.baseline && winner.baseline.us / winner.us,
+    });
   }
-  const find = ({ device, shape, precision, cache }) => results.get(`${device.index} ${shape.index} ${precision} ${cache}`);
+  const find = ({ device, shape, precision, cache }) =>
+    results.get(`${device.index} ${shape.index} ${precision} ${cache}`);
   return { results: [...results.values()], find };
 }
 
@@ -55,10 +66,14 @@ function readReport() {
     result?.findings.push(finding);
     Object.assign(finding, { result, kernel: result?.kernel });
   }
-  [...index.cases].sort((a, b) => a.series - b.series || compareText(a.text, b.text)).forEach((shape, rank) => (shape.rank = rank));
+  [...index.cases]
+    .sort((a, b) => a.series - b.series || compareText(a.text, b.text))
+    .forEach((shape, rank) => (shape.rank = rank));
   results.sort(
     (a, b) =>
-      a.shape.rank - b.shape.rank || a.device.index - b.device.index || compareText(b.precision + b.cache, a.precision + a.cache),
+      a.shape.rank - b.shape.rank ||
+      a.device.index - b.device.index ||
+      compareText(b.precision + b.cache, a.precision + a.cache),
   );
   return { ...index, ops, results };
 }
@@ -66,7 +81,12 @@ function readReport() {
 const report = readReport();
 
 const runsOf = (device) =>
-  (device.runs ??= readJson(`block-${device.block}`).map(([name, commit, started, driver]) => ({ name, commit, started, driver })));
+  (device.runs ??= readJson(`block-${device.block}`).map(([name, commit, started, driver]) => ({
+    name,
+    commit,
+    started,
+    driver,
+  })));
 
 // A trend's points, oldest first, and its levels. A point without `us` failed.
 function readSeries(trend) {
@@ -94,7 +114,17 @@ function readVariants(search, cache) {
         const settings = numbers.map((value, i) => [parameters[i], value]).filter(([, value]) => value !== null);
         settings.sort(([a], [b]) => (a < b ? -1 : 1));
         const config = settings.map(([name, value]) => `${name}=${value}`).join(" ");
-        return { kernel, values: new Map(settings), config, precision, us, nmse, status: "ok", cache: "warm", ...facts };
+        return {
+          kernel,
+          values: new Map(settings),
+          config,
+          precision,
+          us,
+          nmse,
+          status: "ok",
+          cache: "warm",
+          ...facts,
+        };
       }),
     )
     .filter((variant) => variant.status !== "ok" || variant.cache === cache);

@@ -46,7 +46,11 @@ const tiles = (entries) =>
 // `choices` are [value, text] pairs.
 function dropdown(name, choices, chosen, choose) {
   const options = choices.map(([value, text]) => html("option", { value, selected: value === chosen && "" }, text));
-  return html("select", { class: "control", "aria-label": name, change: (event) => choose(event.target.value) }, options);
+  return html(
+    "select",
+    { class: "control", "aria-label": name, change: (event) => choose(event.target.value) },
+    options,
+  );
 }
 
 // Shows the first `step` items in `holder`, and returns a button for more. So no view grows with the database.
@@ -56,8 +60,8 @@ function inPortions(holder, items, step, render) {
   const more = html("div", "more", button);
   function showMore(count) {
     fill(holder, {}, items.slice(shown, shown + count).map(render));
-    shown += count;
-    more.hidden = shown >= items.length;
+    shown = Math.min(shown + count, items.length);
+    more.hidden = shown === items.length;
     button.textContent = `Show more (${formatCount(items.length - shown)} left)`;
   }
   showMore(step);

@@ -57,7 +57,9 @@ function shorten(text, most) {
 function shortenMiddle(text, most) {
   const characters = [...text];
   const tail = most >> 1;
-  return characters.length > most ? shorten(text, most - tail) + characters.slice(characters.length - tail).join("") : text;
+  return characters.length > most
+    ? shorten(text, most - tail) + characters.slice(characters.length - tail).join("")
+    : text;
 }
 
 const sum = (values) => values.reduce((total, value) => total + value, 0);

@@ -4,7 +4,7 @@ function sparkline({ recent, verdict }) {
   const [width, height] = [96, 22];
   const points = recent.map((us, index) => ({ us, index }));
   const times = recent.filter(Boolean);
-  const y = logScale(times.length ? times : [1], height, 0);
+  const y = logScale(times, height, 0);
   const x = ({ index }) => Math.round(10 * (width - 4) * (points.length > 1 ? index / (points.length - 1) : 1)) / 10;
   const tone = ["slower", "faster"].includes(verdict) ? VERDICT_TONES.get(verdict) : "note";
   const last = points.at(-1);
@@ -13,13 +13,18 @@ function sparkline({ recent, verdict }) {
   return svg(
     "svg",
     { class: "sparkline", width, height, role: "img" },
-    svg("title", "", `The last ${plural(points.length, "point")}${times.length ? `: ${formatInterval(least(times), greatest(times))}` : ""}`),
+    svg(
+      "title",
+      "",
+      `The last ${plural(points.length, "point")}${times.length ? `: ${formatInterval(least(times), greatest(times))}` : ""}`,
+    ),
     svg("path", { d: corners.join(""), class: "trace thin note" }),
     points.map((point) => !point.us && cross(x(point), height / 2, "alarm")),
     last.us && verdict !== "missing" && mark(x(last), y(last.us), tone, 3),
   );
 }
 
+const KERNEL_CHANGES = ["winner", "shader", "compiler"];
 const describeChange = ([what, before, after]) => `${what} ${before} → ${after}`;
 const changeOf = (point, ...kinds) => point.changes.find(([what]) => kinds.includes(what));
 const startsStep = (point) => point.index > 0 && point.level?.begin === point.index;
@@ -82,7 +87,10 @@ function stepMarks(points, x, y, slot, right) {
   const arrows = steps.map((point) => {
     const [at, [from, to]] = [x(point) - slot / 2, ends(point)];
     const back = to + Math.sign(from - to) * 5;
-    return svg("path", { d: `M${at} ${from}V${to}M${at - 4} ${back}L${at} ${to}L${at + 4} ${back}`, class: `trace step ${stepTone(point.level)}` });
+    return svg("path", {
+      d: `M${at} ${from}V${to}M${at - 4} ${back}L${at} ${to}L${at + 4} ${back}`,
+      class: `trace step ${stepTone(point.level)}`,
+    });
   });
   // Above the lower level, where the line is not.
   const labels = steps.reverse().map((point) => {
@@ -98,21 +106,32 @@ function stepMarks(points, x, y, slot, right) {
 
 function changeMarks(points, x, slot, { left, right, top, bottom }) {
   const changed = (...kinds) => points.slice(1).filter((point) => changeOf(point, ...kinds));
-  const names = changed("driver").reverse().map((point) => ({
-    x: x(point) - slot / 2,
-    text: shorten(point.run.driver, 20),
-    draw: (at, text) => label(at, top - 5, text, "middle", "toned driver"),
-  }));
+  const names = changed("driver")
+    .reverse()
+    .map((point, i) => ({
+      x: x(point) - slot / 2,
+      text: `${i === 0 ? "driver " : ""}${shorten(point.run.driver, 20)}`,
+      draw: (at, text) => label(at, top - 5, text, "middle", "toned driver"),
+    }));
   return [
-    changed("driver").map((point) => trace([[x(point) - slot / 2, top], [x(point) - slot / 2, bottom]], "dashed driver")),
+    changed("driver").map((point) =>
+      trace(
+        [
+          [x(point) - slot / 2, top],
+          [x(point) - slot / 2, bottom],
+        ],
+        "dashed driver",
+      ),
+    ),
     spacedLabels(names, left, right),
-    changed("winner", "shader", "compiler").map((point) => mark(x(point), bottom - 4, "note", 3.5, "triangle")),
+    changed(...KERNEL_CHANGES).map((point) => mark(x(point), bottom - 4, "note", 3.5, "triangle")),
   ];
 }
 
 // In a long series, one disturbed run long ago must not flatten all the rest. The newest points always set the scale.
 function loneOutliers(points) {
-  const isFar = (point) => point?.us && Math.abs(Math.log(point.us / point.level.us)) > 3 * Math.log(point.level.high / point.level.us);
+  const isFar = (point) =>
+    point?.us && Math.abs(Math.log(point.us / point.level.us)) > 3 * Math.log(point.level.high / point.level.us);
   const isLone = (point, i) => i < points.length - 3 && isFar(point) && !isFar(points[i - 1]) && !isFar(points[i + 1]);
   return new Set(points.length > 30 ? points.filter(isLone) : []);
 }
@@ -124,7 +143,15 @@ function pointMarks(points, outliers, x, y, slot, top) {
     const tone = point.canary ? "warning" : "accent";
     if (outliers.has(point)) return mark(x(point), y(point.us), `faded ${tone}`, 2.6, "diamond");
     return [
-      roomy && point.high > point.low && trace([[x(point), y(point.low)], [x(point), y(point.high)]], "faded accent"),
+      roomy &&
+        point.high > point.low &&
+        trace(
+          [
+            [x(point), y(point.low)],
+            [x(point), y(point.high)],
+          ],
+          "faded accent",
+        ),
       (roomy || point === points.at(-1) || point.canary) &&
         mark(x(point), y(point.us), isFullyVerified(point.verified) ? tone : `${tone} hollow`, 3),
     ];
@@ -133,9 +160,14 @@ function pointMarks(points, outliers, x, y, slot, top) {
 
 // Dotted wherever it leads to a point that was not verified against a reference.
 function seriesLine(points, x, y, slot) {
-  const joins = points.slice(1).map((point, i) => [points[i], point]).filter(([from, to]) => from.us && to.us);
+  const joins = points
+    .slice(1)
+    .map((point, i) => [points[i], point])
+    .filter(([from, to]) => from.us && to.us);
   return [...groupBy(joins, ([, to]) => isFullyVerified(to.verified))].map(([verified, own]) => {
-    const d = own.map(([from, to], i) => `${own[i - 1]?.[1] === from ? "" : `M${x(from)} ${y(from.us)}`}L${x(to)} ${y(to.us)}`).join("");
+    const d = own
+      .map(([from, to], i) => `${own[i - 1]?.[1] === from ? "" : `M${x(from)} ${y(from.us)}`}L${x(to)} ${y(to.us)}`)
+      .join("");
     return svg("path", { d, class: `trace accent ${!verified ? "dotted" : slot < 3 ? "thin" : ""}` });
   });
 }
@@ -149,7 +181,7 @@ function historyChart(points, height, withDates) {
     const { left, right, top, bottom } = frame;
     const slot = (right - left) / points.length;
     const x = ({ index }) => Math.round(10 * (left + slot * (index - points[0].index + 0.5))) / 10;
-    const scale = logScale(times.length ? times : [1], bottom - 6, top + 10);
+    const scale = logScale(times, bottom - 6, top + 10);
     const y = (us) => Math.max(top + 4, Math.min(scale(us), bottom - 2));
     const marks = [
       times.length > 0 && yAxis(scale, left, right, formatTimeTick),
@@ -160,20 +192,54 @@ function historyChart(points, height, withDates) {
       pointMarks(points, outliers, x, y, slot, top),
       stepMarks(points, x, y, slot, right),
     ];
-    const probes = points.map((point) => ({ x: x(point), y: point.us ? y(point.us) : top + 6, tip: () => pointTip(point) }));
+    const probes = points.map((point) => ({
+      x: x(point),
+      y: point.us ? y(point.us) : top + 6,
+      tip: () => pointTip(point),
+    }));
     return { height, marks, points: probes, byColumn: true };
   };
   return chart("Time over the history", paint);
 }
 
-const historyLegend = () =>
-  legend([
+// Of what these points show; without them, of all.
+function historyLegend(points) {
+  const shows = (test) => !points || points.some(test);
+  return legend([
     [box(0, 2, 14, 12, "band accent"), "noise band"],
-    [svg("path", { d: "M7 13V1M3 6l4-5 4 5", class: "trace alarm" }), "step"],
-    [trace([[7, 0], [7, 14]], "dashed driver"), "new driver"],
-    [mark(7, 8, "note", 3.5, "triangle"), "new winner, shader or compiler"],
-    [cross(7, 7, "alarm"), "failed"],
-    [mark(7, 7, "faded accent", 3, "diamond"), "lone outlier, at the edge if off the scale"],
-    [mark(7, 7, "warning", 3.5), "throttled"],
-    [[trace([[0, 7], [14, 7]], "dotted accent"), mark(7, 7, "accent hollow", 3)], "unverified, or a weaker check"],
+    shows(startsStep) && [svg("path", { d: "M7 13V1M3 6l4-5 4 5", class: "trace alarm" }), "step"],
+    shows((point) => changeOf(point, "driver")) && [
+      trace(
+        [
+          [7, 0],
+          [7, 14],
+        ],
+        "dashed driver",
+      ),
+      "new driver",
+    ],
+    shows((point) => changeOf(point, ...KERNEL_CHANGES)) && [
+      mark(7, 8, "note", 3.5, "triangle"),
+      "new winner, shader or compiler",
+    ],
+    shows((point) => !point.us) && [cross(7, 7, "alarm"), "failed"],
+    (!points || loneOutliers(points).size > 0) && [
+      mark(7, 7, "faded accent", 3, "diamond"),
+      "lone outlier, at the edge if off the scale",
+    ],
+    shows((point) => point.canary) && [mark(7, 7, "warning", 3.5), "throttled"],
+    shows((point) => !isFullyVerified(point.verified)) && [
+      [
+        trace(
+          [
+            [0, 7],
+            [14, 7],
+          ],
+          "dotted accent",
+        ),
+        mark(7, 7, "accent hollow", 3),
+      ],
+      "unverified, or a weaker check",
+    ],
   ]);
+}

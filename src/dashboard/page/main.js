@@ -9,25 +9,28 @@ const VIEWS = new Map([
   ["failures", ["Failures", failuresView]],
 ]);
 
+// It starts from the address, so that a link or a screenshot can choose one.
 function themeButton() {
   const themes = ["auto", "light", "dark"];
-  const button = html("button", { class: "control", title: "Change the theme" });
-  const apply = (theme) => {
-    document.documentElement.dataset.theme = themes.includes(theme) ? theme : "auto";
-    button.textContent = `Theme: ${document.documentElement.dataset.theme}`;
-  };
-  button.addEventListener("click", () => {
-    const next = themes[(themes.indexOf(document.documentElement.dataset.theme) + 1) % themes.length];
-    location.replace(addressWith({ theme: next === "auto" ? "" : next }));
-  });
-  return { button, apply };
+  let index = Math.max(0, themes.indexOf(route("theme")));
+  const button = html("button", { class: "control", title: "Change the theme", click: () => apply(index + 1) });
+  function apply(next) {
+    index = next % themes.length;
+    document.documentElement.dataset.theme = themes[index];
+    button.textContent = `Theme: ${themes[index]}`;
+  }
+  apply(index);
+  return button;
 }
 
 // A filter has no meaning on a case's page, so setting one leads back to the overview.
 const filterAddress = (changes) => (route("view") === "case" ? viewAddress("", changes) : addressWith(changes));
 
 function filterControls() {
-  const present = (key) => distinct(report.results.map((result) => result[key])).sort().reverse();
+  const present = (key) =>
+    distinct(report.results.map((result) => result[key]))
+      .sort()
+      .reverse();
   const menus = [
     ["device", "Device", "All devices", report.devices.map(({ key, title }) => [key, title]), 1],
     ["op", "Op", "All ops", report.ops.map((op) => [op, op]), 1],
@@ -37,7 +40,12 @@ function filterControls() {
     .filter(([, , , choices, fewest]) => choices.length >= fewest)
     .map(([name, title, everything, choices]) => [
       name,
-      dropdown(title, [["", everything], ...choices], "", (value) => (location.hash = filterAddress({ [name]: value }))),
+      dropdown(
+        title,
+        [["", everything], ...choices],
+        "",
+        (value) => (location.hash = filterAddress({ [name]: value })),
+      ),
     ]);
   const search = html("input", {
     class: "control",
@@ -68,44 +76,88 @@ function currentView() {
   return view({ accepts, results: report.results.filter(accepts), findings: report.findings.filter(accepts) });
 }
 
-function start() {
-  const { title, version, threshold, recent } = report.about;
-  const theme = themeButton();
-  const tabs = html("nav", { "aria-label": "Views" });
-  const controls = filterControls();
+function drawMasthead() {
   const [only] = report.devices.length === 1 ? report.devices : [];
-  const latest = report.devices.map((device) => device.last_run).sort().at(-1);
-  const subject = only ? [only.title, only.driver && `driver ${only.driver}`] : [plural(report.devices.length, "device")];
+  const latest = report.devices
+    .map((device) => device.last_run)
+    .sort()
+    .at(-1);
+  const subject = only
+    ? [only.title, only.driver && `driver ${only.driver}`]
+    : [plural(report.devices.length, "device")];
+  const summary = latest && [...subject, `last run ${formatMoment(latest)}`].filter(Boolean).join(" · ");
   refill(
     document.getElementById("masthead"),
-    svg("svg", { class: "logo", width: 22, height: 22, viewBox: "0 0 24 24", "aria-hidden": true }, svg("path", { d: "M3 20 12 6h9" })),
-    html("div", "", html("h1", "", title), latest && html("p", "soft", [...subject, `last run ${formatMoment(latest)}`].filter(Boolean).join(" · "))),
-    theme.button,
+    svg(
+      "svg",
+      { class: "logo", width: 22, height: 22, viewBox: "0 0 24 24", "aria-hidden": true },
+      svg("path", { d: "M3 20 12 6h9" }),
+    ),
+    html("div", "", html("h1", "", report.about.title), html("p", "soft", summary)),
+    themeButton(),
   );
-  refill(document.getElementById("toolbar"), report.cases.length > 0 && [tabs, html("div", "filters", controls.map(([, control]) => control))]);
-  document.getElementById("colophon").textContent =
-    `Written by vkbench ${version}. Verdicts are against the last ${recent} points, and a change under ${formatCount(100 * threshold)}% does not count.`;
+}
 
-  // Back returns to where the reader was, which the browser cannot do for a view that is not drawn yet.
-  const scrolls = new Map();
-  let place = null;
-  history.scrollRestoration = "manual";
-
-  function render() {
-    theme.apply(route("theme"));
-    const view = route("view");
-    scrolls.set(place, scrollY);
-    place = viewAddress(view, { case: route("case"), on: route("on"), last: "", theme: "" });
-    hideTooltip();
-    refill(tabs, [...VIEWS].map(([name, [text]]) => html("a", { href: viewAddress(name), "aria-current": name === view && "page" }, text)));
+// Returns a function that brings it up to date with the address.
+function drawToolbar() {
+  const tabs = html("nav", { "aria-label": "Views" });
+  const controls = filterControls();
+  refill(
+    document.getElementById("toolbar"),
+    report.cases.length > 0 && [
+      tabs,
+      html(
+        "div",
+        "filters",
+        controls.map(([, control]) => control),
+      ),
+    ],
+  );
+  return () => {
+    refill(
+      tabs,
+      [...VIEWS].map(([name, [text]]) =>
+        html("a", { href: viewAddress(name), "aria-current": name === route("view") && "page" }, text),
+      ),
+    );
     for (const [name, control] of controls) {
-      if (control !== document.activeElement || name !== "find") control.value = route(name);
+      if (name !== "find" || control !== document.activeElement) control.value = route(name);
       control.classList.toggle("active", Boolean(route(name)));
     }
-    document.title = `${VIEWS.get(view)?.[0] ?? (route("case") || "Overview")} · ${title}`;
-    refill(document.getElementById("view"), currentView());
+  };
+}
+
+// The last few views are kept, so that Back finds one sorted, opened and scrolled as it was left.
+function viewSwitcher() {
+  const most = 8;
+  const kept = new Map();
+  let shown = { scroll: 0 };
+  history.scrollRestoration = "manual";
+  return () => {
+    shown.scroll = scrollY;
+    const [address, place] = [addressWith({}), addressWith({ last: "" })];
+    const next = kept.get(address) ?? { place, content: currentView(), scroll: 0 };
+    if (next.place === shown.place) next.scroll = scrollY;
+    kept.delete(address);
+    kept.set(address, (shown = next));
+    if (kept.size > most) kept.delete(kept.keys().next().value);
+    hideTooltip();
+    refill(document.getElementById("view"), shown.content);
     drawCharts();
-    scrollTo(0, scrolls.get(place) ?? 0);
+    scrollTo(0, shown.scroll);
+  };
+}
+
+function start() {
+  const { title, version, threshold, recent } = report.about;
+  drawMasthead();
+  document.getElementById("colophon").textContent =
+    `Written by vkbench ${version}. Verdicts are those of vkbench compare, against the last ${recent} points. A change under ${formatCount(100 * threshold)}% does not count.`;
+  const [updateToolbar, switchView] = [drawToolbar(), viewSwitcher()];
+  function render() {
+    document.title = `${route("case") || (VIEWS.get(route("view")) ?? VIEWS.get(""))[0]} · ${title}`;
+    updateToolbar();
+    switchView();
   }
   addEventListener("hashchange", render);
   addEventListener("resize", drawCharts);

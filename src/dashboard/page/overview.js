@@ -7,7 +7,13 @@ function resultColumns(results) {
   const tracked = results.some((result) => result.trend);
   return [
     COLUMNS.kernel,
-    numberColumn("Time", currentTime, formatTime, "", "The latest in the history, else the winner's when it was confirmed"),
+    numberColumn(
+      "Time",
+      currentTime,
+      formatTime,
+      "",
+      "The latest in the history, else the winner's when it was confirmed",
+    ),
     tracked ? hiddenWhen("secondary", COLUMNS.speedup) : COLUMNS.speedup,
     hiddenWhen("optional", COLUMNS.rate),
     hiddenWhen("secondary", COLUMNS.share),
@@ -18,7 +24,14 @@ function resultColumns(results) {
 
 function cpuNotice(devices) {
   const names = devices.filter((device) => device.type === "cpu").map((device) => device.title);
-  return names.length > 0 && html("p", "card notice warning", `The times of ${names.join(" and ")} are CPU times: they say nothing about any GPU.`);
+  return (
+    names.length > 0 &&
+    html(
+      "p",
+      "card notice warning",
+      `The times of ${names.join(" and ")} are CPU times: they say nothing about any GPU.`,
+    )
+  );
 }
 
 function summaryTiles({ results, accepts }) {
@@ -33,11 +46,27 @@ function summaryTiles({ results, accepts }) {
   const trends = results.map((result) => result.trend).filter(Boolean);
   const shapes = distinct(results.map((result) => result.shape));
   return tiles([
-    ["Cases", formatCount(shapes.length), `${plural(distinct(shapes.map((shape) => shape.op)).length, "op")} on ${plural(devicesOf(results).length, "device")}`],
-    gains.length > 0 && ["Speed-up over baseline", formatFactor(meanSpeedup(gains)), `geometric mean of ${formatCount(gains.length)}`],
-    shares.length > 0 && ["Of ceiling", formatShare(median(shares)), `median; ${formatCount(shares.filter((share) => share >= 0.8).length)} at 80% or more`],
+    [
+      "Cases",
+      formatCount(shapes.length),
+      `${plural(distinct(shapes.map((shape) => shape.op)).length, "op")} on ${plural(devicesOf(results).length, "device")}`,
+    ],
+    gains.length > 0 && [
+      "Speed-up over baseline",
+      formatFactor(meanSpeedup(gains)),
+      `geometric mean of ${formatCount(gains.length)}`,
+    ],
+    shares.length > 0 && [
+      "Of ceiling",
+      formatShare(median(shares)),
+      `median; ${formatCount(shares.filter((share) => share >= 0.8).length)} at 80% or more`,
+    ],
     passed + failed > 0 && ["Variants verified", formatCount(passed), `${formatCount(failed)} failed`],
-    trends.length > 0 && ["Points of history", formatCount(sum(trends.map((trend) => trend.count))), `${plural(sum(trends.map((trend) => trend.steps)), "step")} in ${plural(trends.length, "series", "series")}`],
+    trends.length > 0 && [
+      "Points of history",
+      formatCount(sum(trends.map((trend) => trend.count))),
+      `${plural(sum(trends.map((trend) => trend.steps)), "step")} in ${plural(trends.length, "series", "series")}`,
+    ],
   ]);
 }
 
@@ -46,24 +75,47 @@ function summaryHistory(selection) {
   const tracked = byInterest(selection).filter(({ trend }) => trend.count > 1);
   const leaders = [...groupBy(tracked, (result) => result.shape.op).values()].map(([first]) => first);
   const chosen = distinct([...leaders, ...tracked]).slice(0, 3);
-  return chosen.length > 0 && html("div", "grid thirds", chosen.map((result) => historyPanel(result, 130)));
+  return (
+    chosen.length > 0 &&
+    html(
+      "div",
+      "grid thirds",
+      chosen.map((result) => historyPanel(result, 130)),
+    )
+  );
 }
 
 function summaryCharts(results) {
   const height = 330;
   const gains = withSpeedup(results);
-  const [fullest] = [...groupBy(onRoofline(results), (result) => result.device).values()].sort((a, b) => b.length - a.length);
+  const [fullest] = [...groupBy(onRoofline(results), (result) => result.device).values()].sort(
+    (a, b) => b.length - a.length,
+  );
   const more = (view) => html("a", { class: "small", href: viewAddress(view) }, "Details");
   const cards = [
     gains.length > 0 &&
-      card(heading("Speed-up over baseline", null, more("speedup")), devicesOf(gains).length > 2 ? speedupMatrix(gains) : speedupChart(gains, height + 30)),
-    fullest && card(heading(`Roofline of ${fullest[0].device.title}`, null, more("roofline")), rooflineChart(fullest, height, false)),
+      card(
+        heading("Speed-up over baseline", null, more("speedup")),
+        devicesOf(gains).length > 2 ? speedupMatrix(gains) : speedupChart(gains, height + 30),
+      ),
+    fullest &&
+      card(
+        heading(`Roofline of ${fullest[0].device.title}`, null, more("roofline")),
+        rooflineChart(fullest, height, false),
+      ),
   ].filter(Boolean);
   return cards.length > 0 && html("div", "grid", cards);
 }
 
 function devicesCard(devices) {
-  const ceiling = (title, key, unit) => numberColumn(title, (device) => device[key] || null, (rate) => withPrefix(rate, unit), "secondary", "As measured");
+  const ceiling = (title, key, unit) =>
+    numberColumn(
+      title,
+      (device) => device[key] || null,
+      (rate) => withPrefix(rate, unit),
+      "secondary",
+      "As measured",
+    );
   return card(
     heading("Devices"),
     table(
@@ -75,7 +127,12 @@ function devicesCard(devices) {
         ceiling("fp32", "fp32_flops", "FLOP/s"),
         ceiling("Matrix", "matrix_flops", "FLOP/s"),
         numberColumn("Runs in history", (device) => device.run_count || null, formatCount, "optional"),
-        { title: "Last run", value: (device) => device.last_run, cell: (device) => formatDay(device.last_run), kind: "number" },
+        {
+          title: "Last run",
+          value: (device) => device.last_run,
+          cell: (device) => formatDay(device.last_run),
+          kind: "number",
+        },
       ],
       devices,
     ),
@@ -95,7 +152,10 @@ function overviewView(selection) {
       summaryTiles(selection),
       summaryHistory(selection),
       summaryCharts(results),
-      card(heading("All results", "Each case leads to its history and its variants."), table([...identityColumns(), ...resultColumns(results)], results, 60)),
+      card(
+        heading("All results", "Each case leads to its history and its variants."),
+        table([...identityColumns(), ...resultColumns(results)], results, 60),
+      ),
     ],
     devicesCard(devices),
   ];

@@ -35,7 +35,10 @@ function parameterChart({ name, having, groups, best }, allTimes) {
       y: y(members[0].us),
       tip: () =>
         tip(`${name} = ${value}`, plural(members.length, "variant"), [
-          ["fastest", `${formatTime(members[0].us)}${value === best ? "" : ` (${formatChange(members[0].us / having[0].us)})`}`],
+          [
+            "fastest",
+            `${formatTime(members[0].us)}${value === best ? "" : ` (${formatChange(members[0].us / having[0].us)})`}`,
+          ],
           ["median", formatTime(median(members.map((variant) => variant.us)))],
           value !== best && [`changed alone from ${best}`, pairedEffect(having, name, value, best)],
         ]),
@@ -43,11 +46,26 @@ function parameterChart({ name, having, groups, best }, allTimes) {
     const marks = [
       yAxis(y, left, width, formatTimeTick),
       groups.map(([value, members], index) => [
-        members.slice(1).map((variant, i) => mark(points[index].x + jitter(i) * Math.min(12, slot / 4), y(variant.us), "faded note", 1.8)),
-        index % stride === 0 && label(points[index].x, height - 4, String(value), "middle", value === best ? "toned accent" : null),
+        members
+          .slice(1)
+          .map((variant, i) =>
+            mark(points[index].x + jitter(i) * Math.min(12, slot / 4), y(variant.us), "faded note", 1.8),
+          ),
+        index % stride === 0 &&
+          label(points[index].x, height - 4, String(value), "middle", value === best ? "toned accent" : null),
       ]),
-      trace(points.map((point) => [point.x, point.y]), "accent"),
-      points.map((point, index) => mark(point.x, point.y, groups[index][0] === best ? "accent" : "accent hollow", groups[index][0] === best ? 4.5 : 3)),
+      trace(
+        points.map((point) => [point.x, point.y]),
+        "accent",
+      ),
+      points.map((point, index) =>
+        mark(
+          point.x,
+          point.y,
+          groups[index][0] === best ? "accent" : "accent hollow",
+          groups[index][0] === best ? 4.5 : 3,
+        ),
+      ),
     ];
     return { height, marks, points, byColumn: true };
   };
@@ -78,7 +96,12 @@ function parametersCard(timed) {
     heading(
       "Effect of each parameter",
       "The line joins the fastest variant found with each value, and grey dots are the rest. A value that was seldom tried may look worse than it is.",
-      dropdown("Kernel", names.map((name) => [name, name]), names[0], (kernel) => (show(kernel), drawCharts())),
+      dropdown(
+        "Kernel",
+        names.map((name) => [name, name]),
+        names[0],
+        (kernel) => (show(kernel), drawCharts()),
+      ),
     ),
     plots,
     legend([[mark(7, 7, "accent"), "the value of the kernel's fastest variant"]]),

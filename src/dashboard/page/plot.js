@@ -32,7 +32,7 @@ function linearTicks(low, high, most) {
 }
 
 function logTicks(low, high, most) {
-  if (high / low < 5) return linearTicks(low, high, most + 2);
+  if (high / low < 5) return linearTicks(low, high, 1.7 * most);
   const powers = [];
   for (let power = Math.floor(Math.log10(low)); power <= Math.log10(high); ++power) powers.push(power);
   const ticksAt = (multiples, stride = 1) =>
@@ -41,35 +41,54 @@ function logTicks(low, high, most) {
       .flatMap((power) => multiples.map((multiple) => Number(`${multiple}e${power}`)))
       .filter((tick) => tick >= low && tick <= high);
   const choices = [ticksAt([1, 2, 5]), ticksAt([1, 3]), ...[1, 2, 3, 5].map((stride) => ticksAt([1], stride))];
-  return choices.find((ticks) => ticks.length <= most + 1) ?? ticksAt([1], 10);
+  return choices.find((ticks) => ticks.length <= Math.max(3, most) + 1) ?? ticksAt([1], 10);
 }
 
 // Maps `values`, with a margin, to the pixels `from` to `to`. It spans a factor of `span` at least, so noise looks small.
 function logScale(values, from, to, { span = 1.1, margin = 0.06 } = {}) {
-  const [smallest, largest] = [Math.log(least(values)), Math.log(greatest(values))];
+  const logs = values.map(Math.log).filter(Number.isFinite);
+  const [smallest, largest] = logs.length ? [least(logs), greatest(logs)] : [0, 0];
   const half = Math.max(largest - smallest, Math.log(span)) * (0.5 + margin);
   const start = (smallest + largest) / 2 - half;
   const scale = (value) => Math.round(10 * (from + ((Math.log(value) - start) / (2 * half)) * (to - from))) / 10;
   const [low, high] = [Math.exp(start), Math.exp(start + 2 * half)];
-  const ticks = (spacing) => logTicks(low, high, Math.max(3, Math.floor(Math.abs(to - from) / spacing)));
+  const ticks = (spacing) => logTicks(low, high, Math.max(2, Math.abs(to - from) / spacing));
   return Object.assign(scale, { from, to, low, high, ticks });
 }
 
 const line = (x1, y1, x2, y2, kind) => svg("line", { x1, y1, x2, y2, class: kind });
-const label = (x, y, text, anchor = "start", kind = null) => svg("text", { x, y, "text-anchor": anchor, class: kind }, text);
+const label = (x, y, text, anchor = "start", kind = null) =>
+  svg("text", { x, y, "text-anchor": anchor, class: kind }, text);
 const pathThrough = (corners) => corners.map(([x, y], i) => `${i ? "L" : "M"}${x} ${y}`).join("");
 const trace = (corners, kind) => svg("path", { d: pathThrough(corners), class: `trace ${kind}` });
 const box = (x1, y1, x2, y2, kind, rx = null) =>
-  svg("rect", { x: Math.min(x1, x2), y: Math.min(y1, y2), width: Math.abs(x2 - x1), height: Math.abs(y2 - y1), rx, class: kind });
+  svg("rect", {
+    x: Math.min(x1, x2),
+    y: Math.min(y1, y2),
+    width: Math.abs(x2 - x1),
+    height: Math.abs(y2 - y1),
+    rx,
+    class: kind,
+  });
 
 // Gridlines from `top` to `bottom`, with their values below.
 const xAxis = (x, top, bottom, format, title) => [
-  x.ticks(72).map((tick) => [line(x(tick), top, x(tick), bottom, "gridline"), label(x(tick), bottom + 15, format(tick), "middle")]),
+  x
+    .ticks(84)
+    .map((tick) => [
+      line(x(tick), top, x(tick), bottom, "gridline"),
+      label(x(tick), bottom + 15, format(tick), "middle"),
+    ]),
   title && label(x.to, bottom + 31, title, "end"),
 ];
 
 const yAxis = (y, left, right, format, title) => [
-  y.ticks(40).map((tick) => [line(left, y(tick), right, y(tick), "gridline"), label(left - 7, y(tick) + 4, format(tick), "end")]),
+  y
+    .ticks(40)
+    .map((tick) => [
+      line(left, y(tick), right, y(tick), "gridline"),
+      label(left - 7, y(tick) + 4, format(tick), "end"),
+    ]),
   title && label(0, y.to - 9, title),
 ];
 
@@ -108,6 +127,9 @@ const legend = (entries) =>
 // Room for names at the left of a chart, and how many characters fit in it.
 function nameGutter(names, width) {
   const perCharacter = 7.4;
-  const most = Math.min(greatest(names.map((name) => name.length)), Math.floor(Math.min(0.45 * width, 230) / perCharacter));
+  const most = Math.min(
+    greatest(names.map((name) => name.length)),
+    Math.floor(Math.min(0.45 * width, 230) / perCharacter),
+  );
   return { left: most * perCharacter + 12, most };
 }

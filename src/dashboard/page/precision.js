@@ -6,16 +6,21 @@ const precisionMark = (x, y, precision, kind = "", radius = 4) =>
 
 // An exact result has no place on a logarithmic axis, so it stands at the left edge.
 function errorScale(errors, limits, from, to) {
-  const known = [...errors, ...limits].filter((error) => error > 0);
-  const scale = logScale(known.length ? known : [1e-7], from + (errors.includes(0) ? 24 : 0), to, { span: 100 });
+  const scale = logScale([...errors, ...limits], from + (errors.includes(0) ? 24 : 0), to, { span: 100 });
   return Object.assign((error) => (error > 0 ? scale(error) : from + 6), scale);
 }
 
 // `limits` are [class, NMSE] pairs.
 const errorAxis = (x, y, limits) => [
-  xAxis(x, y.to, y.from, (tick) => tick.toExponential(0), "NMSE against the exact result"),
+  xAxis(x, y.to, y.from, (tick) => tick.toExponential(0), "error, as NMSE"),
   limits.map(([precision, limit]) => [
-    trace([[x(limit), y.to], [x(limit), y.from]], `dashed ${PRECISION_TONES[precision]}`),
+    trace(
+      [
+        [x(limit), y.to],
+        [x(limit), y.from],
+      ],
+      `dashed ${PRECISION_TONES[precision]}`,
+    ),
     label(x(limit), y.to - 6, `${precision} limit`, "middle", `toned ${PRECISION_TONES[precision]}`),
   ]),
 ];
@@ -40,10 +45,18 @@ const sameVariant = (a, b) => a.kernel === b.kernel && a.config === b.config;
 
 function precisionChart(pairs) {
   const height = Math.min(420, innerWidth);
-  const limits = sharedLimits(pairs.map((pair) => pair.shape), ["f32", "f16"]);
+  const limits = sharedLimits(
+    pairs.map((pair) => pair.shape),
+    ["f32", "f16"],
+  );
   const paint = (width) => {
     const errors = pairs.flatMap((pair) => [pair.exact.winner.nmse, pair.winner.nmse]);
-    const x = errorScale(errors, limits.map(([, limit]) => limit), 46, width - 16);
+    const x = errorScale(
+      errors,
+      limits.map(([, limit]) => limit),
+      46,
+      width - 16,
+    );
     const y = logScale([1, ...pairs.map((pair) => pair.gain)], height - 36, 38);
     const place = (result, gain, pair) => ({
       result,
@@ -59,8 +72,15 @@ function precisionChart(pairs) {
       label(0, 12, "Speed, where the f32 winner has 1×"),
       errorAxis(x, y, limits),
       line(x.from, y(1), x.to, y(1), "axis"),
-      ends.map((pair) => trace(pair.map((end) => [end.x, end.y]), "faded note")),
-      points.map(({ result, ...at }) => precisionMark(at.x, at.y, result.precision, result.winner.overflows ? "hollow" : "", 4.5)),
+      ends.map((pair) =>
+        trace(
+          pair.map((end) => [end.x, end.y]),
+          "faded note",
+        ),
+      ),
+      points.map(({ result, ...at }) =>
+        precisionMark(at.x, at.y, result.precision, result.winner.overflows ? "hollow" : "", 4.5),
+      ),
     ];
     return { height, marks, points };
   };
@@ -69,7 +89,10 @@ function precisionChart(pairs) {
     legend([
       [precisionMark(7, 7, "f32"), "f32 winner"],
       [precisionMark(7, 7, "f16"), "f16 winner"],
-      pairs.some((pair) => pair.winner.overflows) && [precisionMark(7, 7, "f16", "hollow"), "overflows on large activations"],
+      pairs.some((pair) => pair.winner.overflows) && [
+        precisionMark(7, 7, "f16", "hollow"),
+        "overflows on large activations",
+      ],
     ]),
   ];
 }
@@ -79,13 +102,27 @@ function precisionView(selection) {
   const accepts = (result) => selection.accepts({ ...result, precision: null });
   const pairs = precisionPairs(report.results).filter((pair) => accepts(pair) || accepts(pair.exact));
   if (!pairs.length) {
-    return emptyCard("No case here is tuned in both classes", "The matrix products offer an f16 class beside f32.", "vkbench run --op MUL_MAT,MUL_MAT_ID");
+    return emptyCard(
+      "No case here is tuned in both classes",
+      "The matrix products offer an f16 class beside f32.",
+      "vkbench run --op MUL_MAT,MUL_MAT_ID",
+    );
   }
-  const gain = numberColumn("f16 gain", (pair) => pair.gain, formatFactor, "", "The f32 winner's time over the f16 winner's");
-  const remark = (pair) => (pair.winner.overflows ? "overflows" : sameVariant(pair.winner, pair.exact.winner) ? "f32 wins both" : "");
+  const gain = numberColumn(
+    "f16 gain",
+    (pair) => pair.gain,
+    formatFactor,
+    "",
+    "The f32 winner's time over the f16 winner's",
+  );
+  const remark = (pair) =>
+    pair.winner.overflows ? "overflows" : sameVariant(pair.winner, pair.exact.winner) ? "f32 wins both" : "";
   return [
     card(
-      heading("Speed against error", "A line joins the two winners of a case. The f32 class accumulates in fp32; the f16 class may accumulate in fp16 or use 8-bit activations."),
+      heading(
+        "Speed against error",
+        "A line joins the two winners of a case. The f32 class accumulates in fp32; the f16 class may accumulate in fp16 or use 8-bit activations.",
+      ),
       precisionChart(pairs),
     ),
     card(
@@ -98,7 +135,12 @@ function precisionView(selection) {
           gain,
           numberColumn("f32 NMSE", (pair) => pair.exact.winner.nmse, formatError, "secondary"),
           numberColumn("f16 NMSE", (pair) => pair.winner.nmse, formatError),
-          { title: "Remark", value: remark, cell: (pair, text) => badge(pair.winner.overflows ? "warning" : "note", text), kind: "secondary" },
+          {
+            title: "Remark",
+            value: remark,
+            cell: (pair, text) => badge(pair.winner.overflows ? "warning" : "note", text),
+            kind: "secondary",
+          },
         ],
         sortedBy(pairs, gain, -1),
       ),

@@ -20,14 +20,23 @@ function speedupChart(results, leastHeight = 0) {
   const gap = Math.min(28, Math.max(devices.length > 1 ? 14 : 7, (leastHeight - 20 - lanesHeight) / rows.length));
 
   const paint = (width) => {
-    const gutter = nameGutter(rows.map(([name]) => name), width);
-    const x = logScale([1, ...results.map((result) => result.speedup)], gutter.left, width - 52, { span: 2, margin: 0.03 });
+    const gutter = nameGutter(
+      rows.map(([name]) => name),
+      width,
+    );
+    const x = logScale([1, ...results.map((result) => result.speedup)], gutter.left, width - 52, {
+      span: 2,
+      margin: 0.03,
+    });
     const bottom = lanesHeight + gap * rows.length;
     const marks = [xAxis(x, 0, bottom, (tick) => `${formatCount(tick)}×`), line(x(1), 0, x(1), bottom, "axis")];
     const points = [];
     let top = gap / 2;
     rows.forEach(([name, members], row) => {
-      marks.push(label(0, top + (laneHeight * lanes[row].length) / 2 + 4, shortenMiddle(name, gutter.most), "start", "strong"));
+      marks.push(
+        label(0, top + (laneHeight * lanes[row].length) / 2 + 4, shortenMiddle(name, gutter.most), "start", "strong"),
+      );
+      if (row > 0 && devices.length > 1) marks.push(line(0, top - gap / 2, width, top - gap / 2, "gridline"));
       for (const device of lanes[row]) {
         const own = members.filter((result) => result.device === device);
         const [y, tone, mean] = [top + laneHeight / 2, seriesTone(device.index), meanSpeedup(own)];
@@ -43,13 +52,13 @@ function speedupChart(results, leastHeight = 0) {
     });
     return { height: bottom + 20, marks, points };
   };
-  return [
-    chart("Speed-up over the baseline, by op", paint),
-    legend([
-      ...devices.map((device) => [mark(7, 7, seriesTone(device.index)), devices.length > 1 ? device.title : "one case"]),
-      [box(0, 2, 14, 12, `bar ${devices.length > 1 ? "note" : seriesTone(devices[0].index)}`, 2), "geometric mean"],
-    ]),
-  ];
+  const key = legend([
+    ...devices.map((device) => [mark(7, 7, seriesTone(device.index)), devices.length > 1 ? device.title : "one case"]),
+    [box(0, 2, 14, 12, `bar ${devices.length > 1 ? "note" : seriesTone(devices[0].index)}`, 2), "geometric mean"],
+  ]);
+  const picture = chart("Speed-up over the baseline, by op", paint);
+  // With several devices it is tall, and cannot be read without the key.
+  return devices.length > 1 ? [key, picture] : [picture, key];
 }
 
 function speedupMatrix(results) {
@@ -76,17 +85,25 @@ function speedupMatrix(results) {
   );
 }
 
-const SPEEDUP_EXPLANATION = "Each winner against its op's baseline kernel, timed in the same rounds.";
-
 function speedupView(selection) {
   const results = withSpeedup(selection.results);
   if (!results.length) {
-    return emptyCard("No speed-ups here", "A speed-up needs a tuned case whose op has a baseline kernel.", "vkbench run --all");
+    return emptyCard(
+      "No speed-ups here",
+      "A speed-up needs a tuned case whose op has a baseline kernel.",
+      "vkbench run --all",
+    );
   }
   return [
-    card(heading("Speed-up over baseline", SPEEDUP_EXPLANATION), speedupChart(results)),
     devicesOf(results).length > 1 &&
-      card(heading("By op and device", "Geometric means over the cases tuned on each device."), speedupMatrix(results)),
+      card(
+        heading("Speed-up by op and device", "Geometric means over the cases tuned on each device."),
+        speedupMatrix(results),
+      ),
+    card(
+      heading("Speed-up over baseline", "Each winner against its op's baseline kernel, timed in the same rounds."),
+      speedupChart(results),
+    ),
     card(
       heading("By case"),
       table(

@@ -22,7 +22,16 @@ function table(allColumns, rows, portion = 50) {
     return html("td", column.kind ?? "", !isBlank(value) && (column.cell ? column.cell(row, value) : String(value)));
   };
   const show = (ordered) =>
-    refill(footer, inPortions(refill(body), ordered, portion, (row) => html("tr", "", columns.map((column) => cell(column, row)))));
+    refill(
+      footer,
+      inPortions(refill(body), ordered, portion, (row) =>
+        html(
+          "tr",
+          "",
+          columns.map((column) => cell(column, row)),
+        ),
+      ),
+    );
 
   const headers = columns.map((column) => {
     const sort = () => {
@@ -38,7 +47,12 @@ function table(allColumns, rows, portion = 50) {
   });
 
   show(rows);
-  return html("div", "", html("div", "scroller", html("table", "", html("thead", "", html("tr", "", headers)), body)), footer);
+  return html(
+    "div",
+    "",
+    html("div", "scroller", html("table", "", html("thead", "", html("tr", "", headers)), body)),
+    footer,
+  );
 }
 
 const numberColumn = (title, value, format, kind = "", help = null) => ({

@@ -9,7 +9,9 @@ const tip = (title, subtitle, rows) => [
   html(
     "dl",
     "",
-    rows.filter((row) => row && row[1]).map(([name, value]) => [html("dt", "", name), html("dd", "", shorten(value, 300))]),
+    rows
+      .filter((row) => row && row[1])
+      .map(([name, value]) => [html("dt", "", name), html("dd", "", shorten(value, 300))]),
   ),
 ];
 
@@ -74,7 +76,11 @@ function makeProbeable(picture, points, byColumn) {
     blur: () => ring.isConnected && pick(-1),
     keydown(event) {
       const last = points.length - 1;
-      const target = { ArrowRight: Math.min(current + 1, last), ArrowLeft: current < 0 ? last : Math.max(current - 1, 0), Escape: -1 }[event.key];
+      const target = {
+        ArrowRight: Math.min(current + 1, last),
+        ArrowLeft: current < 0 ? last : Math.max(current - 1, 0),
+        Escape: -1,
+      }[event.key];
       if (event.key === "Enter") follow();
       if (target === undefined || event.altKey) return;
       event.preventDefault();

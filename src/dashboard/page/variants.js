@@ -16,16 +16,27 @@ const roleRing = (x, y) => svg("circle", { cx: x, cy: y, r: 6.5, class: "role-ri
 // Winners and the baseline go on top of the crowd.
 const variantMarks = (points) => [
   points.map(({ x, y, variant }) => !variant.roles.length && precisionMark(x, y, variant.precision, "faded", 2.8)),
-  points.map(({ x, y, variant }) => variant.roles.length > 0 && [
-    isWinner(variant) ? [roleRing(x, y), precisionMark(x, y, variant.precision)] : mark(x, y, "note", 4.5, "square"),
-  ]),
+  points.map(
+    ({ x, y, variant }) =>
+      variant.roles.length > 0 && [
+        isWinner(variant)
+          ? [roleRing(x, y), precisionMark(x, y, variant.precision)]
+          : mark(x, y, "note", 4.5, "square"),
+      ],
+  ),
 ];
 
 const variantLegend = (timed) =>
   legend([
-    ...distinct(timed.map((variant) => variant.precision)).sort().reverse().map((precision) => [precisionMark(7, 7, precision), precision]),
+    ...distinct(timed.map((variant) => variant.precision))
+      .sort()
+      .reverse()
+      .map((precision) => [precisionMark(7, 7, precision), precision]),
     timed.some(isWinner) && [roleRing(7, 7), "winner"],
-    timed.some((variant) => variant.roles.length > 0 && !isWinner(variant)) && [mark(7, 7, "note", 4.5, "square"), "baseline"],
+    timed.some((variant) => variant.roles.length > 0 && !isWinner(variant)) && [
+      mark(7, 7, "note", 4.5, "square"),
+      "baseline",
+    ],
   ]);
 
 // `timed` has the fastest first, here and below.
@@ -34,7 +45,11 @@ function kernelsCard(timed, leastHeight) {
   const rowHeight = Math.max(38, (leastHeight - 20) / kernels.length);
   const paint = (width) => {
     const gutter = nameGutter([...kernels.map(([name]) => name), "1,000 variants"], width);
-    const x = logScale(timed.map((variant) => variant.us), gutter.left, width - 16);
+    const x = logScale(
+      timed.map((variant) => variant.us),
+      gutter.left,
+      width - 16,
+    );
     const bottom = rowHeight * kernels.length;
     const middle = (row) => rowHeight * (row + 0.5);
     const points = kernels.flatMap(([, members], row) =>
@@ -52,22 +67,45 @@ function kernelsCard(timed, leastHeight) {
     ]);
     return { height: bottom + 20, marks: [xAxis(x, 0, bottom, formatTimeTick), names, variantMarks(points)], points };
   };
-  return card(heading("Time by kernel", "Every variant that passed verification."), chart("Time of each variant, by kernel", paint), variantLegend(timed));
+  return card(
+    heading("Time by kernel", "Every variant that passed verification."),
+    chart("Time of each variant, by kernel", paint),
+    variantLegend(timed),
+  );
 }
 
 function tradeOffCard(timed, shape, height) {
   const limits = sharedLimits([shape], distinct(timed.map((variant) => variant.precision)));
   const paint = (width) => {
-    const x = errorScale(timed.map((variant) => variant.nmse), limits.map(([, limit]) => limit), 52, width - 16);
-    const y = logScale(timed.map((variant) => variant.us), height - 36, 20);
-    const points = timed.map((variant) => ({ variant, x: x(variant.nmse), y: y(variant.us), tip: () => variantTip(variant) }));
+    const x = errorScale(
+      timed.map((variant) => variant.nmse),
+      limits.map(([, limit]) => limit),
+      52,
+      width - 16,
+    );
+    const y = logScale(
+      timed.map((variant) => variant.us),
+      height - 36,
+      20,
+    );
+    const points = timed.map((variant) => ({
+      variant,
+      x: x(variant.nmse),
+      y: y(variant.us),
+      tip: () => variantTip(variant),
+    }));
     const front = [];
     for (const point of points) {
       const previous = front.at(-1);
       if (!previous) front.push([point.x, point.y]);
       else if (point.x < previous[0]) front.push([previous[0], point.y], [point.x, point.y]);
     }
-    const marks = [yAxis(y, 52, x.to, formatTimeTick), errorAxis(x, y, limits), trace(front, "thin note"), variantMarks(points)];
+    const marks = [
+      yAxis(y, 52, x.to, formatTimeTick),
+      errorAxis(x, y, limits),
+      trace(front, "thin note"),
+      variantMarks(points),
+    ];
     return { height, marks, points };
   };
   return card(
@@ -119,7 +157,8 @@ function variantCards(variants, shape, results) {
   for (const variant of variants) {
     const won = results.filter(({ winner }) => winner && sameVariant(winner, variant));
     variant.roles = won.map(({ precision }) => (results.length > 1 ? `${precision} winner` : "winner"));
-    if (results.some(({ winner }) => winner?.baseline && sameVariant(winner.baseline, variant))) variant.roles.push("baseline");
+    if (results.some(({ winner }) => winner?.baseline && sameVariant(winner.baseline, variant)))
+      variant.roles.push("baseline");
   }
   const ordered = sortedBy(variants, { value: (variant) => variant.us }, 1);
   const timed = ordered.filter((variant) => variant.us);
@@ -128,9 +167,18 @@ function variantCards(variants, shape, results) {
   const tradesError = timed.some((variant) => variant.precision === "f16") || greatest(errors) > 1000 * least(errors);
   const height = 280;
   return [
-    timed.length > 0 && html("div", "grid", kernelsCard(timed, tradesError ? height : 0), tradesError && tradeOffCard(timed, shape, height)),
+    timed.length > 0 &&
+      html(
+        "div",
+        "grid",
+        kernelsCard(timed, tradesError ? height : 0),
+        tradesError && tradeOffCard(timed, shape, height),
+      ),
     parametersCard(timed),
     failuresCard(variants),
-    card(heading("All variants", "Times without an interval come from screening, and are rough for slow variants."), variantsTable(ordered)),
+    card(
+      heading("All variants", "Times without an interval come from screening, and are rough for slow variants."),
+      variantsTable(ordered),
+    ),
   ];
 }
