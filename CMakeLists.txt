@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(vkbench VERSION 0.1.0 LANGUAGES CXX)
 
 option(VKBENCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
+option(VKBENCH_UNITY "Compile each folder of src/ as one file, which is several times faster" ON)
 option(VKBENCH_WERROR "Treat warnings as errors" OFF)
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
@@ -12,6 +13,8 @@ set(CMAKE_CXX_STANDARD_REQUIRED ON)
 set(CMAKE_CXX_EXTENSIONS OFF)
 set(CMAKE_CXX_SCAN_FOR_MODULES OFF)
 set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
+set(CMAKE_UNITY_BUILD ${VKBENCH_UNITY})
+set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
 include(cmake/dependencies.cmake)
@@ -46,7 +49,8 @@ vkbench_layer(tune PUBLIC vkb_worker vkb_store PRIVATE benchmark::benchmark nloh
 vkbench_layer(report PUBLIC vkb_tune vkb_workload nlohmann_json::nlohmann_json)
 vkbench_layer(history PUBLIC vkb_report PRIVATE benchmark::benchmark)
 vkbench_layer(table PUBLIC vkb_tune PRIVATE nlohmann_json::nlohmann_json)
-vkbench_layer(cli PUBLIC vkb_history vkb_table PRIVATE CLI11::CLI11)
+vkbench_layer(dashboard PUBLIC vkb_history)
+vkbench_layer(cli PUBLIC vkb_dashboard vkb_table PRIVATE CLI11::CLI11)
 
 target_compile_options(vkb_ops PRIVATE ${full_optimisation})
 # At -O3, g++ 15 takes the assignment of a std::variant for the freeing of a local variable.
@@ -61,6 +65,13 @@ file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/* examples/*.toml
 add_custom_command(OUTPUT embedded.cpp DEPENDS ${embedded} cmake/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 target_sources(vkb_core PRIVATE ${PROJECT_BINARY_DIR}/embedded.cpp)
+
+# Apart from the kernels, so that an edit of the page rebuilds one small file.
+file(GLOB page CONFIGURE_DEPENDS src/dashboard/page/*)
+add_custom_command(OUTPUT page_files.cpp DEPENDS ${page} cmake/embed.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=page_files.cpp -DFOLDER=src/dashboard/page
+    -DHEADER=dashboard/page.h -DFUNCTION=page_files -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
+target_sources(vkb_dashboard PRIVATE ${PROJECT_BINARY_DIR}/page_files.cpp)
 
 add_executable(vkbench src/cli/main.cpp)
 target_link_libraries(vkbench PRIVATE vkb_cli)

@@ -11,9 +11,10 @@ find_path(VKBENCH_LAYERS VkLayer_khronos_validation.json
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(vkbench_tests ${sources})
 add_dependencies(vkbench_tests vkbench)
-target_link_libraries(vkbench_tests PRIVATE vkb_table vkb_history GTest::gmock ZLIB::ZLIB)
+target_link_libraries(vkbench_tests PRIVATE vkb_table vkb_dashboard GTest::gmock ZLIB::ZLIB)
 target_precompile_headers(vkbench_tests PRIVATE
   <gmock/gmock.h> <nlohmann/json.hpp> <fmt/format.h> <filesystem> <future>)
+set_target_properties(vkbench_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 # Compiling the tests takes longer than their own code ever runs.
 target_compile_options(vkbench_tests PRIVATE -O0)
 set_property(SOURCE support/environment.cpp PROPERTY COMPILE_DEFINITIONS

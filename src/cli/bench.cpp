@@ -19,7 +19,7 @@ namespace {
 
 constexpr size_t kShortName = 12;
 
-struct Options {
+struct BenchFlags {
   void declare(Flags& flags) {
     flags.text("--label", "TEXT", label, "The name of this point in history (default: the git commit)");
     flags.text("--commit", "HASH", commit, "The commit to record (default: that of the current folder, if any)");
@@ -50,7 +50,7 @@ struct Options {
   std::string imported;
 };
 
-ExitCode import_file(const Options& options) {
+ExitCode import_file(const BenchFlags& options) {
   if (options.lists_cases() || !options.cases.ops.empty() || !options.kernels.names.empty() || options.restarts ||
       options.common.precision() || parse_cache_mode(options.common.cache) != CacheMode::Warm)
     throw input_error("--import records the whole file as it is; it takes only --label, --commit, --device and --db");
@@ -70,7 +70,7 @@ ExitCode import_file(const Options& options) {
 }
 
 // The kernels whose defaults are timed: one for each op, since a case has one series.
-std::vector<KernelPtr> named_kernels(const Options& options) {
+std::vector<KernelPtr> named_kernels(const BenchFlags& options) {
   const bool named = !options.kernels.names.empty();
   if (!options.kernels.settings.empty() && (!named || options.tuned))
     throw input_error("--set changes the defaults of a --kernel; stored winners keep their parameters");
@@ -84,7 +84,7 @@ std::vector<KernelPtr> named_kernels(const Options& options) {
   return options.tuned ? std::vector<KernelPtr>{} : kernels;
 }
 
-std::vector<Case> chosen_cases(const Options& options, const Subjects& stored, const DeviceInfo& device) {
+std::vector<Case> chosen_cases(const BenchFlags& options, const Subjects& stored, const DeviceInfo& device) {
   if (options.lists_cases() || (!options.kernels.names.empty() && !options.tuned)) {
     // Beside listed cases, --kernel does not narrow the choice: those of other ops have their winners.
     const auto implied =
@@ -106,7 +106,7 @@ std::vector<Case> chosen_cases(const Options& options, const Subjects& stored, c
   return cases;
 }
 
-Overrides single_values(const Options& options, const std::vector<KernelPtr>& named, std::vector<Case> cases) {
+Overrides single_values(const BenchFlags& options, const std::vector<KernelPtr>& named, std::vector<Case> cases) {
   if (named.empty()) return {};
   std::erase_if(cases, [&](const Case& shape) { return std::ranges::count(named, shape.op(), &Kernel::op) == 0; });
   Overrides overrides = options.kernels.overrides(named, cases);
@@ -116,7 +116,7 @@ Overrides single_values(const Options& options, const std::vector<KernelPtr>& na
   return overrides;
 }
 
-std::vector<Subject> chosen_subjects(const Options& options, const std::vector<KernelPtr>& named, Database& database,
+std::vector<Subject> chosen_subjects(const BenchFlags& options, const std::vector<KernelPtr>& named, Database& database,
                                      const DeviceInfo& device) {
   Subjects stored(database, device, parse_cache_mode(options.common.cache), options.common.precision());
   const std::vector<Case> cases = chosen_cases(options, stored, device);
@@ -164,7 +164,7 @@ std::string default_label(const std::string& commit, const std::string& token) {
   return commit.substr(0, std::min(suffix, kShortName)) + commit.substr(suffix);
 }
 
-ExitCode bench(const Options& options) {
+ExitCode bench(const BenchFlags& options) {
   if (!options.imported.empty()) return import_file(options);
   const double start = now_seconds();
   const std::vector<KernelPtr> named = named_kernels(options);

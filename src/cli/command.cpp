@@ -68,7 +68,7 @@ ExitCode run_command_line(int argc, char** argv) {
   std::map<const CLI::App*, std::function<ExitCode()>> actions;
   for (const Command& command : {devices_command(), ops_command(), init_command(), run_command(), verify_command(),
                                  eval_command(), lookup_command(), peer_command(), replay_command(), export_command(),
-                                 merge_command(), bench_command(), compare_command()}) {
+                                 merge_command(), bench_command(), compare_command(), report_command()}) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary)->footer("Example:\n  " + command.example);
     Flags flags(*parser);
     actions[parser] = command.declare(flags);

@@ -65,6 +65,7 @@ Command merge_command();
 Command bench_command();
 Command compare_command();
 Command export_command();
+Command report_command();
 
 // Those that run_command_line() was given, without the program's name.
 const std::vector<std::string>& command_arguments();

@@ -17,7 +17,7 @@ namespace {
 
 std::vector<std::string> format_names();
 
-struct Options {
+struct ExportFlags {
   void declare(Flags& flags) {
     flags.text("--format", "NAME", format, join(format_names(), ", "), true);
     flags.text("--output", "PATH", output, "The file to write (default: -, standard output)");
@@ -46,7 +46,7 @@ Snapshot latest_of_each(History& history) {
 }
 
 // Only what has a valid time: to a dashboard, anything else would look fast.
-std::vector<Series> timed_series(const Options& options, Database& database) {
+std::vector<Series> timed_series(const ExportFlags& options, Database& database) {
   if (!options.kernels.empty()) throw input_error("--kernel is for t4; a series may have had several kernels");
   if (options.whole_history && !options.label.empty()) throw input_error("give --history or --label, not both");
   History history(database);
@@ -77,12 +77,12 @@ void require_one(const std::set<std::string>& values, const std::string& format,
 }
 
 template <auto write>
-std::string rows(const Options& options, Database& database) {
+std::string rows(const ExportFlags& options, Database& database) {
   return write(timed_series(options, database));
 }
 
 template <auto write>
-std::string dashboard(const Options& options, Database& database) {
+std::string dashboard(const ExportFlags& options, Database& database) {
   if (options.whole_history)
     throw input_error("{} holds one time for each series; --history is for csv and ggml-sql", options.format);
   const std::vector<Series> series = timed_series(options, database);
@@ -92,7 +92,7 @@ std::string dashboard(const Options& options, Database& database) {
   return write(series);
 }
 
-std::string variants(const Options& options, Database& database) {
+std::string variants(const ExportFlags& options, Database& database) {
   if (options.whole_history || !options.label.empty())
     throw input_error("t4 holds the variants that `run` tried, which have no label and no history");
   // A stored kernel may define the op of a case.
@@ -133,7 +133,7 @@ std::string variants(const Options& options, Database& database) {
 }
 
 template <auto write>
-std::string table(const Options& options, Database& database) {
+std::string table(const ExportFlags& options, Database& database) {
   if (options.whole_history || !options.label.empty() || !options.kernels.empty())
     throw input_error("{} holds the present winners, and takes no --history, --label or --kernel", options.format);
   return write(options.table.contents(options.series, database));
@@ -141,7 +141,7 @@ std::string table(const Options& options, Database& database) {
 
 struct Format {
   const char* name;
-  std::string (*write)(const Options&, Database&);
+  std::string (*write)(const ExportFlags&, Database&);
 };
 
 constexpr std::array kFormats{
@@ -158,7 +158,7 @@ std::vector<std::string> format_names() {
   return names;
 }
 
-ExitCode export_results(const Options& options) {
+ExitCode export_results(const ExportFlags& options) {
   const auto format = std::ranges::find(kFormats, lower(options.format), &Format::name);
   if (format == kFormats.end()) throw input_error("{}", unknown_name("format", options.format, format_names()));
   std::error_code ignored;

@@ -13,7 +13,7 @@
 namespace vkb {
 namespace {
 
-struct Options {
+struct LookupFlags {
   void declare(Flags& flags) {
     flags.text("--case", "STRING", case_text, "The case, as test-backend-ops writes it", true);
     flags.texts("--table", "FILE", tables, "Tuning tables instead of a database; the first overrides the others");
@@ -114,7 +114,7 @@ std::optional<Json> ask(const std::vector<std::string>& tables, const DeviceInfo
   return json;
 }
 
-Json from_tables(const Options& options) {
+Json from_tables(const LookupFlags& options) {
   if (!options.common.database.empty()) throw input_error("give --db or --table, not both");
   // An op that is not built in may be a user's own, which only the table knows.
   const bool is_own = table_has_own_op(options.tables, split_case(options.case_text).op);
@@ -126,7 +126,7 @@ Json from_tables(const Options& options) {
 }
 
 // By way of a table, so that a database answers as its export will.
-Json from_database(const Options& options) {
+Json from_database(const LookupFlags& options) {
   const Question question = options.common.question(options.common.stored_case(options.case_text));
   const Precision precision = options.common.precision().value_or(Precision::F32);
   const auto database = options.common.existing_database();
@@ -164,7 +164,7 @@ Json from_database(const Options& options) {
   return *json;
 }
 
-ExitCode look_up(const Options& options) {
+ExitCode look_up(const LookupFlags& options) {
   const Json json = options.tables.empty() ? from_database(options) : from_tables(options);
   print_result(options.common.json ? to_json_text(json, 2) + "\n" : plan_text(json));
   return ExitCode::Done;

@@ -7,7 +7,7 @@
 namespace vkb {
 namespace {
 
-struct Options {
+struct MergeFlags {
   void declare(Flags& flags) {
     flags.text("--output", "DB", output, "The database to add them to; made if it is missing", true);
     flags.texts("inputs", "DB", inputs, "The databases to join, which stay as they are");
@@ -19,7 +19,7 @@ struct Options {
   bool json = false;
 };
 
-ExitCode merge(const Options& options) {
+ExitCode merge(const MergeFlags& options) {
   if (options.inputs.empty()) throw input_error("name the databases to merge into {}", options.output);
   const auto [runs, new_runs, measurements, devices] =
       merge_databases(options.output, {options.inputs.begin(), options.inputs.end()});

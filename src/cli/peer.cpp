@@ -12,7 +12,7 @@
 namespace vkb {
 namespace {
 
-struct Options {
+struct PeerFlags {
   void declare(Flags& flags) {
     flags.text("--ggml", "PATH", ggml, "Your test-backend-ops binary, or its build folder", true);
     cases.declare(flags, "standard; quick on a CPU");
@@ -33,7 +33,7 @@ struct Row {
   std::optional<double> peer_us = {};
 };
 
-std::vector<Row> stored_rows(const Options& options, const std::vector<Case>& cases, Database& database,
+std::vector<Row> stored_rows(const PeerFlags& options, const std::vector<Case>& cases, Database& database,
                              const DeviceInfo& device) {
   std::vector<Row> rows;
   for (const Case& shape : cases) {
@@ -102,7 +102,7 @@ void print_rows(const std::vector<Row>& rows, const Workload& workload, const De
                                   device.is_cpu() ? "; CPU timings" : "", table.text() + workload_text(workload)));
 }
 
-ExitCode peer(const Options& options) {
+ExitCode peer(const PeerFlags& options) {
   options.cases.select("quick");
   const auto worker = options.common.open_worker(true);
   const DeviceInfo& device = worker->device();

@@ -15,7 +15,7 @@
 namespace vkb {
 namespace {
 
-struct Options {
+struct ReplayFlags {
   void declare(Flags& flags) {
     flags.text("file", "FILE", file, "A Kernel Tuner cache, T4 results, or a vkbench database", true);
     flags.text("--strategy", "NAME", strategy, join(strategy_names(), ", ") + " (default: auto)");
@@ -50,7 +50,7 @@ bool is_database(const std::filesystem::path& path) {
   return start == magic;
 }
 
-NamedRecordings stored_recordings(const Options& options) {
+NamedRecordings stored_recordings(const ReplayFlags& options) {
   Database database(options.file);
   const auto device = recorded_device(database.devices(), options.device);
   if (!device)
@@ -76,7 +76,7 @@ NamedRecordings stored_recordings(const Options& options) {
   return recordings;
 }
 
-ExitCode replay_file(const Options& options) {
+ExitCode replay_file(const ReplayFlags& options) {
   const ReplayOptions defaults;
   const ReplayOptions how{options.strategy, options.budget.value_or(defaults.budget),
                           options.seeds.value_or(defaults.seeds), options.first_seed.value_or(defaults.first_seed),

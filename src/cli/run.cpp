@@ -22,7 +22,7 @@ namespace {
 
 constexpr size_t kMaxBudget = 1'000'000;
 
-struct Options {
+struct RunFlags {
   void declare(Flags& flags) {
     cases.declare(flags, "standard; quick on a CPU");
     kernels.declare(flags);
@@ -98,7 +98,7 @@ void add_statistics(Worker& worker, Workbench& bench, std::vector<CaseResult>& r
   for (size_t i = 0; i < statistics.size(); ++i) results[i].statistics = statistics[i];
 }
 
-ExitCode run(const Options& options) {
+ExitCode run(const RunFlags& options) {
   const double start = now_seconds();
   const double deadline = options.time_limit.empty() ? kNoDeadline : start + parse_seconds(options.time_limit);
   TuneSettings settings{options.kernels.kernels(), {}, options.common.precision(), options.strategy, {}, options.force};

@@ -10,7 +10,7 @@
 namespace vkb {
 namespace {
 
-struct Options {
+struct VerifyFlags {
   void declare(Flags& flags) {
     cases.declare(flags, "edges");
     kernels.declare(flags);
@@ -30,7 +30,7 @@ struct Options {
 
 bool failed(const Measured& variant) { return !variant.outcome.ok() && variant.outcome.status != Status::Skipped; }
 
-ExitCode verify(const Options& options) {
+ExitCode verify(const VerifyFlags& options) {
   const std::vector<KernelPtr> kernels = options.kernels.kernels();
   std::vector<Case> cases = options.cases.select("edges", options.kernels.ops()).cases();
   const Overrides overrides = options.kernels.overrides(kernels, cases);

@@ -7,7 +7,7 @@ namespace vkb {
 namespace {
 
 constexpr size_t kMaxCases = 10'000;
-constexpr int64_t kLargest = int64_t{1} << 31;
+constexpr int64_t kLargestBound = int64_t{1} << 31;
 
 void add_range(std::string_view range, std::vector<std::string>& values) {
   const size_t dots = range.find("..");
@@ -17,8 +17,8 @@ void add_range(std::string_view range, std::vector<std::string>& values) {
   const auto last = parse_integer(trim(range.substr(0, sign).substr(dots + 2)));
   const auto step = sign == std::string_view::npos ? 1 : parse_integer(trim(range.substr(sign + 1)));
   const int64_t least = multiplies ? 1 : 0;
-  if (!first || !last || !step || *first < least || *last < *first || *last > kLargest || *step <= least ||
-      *step > kLargest) {
+  if (!first || !last || !step || *first < least || *last < *first || *last > kLargestBound || *step <= least ||
+      *step > kLargestBound) {
     throw input_error("'{}' is not a rising range; write 1..8, 0..100+10 or 64..4096*2", range);
   }
   for (int64_t value = *first; value <= *last && values.size() <= kMaxCases;

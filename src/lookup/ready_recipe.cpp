@@ -16,7 +16,7 @@ bool is_sound(const Recipe& recipe, size_t index) {
   return step.op < Operator::Count && std::max({step.a, step.b, step.c}) < index;
 }
 
-void check(const Recipe& recipe) {
+void check_bounds(const Recipe& recipe) {
   const size_t steps = recipe.steps.size();
   const auto are_values = [&](const auto& indices, size_t most) {
     return indices.size() <= most && std::ranges::all_of(indices, [&](uint16_t index) { return index < steps; });
@@ -51,7 +51,7 @@ uint64_t pipeline_seed(const PassFormula& pass, const Module& module) {
 
 ReadyRecipe::ReadyRecipe(Recipe recipe, const Device& device, const FindModule& find_module)
     : recipe_(std::move(recipe)) {
-  check(recipe_);
+  check_bounds(recipe_);
   auto& values = device_values_;
   for (const Step& step : std::span(recipe_.steps).first(recipe_.device_steps)) {
     values.push_back(step.op == Operator::Constant   ? recipe_.numbers[step.a]

@@ -8,7 +8,7 @@
 namespace vkb {
 namespace {
 
-enum Operand : uint8_t { Logits, Mask, Sinks };
+enum SoftMaxOperand : uint8_t { Logits, Mask, Sinks };
 
 // ALiBi's weight of the mask for one head.
 double slope(double max_bias, size_t head, size_t heads) {

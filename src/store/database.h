@@ -84,6 +84,7 @@ class Database {
  private:
   friend class History;
   friend class TableRows;
+  friend class Survey;
 
   void load_own_ops();
   // A merge renumbers the runs, so ask again in each transaction.

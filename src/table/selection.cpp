@@ -12,14 +12,14 @@
 namespace vkb {
 namespace {
 
-using Kind = lookup::Audience::Kind;
+using AudienceKind = lookup::Audience::Kind;
 using VariantKey = std::pair<std::string, Config>;
 
 VariantKey key_of(const Measured& variant) { return {variant.kernel->source_hash, variant.config}; }
 
 Selection own_winners(Database& database, const DeviceInfo& device, const TableRequest& request) {
   database.select(device);
-  Selection selection{audience_of(device, Kind::Device), {device}, {}, TableRows(database).failures()};
+  Selection selection{audience_of(device, AudienceKind::Device), {device}, {}, TableRows(database).failures()};
   for (const std::string& text : TableRows(database).chosen_cases(request.cache)) {
     if (!request.wants_case(text)) continue;
     Case shape;
@@ -85,7 +85,7 @@ std::vector<Pick> ranked_defaults(Database& database, const std::vector<const Se
   return picks;
 }
 
-Selection defaults_of(Database& database, const std::vector<const Selection*>& group, Kind kind,
+Selection defaults_of(Database& database, const std::vector<const Selection*>& group, AudienceKind kind,
                       const std::set<VariantKey>& failed, CacheMode cache) {
   Selection selection{audience_of(group.front()->devices.front(), kind), {}};
   std::map<std::pair<std::string, Precision>, Case> questions;
@@ -100,7 +100,7 @@ Selection defaults_of(Database& database, const std::vector<const Selection*>& g
       return std::ranges::none_of(member->picks, [&](auto& picks) { return picks.front().shape == question.second; });
     });
     // Another architecture's winner is no default: it may be many times slower than the best.
-    if (kind == Kind::Vendor && members.size() < 2) continue;
+    if (kind == AudienceKind::Vendor && members.size() < 2) continue;
     auto picks = ranked_defaults(database, members, {question.second, cache}, question.first.second, failed);
     if (!picks.empty()) selection.picks.push_back(std::move(picks));
   }
@@ -123,7 +123,7 @@ std::vector<Selection> select_for_table(Database& database, const TableRequest& 
   }
 
   std::vector<Selection> defaults;
-  for (const Kind kind : {Kind::Architecture, Kind::Vendor}) {
+  for (const AudienceKind kind : {AudienceKind::Architecture, AudienceKind::Vendor}) {
     std::map<std::string, std::vector<const Selection*>> groups;
     std::set<std::string> seen;
     for (const Selection& own : selections) {

@@ -12,7 +12,7 @@ namespace {
 using Verdict = Advice::Verdict;
 
 // Times move by this much from one process to the next, so less is not worth a maintainer's patch.
-constexpr double kLeastGain = 1.03;
+constexpr double kWorthwhileGain = 1.03;
 constexpr size_t kMaxContenders = 8;
 constexpr uint64_t kSeedOffset = 2000;
 
@@ -120,9 +120,9 @@ class Adviser {
       result.reason = "it overflows on large activations, and the default does not";
     } else {
       result.gain = estimate_ratio(standard.outcome.samples_us, changed.outcome.samples_us);
-      result.verdict = result.gain.low > kLeastGain        ? Verdict::Faster
-                       : result.gain.high < 1 / kLeastGain ? Verdict::Slower
-                                                           : Verdict::Same;
+      result.verdict = result.gain.low > kWorthwhileGain        ? Verdict::Faster
+                       : result.gain.high < 1 / kWorthwhileGain ? Verdict::Slower
+                                                                : Verdict::Same;
     }
     return result;
   }
@@ -146,7 +146,7 @@ std::vector<Advice::Change> worthwhile(std::vector<Advice::Change> changes) {
     double sum = 0;
     for (size_t i = 0; i < reached.size(); ++i) {
       const Advice::Effect& effect = change.effects[i];
-      if (effect.verdict == Verdict::Faster && effect.gain.low > reached[i] * kLeastGain)
+      if (effect.verdict == Verdict::Faster && effect.gain.low > reached[i] * kWorthwhileGain)
         sum += std::log(effect.gain.median / reached[i]);
     }
     return sum;

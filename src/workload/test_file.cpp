@@ -17,7 +17,7 @@ constexpr size_t kFewestNumbers = 8;
 constexpr int64_t kMaxSources = 16;
 constexpr int64_t kMaxId = 9999;
 // A spreadsheet puts its own separator between the numbers.
-constexpr std::string_view kSeparators = " \t,;\"";
+constexpr std::string_view kWordSeparators = " \t,;\"";
 
 struct Line {
   size_t number;
@@ -69,7 +69,7 @@ std::vector<Line> parse_lines(std::string_view text, std::string_view name) {
   std::vector<Line> lines;
   bool holds_cases = false;
   for_each_line(text, name, [&](std::string_view line, size_t number) {
-    const auto words = words_of(line, kSeparators);
+    const auto words = words_of(line, kWordSeparators);
     if (words.empty() || is_comment(line)) return;
     if (lines.empty()) {
       holds_cases = holds_cases || starts_like_case(line);
