@@ -10,18 +10,30 @@ find_path(VKBENCH_LAYERS VkLayer_khronos_validation.json
 
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(vkbench_tests ${sources})
-add_dependencies(vkbench_tests vkbench)
+add_dependencies(vkbench_tests vkbench vkbench_lookup)
 target_link_libraries(vkbench_tests PRIVATE vkb_table vkb_dashboard GTest::gmock ZLIB::ZLIB)
 target_precompile_headers(vkbench_tests PRIVATE
   <gmock/gmock.h> <nlohmann/json.hpp> <fmt/format.h> <filesystem> <future>)
 set_target_properties(vkbench_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 # Compiling the tests takes longer than their own code ever runs.
 target_compile_options(vkbench_tests PRIVATE -O0)
+cmake_path(GET Vulkan_INCLUDE_DIR PARENT_PATH vulkan_prefix)
 set_property(SOURCE support/environment.cpp PROPERTY COMPILE_DEFINITIONS
   VKBENCH_EXECUTABLE="$<TARGET_FILE:vkbench>"
+  VKBENCH_COMPILER="${CMAKE_CXX_COMPILER}"
+  VKBENCH_CMAKE="${CMAKE_COMMAND}"
+  VKBENCH_BUILD_FOLDER="${PROJECT_BINARY_DIR}"
+  VKBENCH_DEPENDENCIES="${vulkan_prefix}"
   VKBENCH_TEST_SOURCES="${CMAKE_CURRENT_SOURCE_DIR}"
   VKBENCH_TEST_CACHES="${CMAKE_CURRENT_BINARY_DIR}/caches"
   VKBENCH_LAVAPIPE="${VKBENCH_LAVAPIPE}"
   VKBENCH_LAYERS="${VKBENCH_LAYERS}")
 
 gtest_discover_tests(vkbench_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+
+foreach(name lookup_benchmark defaults_holdout)
+  add_executable(${name} benchmarks/${name}.cpp)
+  target_link_libraries(${name} PRIVATE vkb_table benchmark::benchmark)
+endforeach()
+# Here for the warnings and the linter; a test builds it as a user would.
+add_subdirectory(../examples/engine engine)

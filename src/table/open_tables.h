@@ -12,6 +12,7 @@ namespace vkb {
 class OpenTables {
  public:
   OpenTables(const std::vector<std::string>& paths, const DeviceInfo& device);
+  const vkbench_tuning* handle() const { return tuning_.get(); }
   // The plan points into this object.
   std::optional<vkbench_plan> find(const std::string& case_text, uint32_t flags) const;
 

@@ -10,6 +10,10 @@
 namespace vkb::test {
 
 std::filesystem::path vkbench_executable() { return VKBENCH_EXECUTABLE; }
+std::filesystem::path compiler_program() { return VKBENCH_COMPILER; }
+std::filesystem::path cmake_program() { return VKBENCH_CMAKE; }
+std::filesystem::path build_folder() { return VKBENCH_BUILD_FOLDER; }
+std::string dependency_prefix() { return VKBENCH_DEPENDENCIES; }
 std::filesystem::path test_file(std::string_view relative) {
   return std::filesystem::path(VKBENCH_TEST_SOURCES) / relative;
 }

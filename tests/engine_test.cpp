@@ -1,0 +1,49 @@
+#include "core/text.h"
+#include "support/sandbox.h"
+
+namespace vkb::test {
+namespace {
+
+class ExampleEngine : public Sandbox {
+ protected:
+  static std::string output_of(const std::filesystem::path& program, const Arguments& arguments) {
+    const Finished finished = Child(program, arguments).wait();
+    EXPECT_EQ(finished.exit_code, 0) << finished;
+    return finished.out;
+  }
+};
+
+TEST_F(ExampleEngine, BuildsAgainstTheInstalledPackageAndIsRightAtShapesThatWereNotTuned) {
+  output_of(cmake_program(), {"--install", build_folder(), "--prefix", path("prefix"), "--component", "lookup"});
+  output_of(cmake_program(), {"-S", test_file("../examples/engine"), "-B", path("build"),
+                              "-DCMAKE_CXX_COMPILER=" + compiler_program().string(),
+                              "-DCMAKE_PREFIX_PATH=" + path("prefix") + ";" + dependency_prefix(),
+                              "-DCMAKE_BUILD_RPATH=" + dependency_prefix() + "/lib"});
+  output_of(cmake_program(), {"--build", path("build")});
+
+  const Finished tuned =
+      vkbench({"run", "--budget", "1", "--precision", "f32", "--kernel", "mm_baseline,gla_baseline,loss_baseline",
+               "--ranges", "--case", "MUL_MAT(m=64,n=4,k=128)", "--case",
+               "GATED_LINEAR_ATTN(head_count=2,n_seq_tokens=4)", "--case", "CROSS_ENTROPY_LOSS(ne=[64,4,1,1])"});
+  ASSERT_EQ(tuned.exit_code, 0) << tuned;
+  ASSERT_EQ(vkbench({"export", "--stored-only", "--format", "table", "--output", path("table")}).exit_code, 0);
+  set_variable("VK_INSTANCE_LAYERS", "VK_LAYER_KHRONOS_validation");
+  const std::string printed = output_of(path("build/engine"), {path("table"), "layer", "5", "3", "77"});
+  EXPECT_THAT(split_lines(printed),
+              AllOf(SizeIs(6), Each(AllOf(HasSubstr(": right, "), HasSubstr("neighbour match")))));
+}
+
+TEST_F(ExampleEngine, PkgConfigIsEnoughForACProgram) {
+  output_of(cmake_program(), {"--install", build_folder(), "--prefix", path("prefix"), "--component", "lookup"});
+  write("user.c",
+        "#include <stdio.h>\n#include <vkbench/lookup.h>\nint main(void) { return "
+        "puts(vkbench_match_name(VKBENCH_MATCH_VENDOR)) < 0; }");
+  const std::string script = R"(cd "$1" && PKG_CONFIG_PATH=$(dirname "$(find . -name '*.pc')") && export PKG_CONFIG_PATH &&
+      "$2" -x c -std=c99 -pedantic -Werror user.c $(pkg-config --cflags --libs vkbench_lookup) -o user &&
+      export LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. && ./user && ldd "$LD_LIBRARY_PATH/libvkbench_lookup.so")";
+  EXPECT_THAT(output_of("/bin/sh", {"-c", script, "sh", path(""), compiler_program()}),
+              AllOf(StartsWith("vendor\n"), HasSubstr("libsqlite3"), Not(HasSubstr("vulkan")), Not(HasSubstr("shaderc")), Not(HasSubstr("libfmt"))));
+}
+
+}  // namespace
+}  // namespace vkb::test

@@ -1,0 +1,293 @@
+#include <thread>
+
+#include "core/random.h"
+#include "lookup/packing.h"
+#include "lookup/shape_index.h"
+#include "support/stored_winners.h"
+#include "table/portable_default.h"
+
+namespace vkb::test {
+namespace {
+
+class Lookup : public StoredWinners {
+ protected:
+  Lookup() { start_run(gpu(1)); }
+
+  static std::string rows(int64_t length, int64_t count = 8) {
+    return fmt::format("SUM_ROWS(ne=[{},{},1,1])", length, count);
+  }
+
+  static vkbench_status open_status(const std::string& file) {
+    const char* name = file.c_str();
+    const vkbench_device device{"GPU 1", "", nullptr, 0};
+    vkbench_tuning* tuning = nullptr;
+    const vkbench_status status = vkbench_open(&name, 1, &device, &tuning);
+    vkbench_close(tuning);
+    return status;
+  }
+};
+
+TEST_F(Lookup, GivesAPlanForTheVeryShapeThatWasAsked) {
+  crown(variant(7, 2.5));
+  const OpenTables open({exported()}, gpu(1));
+  const vkbench_plan plan = open.find(" sum_rows( NE = [500, 3, 2, 1], type=F32 )", 0).value();
+  EXPECT_EQ(plan.match, VKBENCH_MATCH_NEIGHBOUR);
+  EXPECT_EQ(plan.tuned_case, parse_case(kTuned).text());
+  EXPECT_EQ(plan.median_us, 2.5);
+  ASSERT_EQ(plan.pass_count, 1);
+  const vkbench_pass& pass = plan.passes[0];
+  EXPECT_THAT(pass.groups, ElementsAre(6, 1, 1));
+  EXPECT_THAT(std::span(pass.push, pass.push_bytes / 4), ElementsAre(500, std::bit_cast<uint32_t>(0.002F)));
+  EXPECT_THAT(std::span(pass.constant_values, pass.constant_count), ElementsAre(7));
+  EXPECT_THAT(std::span(pass.bindings, pass.binding_count),
+              ElementsAre(testing::FieldsAre(VKBENCH_SOURCE, 0), testing::FieldsAre(VKBENCH_RESULT, 0),
+                          testing::FieldsAre(VKBENCH_SCRATCH, 0)));
+  EXPECT_THAT(std::span(plan.scratch, plan.scratch_count), ElementsAre(testing::FieldsAre(12, 1, 0)));
+  EXPECT_EQ(pass.spirv[0], 0x07230203);
+}
+
+TEST_F(Lookup, ServesOnlyWithinTheVerifiedRangeAndTheKernelsConstraints) {
+  crown(variant(1));
+  crown(variant(2), rows(65536), false);
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(1)), "ID=1 exact");
+  for (const std::string& inside : {rows(256), rows(4096), rows(1024, 2), rows(1024, 32)})
+    EXPECT_EQ(answer({table}, gpu(1), inside), "ID=1 neighbour") << inside;
+  for (const std::string& outside :
+       {rows(252), rows(4100), rows(1024, 1), rows(1024, 33), rows(1025), rows(4096, 32), rows(65540),
+        std::string("SUM_ROWS(ne=[1024,8,1,1],permute=1)"), std::string("SOFT_MAX")}) {
+    EXPECT_EQ(answer({table}, gpu(1), outside), "none") << outside;
+  }
+  EXPECT_EQ(answer({table}, gpu(1), rows(65536)), "ID=2 exact");
+}
+
+TEST_F(Lookup, NeverLoosensThePrecisionClass) {
+  Measured half = variant(100, 0.5);
+  half.outcome.overflows = true;
+  crown(half);
+  EXPECT_EQ(answer({exported()}, gpu(1)), "none");
+  EXPECT_EQ(answer({exported()}, gpu(2), rows(512)), "none");
+  crown(variant(1));
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(1)), "ID=1 exact");
+  EXPECT_EQ(answer({table}, gpu(1), kTuned, VKBENCH_ALLOW_F16), "ID=100 exact");
+  EXPECT_EQ(OpenTables({table}, gpu(1)).find(kTuned, VKBENCH_ALLOW_F16)->overflows, 1);
+  EXPECT_EQ(answer({table}, gpu(1), kTuned, VKBENCH_ALLOW_F16 | VKBENCH_REFUSE_OVERFLOW), "ID=1 exact");
+}
+
+TEST_F(Lookup, OneGpuUnderTwoDriversHasSeparateWinners) {
+  crown(variant(1));
+  start_run(gpu(1, 32, "2.0"));
+  crown(variant(2));
+  DeviceInfo open_source = gpu(1);
+  open_source.properties["driver_id"] = 9;
+  EXPECT_EQ(answer({exported()}, open_source), "none");
+  start_run(open_source);
+  crown(variant(3));
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(1)), "ID=1 exact");
+  EXPECT_EQ(answer({table}, gpu(1, 32, "2.0")), "ID=2 exact");
+  EXPECT_EQ(answer({table}, gpu(1, 32, "3.0")), "ID=2 other_driver");
+  EXPECT_EQ(answer({table}, open_source), "ID=3 exact");
+}
+
+TEST_F(Lookup, ChecksTheDevicesLimitsAgain) {
+  crown(variant(1));
+  const std::string table = exported();
+  for (const auto& [limit, value] :
+       {std::pair("max_invocations", 64), {"max_bindings", 2}, {"max_buffer_bytes", 4096}, {"max_push_bytes", 4}}) {
+    DeviceInfo smaller = gpu(1);
+    smaller.properties[limit] = value;
+    EXPECT_EQ(answer({table}, smaller), "none") << limit;
+  }
+  DeviceInfo narrow = gpu(1);
+  narrow.properties["max_groups_x"] = 3;
+  EXPECT_THAT(OpenTables({table}, narrow).find(kTuned, 0)->passes[0].groups, ElementsAre(3, 3, 1));
+}
+
+TEST_F(Lookup, AVariantThatFailedAnywhereKeepsOnlyItsOwnShape) {
+  crown(variant(1));
+  fail(variant(1), rows(1088));
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(1)), "ID=1 exact");
+  EXPECT_EQ(answer({table}, gpu(1), rows(1088)), "none");
+  EXPECT_EQ(answer({table}, gpu(1), rows(1092)), "none");
+  EXPECT_EQ(answer({table}, gpu(2)), "none");
+}
+
+TEST_F(Lookup, AUsersTableOverridesAShippedOneAndVetoesWhatFailed) {
+  crown(variant(1));
+  crown(variant(2), rows(65536));
+  crown(variant(4), rows(2048));
+  const std::string shipped = exported("shipped");
+  start_database("user.db");
+  start_run(gpu(1));
+  crown(variant(3));
+  fail(variant(2), rows(65536));
+  const std::vector tables{exported("user"), shipped};
+  EXPECT_EQ(answer(tables, gpu(1)), "ID=3 exact");
+  EXPECT_EQ(answer(tables, gpu(1), rows(2044)), "ID=3 neighbour");
+  EXPECT_EQ(answer(tables, gpu(1), rows(2048)), "ID=4 exact");
+  EXPECT_EQ(answer({shipped}, gpu(1), rows(65536)), "ID=2 exact");
+  EXPECT_EQ(answer(tables, gpu(1), rows(65536)), "none");
+}
+
+TEST_F(Lookup, ADefaultMinimisesTheWorstSlowdownAndStatesIt) {
+  const auto measure = [&](const DeviceInfo& device, const std::array<double, 3>& times, int64_t winner) {
+    start_run(device);
+    for (int64_t id = 1; id <= 3; ++id) {
+      database_->record({parse_case(kTuned)}, Stage::Screen, variant(id, times[id - 1]));
+      database_->record({parse_case(kTuned)}, Stage::Confirm, variant(id, times[id - 1]));
+    }
+    crown(variant(winner, times[winner - 1]));
+  };
+  measure(gpu(1, 32), {1, 20, 1.5}, 1);
+  EXPECT_EQ(answer({exported()}, gpu(9, 16)), "none") << "one device's winner is no default for its vendor";
+  measure(gpu(2, 64), {9, 1, 1.25}, 2);
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(9, 32)), "ID=1 architecture");
+  EXPECT_EQ(answer({table}, gpu(9, 16)), "ID=3 vendor");
+  const OpenTables open({table}, gpu(9, 16));
+  EXPECT_EQ(open.find(kTuned, 0)->worst_slowdown, 1.5);
+  EXPECT_EQ(open.find(kTuned, 0)->devices, 2);
+  DeviceInfo foreign = gpu(9);
+  foreign.properties["vendor_id"] = 77;
+  EXPECT_EQ(answer({table}, foreign), "none");
+}
+
+TEST(PortableDefault, MustHaveRunOnEveryDevice) {
+  const auto ranked = rank_defaults({{1.0, std::nullopt}, {4.0, 1.0}, {2.0, 3.0}});
+  EXPECT_THAT(ranked, ElementsAre(testing::FieldsAre(2, 3.0), testing::FieldsAre(1, 4.0)));
+}
+
+TEST_F(Lookup, ABadFileIsAnErrorCode) {
+  crown(variant(1));
+  const std::string table = exported();
+  const std::string bytes = read_file(table);
+  EXPECT_EQ(open_status(table), VKBENCH_OK);
+  EXPECT_EQ(open_status(path("missing")), VKBENCH_ERROR_OPEN);
+  EXPECT_THAT(vkbench_last_error(), HasSubstr(path("missing")));
+  EXPECT_EQ(open_status(write("text", std::string(5000, 'x'))), VKBENCH_ERROR_FOREIGN);
+  EXPECT_EQ(open_status(write("empty", "")), VKBENCH_ERROR_FOREIGN);
+  EXPECT_EQ(open_status(database_file()), VKBENCH_ERROR_FOREIGN);
+  for (const size_t length : {size_t{4096}, bytes.size() / 2, bytes.size() - 1}) {
+    EXPECT_EQ(open_status(write("cut", bytes.substr(0, length))), VKBENCH_ERROR_DAMAGED) << length;
+  }
+  sql::Connection(table, false).run("PRAGMA user_version = 2");
+  EXPECT_EQ(open_status(table), VKBENCH_ERROR_NEWER);
+}
+
+TEST_F(Lookup, NoChangedByteGivesAnotherPlan) {
+  crown(variant(1));
+  const std::string bytes = read_file(exported());
+  const auto summary = [&](const std::string& file) {
+    const OpenTables open({file}, gpu(1));
+    const auto plan = open.find(rows(512), 0);
+    if (!plan) return std::string();
+    const vkbench_pass& pass = plan->passes[0];
+    return fmt::format("{} {} {} {}", plan->config, pass.push[0], pass.groups[0],
+                       lookup::checksum({reinterpret_cast<const char*>(pass.spirv), pass.spirv_bytes}));
+  };
+  const std::string sound = summary(path("tuning.table"));
+  size_t refused = 0;
+  for (size_t at = 0; at < bytes.size(); at += bytes[at] == 0 ? 3 : 11) {
+    if (bytes[at] == 0) continue;
+    std::string damaged = bytes;
+    damaged[at] ^= 0x14;
+    try {
+      EXPECT_THAT(summary(write("damaged", damaged)), testing::AnyOf(sound, "")) << at;
+    } catch (const Error&) {
+      ++refused;
+    }
+  }
+  EXPECT_GT(refused, 50);
+}
+
+TEST_F(Lookup, ABadCaseOrArgumentIsAnErrorCode) {
+  crown(variant(1));
+  const OpenTables open({exported()}, gpu(1));
+  for (const auto& [text, complaint] : std::vector<BadInput>{{"SUM_ROWS(nee=[1,1,1,1])", "unknown key 'nee'"},
+                                                             {"SUM_ROWS(ne=[1,1,1])", "expected ','"},
+                                                             {"SUM_ROWS(ne=[-4,1,1,1])", "whole number"},
+                                                             {"SUM_ROWS(slice=0,slice=0)", "twice"},
+                                                             {"SUM_ROWS(slice=0", "expected a key or ')'"},
+                                                             {"SUM_ROWS()x", "expected the end"}}) {
+    EXPECT_THAT(refusal([&] { open.find(text, 0); }), HasSubstr(complaint));
+  }
+  EXPECT_THAT(refusal([&] { open.find(kTuned, 1 << 20); }), HasSubstr("flags"));
+  vkbench_plan plan;
+  EXPECT_EQ(vkbench_lookup(nullptr, kTuned, 0, &plan), VKBENCH_ERROR_ARGUMENT);
+}
+
+TEST_F(Lookup, ManyThreadsShareOneTuningFromItsFirstUse) {
+  for (int64_t id = 1; id <= 8; ++id) crown(variant(id), rows(64 << id), false);
+  const OpenTables open({exported()}, gpu(1));
+  std::atomic<int> right = 0;
+  {
+    std::vector<std::jthread> threads;
+    for (int thread = 0; thread < 8; ++thread) {
+      threads.emplace_back([&, thread] {
+        for (uint32_t i = 0; i < 400; ++i) {
+          const uint32_t id = (i + thread) % 8 + 1;
+          right += open.find(rows(64 << id), 0)->passes[0].constant_values[0] == id ? 1 : 0;
+        }
+      });
+    }
+  }
+  EXPECT_EQ(right, 8 * 400);
+}
+
+TEST_F(Lookup, ExportsAreDeterministicAndTheCommandReadsThem) {
+  crown(variant(1));
+  for (const std::string format : {"table", "header", "json"}) {
+    const Arguments command{"export", "--stored-only", "--format", format, "--output"};
+    ASSERT_EQ(vkbench(command + Arguments{path(format)}).exit_code, 0);
+    ASSERT_EQ(vkbench(command + Arguments{path("again")}).exit_code, 0);
+    EXPECT_TRUE(read_file(path(format)) == read_file(path("again"))) << format;
+  }
+  const Json entry = Json::parse(read_file(path("json"))).at("tables").at(0).at("entries").at(0);
+  EXPECT_EQ(entry.at("range").at("ne[0]"), Json({256, 4096}));
+  EXPECT_EQ(entry.at("plans").at(0).at("passes").at(0).at("push").at(0), "ne[0]");
+  for (const Arguments& source : {Arguments{"--table", path("table")}, Arguments{}}) {
+    const Arguments lookup = Arguments{"lookup", "--device", "GPU 1"} + source;
+    const Json found = vkbench_json(lookup + Arguments{"--case", rows(512, 5)});
+    EXPECT_EQ(found.at("match"), "neighbour");
+    EXPECT_EQ(found.at("config"), Json({{"ID", 1}}));
+    EXPECT_EQ(found.at("passes").at(0).at("groups"), Json({5, 1, 1}));
+    EXPECT_THAT(complaint(lookup + Arguments{"--case", rows(4)}, ExitCode::CheckFailed), HasSubstr("ne=[4,8,1,1]"));
+  }
+  EXPECT_THAT(complaint({"lookup", "--table", database_file(), "--case", kTuned}), HasSubstr("no tuning table"));
+}
+
+TEST_F(Lookup, ATableOfFormat1StillAnswers) {
+  const std::string table = test_file("data/format-1.table");
+  EXPECT_EQ(answer({table}, gpu(1)), "ID=1 exact");
+  EXPECT_EQ(answer({table}, gpu(2), rows(512), VKBENCH_ALLOW_F16), "ID=100 architecture");
+  EXPECT_THAT(OpenTables({table}, gpu(1)).find(rows(512, 5), 0)->passes[0].groups, ElementsAre(5, 1, 1));
+}
+
+TEST(ShapeIndex, VisitsTheEntriesThatHoldAShapeNearestFirst) {
+  Random random(5);
+  const auto size = [&] { return static_cast<int32_t>(std::exp2(10 * random.unit())); };
+  lookup::Family family{{}, {0, 1, 2}, {}, {}, std::vector<lookup::Entry>(300)};
+  for (lookup::Entry& entry : family.entries) {
+    for (const int32_t tuned : {size(), size(), size()}) entry.spans.push_back({tuned, (tuned + 3) / 4, tuned * 4});
+  }
+  const lookup::ShapeIndex index(family, 3);
+  for (int query = 0; query < 200; ++query) {
+    const lookup::Slots slots{size(), size(), size()};
+    const auto holds = [&](const lookup::Entry& entry) {
+      return std::ranges::equal(entry.spans, std::span(slots).first(3),
+                                [](auto& span, int64_t at) { return span.low <= at && at <= span.high; });
+    };
+    ptrdiff_t visited = 0;
+    for (auto rank = index.nearest(slots, false, {}); rank; rank = index.nearest(slots, false, *rank)) {
+      ASSERT_TRUE(holds(index.entry(*rank)));
+      ++visited;
+    }
+    ASSERT_EQ(visited, std::ranges::count_if(family.entries, holds));
+  }
+}
+
+}  // namespace
+}  // namespace vkb::test

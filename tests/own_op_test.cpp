@@ -1,0 +1,140 @@
+#include "core/npy.h"
+#include "support/sandbox.h"
+
+namespace vkb::test {
+namespace {
+
+constexpr const char* kTripleShader = R"(#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0) buffer Source { float source[]; };
+layout(binding = 1) buffer Result { float result[]; };
+layout(push_constant) uniform Push { uint n; };
+void main() {
+  for (uint i = 0; i < n; ++i) {
+    // Timed runs on stale inputs would reach this, and leave a mark that fails them.
+    if (source[i] > 100.0) result[n] = 0.0;
+    const float value = source[i] * FACTOR;
+    if (CLOBBER == 1) source[i] = 1000.0;
+    result[i] = value;
+  }
+}
+)";
+
+class OwnOps : public Sandbox {
+ protected:
+  std::string write_triple(const std::string& op_keys, const std::string& kernel_keys = "", int clobber = 0) const {
+    write("triple.comp", kTripleShader);
+    return write("triple.toml",
+                 "schema = 1\nname = 'triple'\n" + kernel_keys + "\nconstants.CLOBBER = " + std::to_string(clobber) +
+                     "\nparams.FACTOR = { values = [3, 2] }\n"
+                     "[[pass]]\nshader = 'triple.comp'\nbind = ['src0', 'dst']\npush = [{ u32 = 'n' }]\ngroups = 1\n"
+                     "[op]\nname = 'TRIPLE'\nkeys = { n = 4 }\nsources = [{ ne = ['n'], uniform = [40, 60] }]\ndst = { "
+                     "ne = ['n'] }\n" +
+                     op_keys);
+  }
+
+  void write_floats(const std::string& name, const std::vector<float>& values) const {
+    write_npy(write(name, ""), {"float32",
+                                {std::ssize(values)},
+                                {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)}});
+  }
+
+  static std::map<int64_t, std::string> statuses(const Json& report) {
+    return by_parameter(report, "FACTOR", "status");
+  }
+
+  const std::map<int64_t, std::string> only_three_{{2, "wrong"}, {3, "ok"}};
+};
+
+TEST_F(OwnOps, InitWritesAKernelThatRunsAndOverwritesNothing) {
+  const std::string manifest = vkbench_json({"init", path("my kernel")}).at("manifest");
+  EXPECT_EQ(vkbench({"verify", "--kernel", manifest, "--budget", "1", "--case", "SUM_ROWS"}).exit_code, 0);
+  EXPECT_THAT(complaint({"init", path("my kernel")}), HasSubstr("exists already"));
+}
+
+TEST_F(OwnOps, TheRmsNormExampleIsTunedAgainstNumPyAndADatabaseRunsNoCodeUnasked) {
+  if (Child("/bin/sh", {"-c", "python3 -c 'import numpy'"}).wait().exit_code != 0)
+    GTEST_SKIP() << "python3 has no NumPy";
+  const std::string manifest = vkbench_json({"init", "--own-op", path("op")}).at("manifest");
+  const std::string shape = "RMS_NORM(n=100,rows=3)";
+  const Json report = vkbench_json({"run", "--kernel", manifest, "--budget", "1", "--case", shape});
+  EXPECT_EQ(report.at("results").at(0).at("best").at("verified"), "reference");
+  EXPECT_EQ(vkbench_json({"lookup", "--case", shape}).at("kernel"), "rms_norm");
+
+  std::filesystem::remove_all(path("op"));
+  write_floats("in/src0.npy", {3, -3});
+  write_floats("in/src1.npy", {2, 5});
+  const Arguments evaluate{"eval",     "--cpu",    "--case",   "RMS_NORM(n=2,eps=0)",
+                           "--inputs", path("in"), "--output", path("out.npy")};
+  EXPECT_THAT(complaint(evaluate), HasSubstr("VKBENCH_RUN_STORED_COMMANDS=1"));
+  set_variable("VKBENCH_RUN_STORED_COMMANDS", "1");
+  ASSERT_EQ(vkbench(evaluate).exit_code, 0);
+  write_floats("expected.npy", {2, -5});
+  EXPECT_EQ(read_npy(path("out.npy")).data, read_npy(path("expected.npy")).data);
+}
+
+TEST_F(OwnOps, FilesServeAsTheReference) {
+  write("given/case.txt", "n=3\r\n");
+  write_floats("given/src0.npy", {1, 2, -4});
+  write_floats("given/dst.npy", {3, 6, -12});
+  const Arguments verify{"verify", "--kernel", write_triple("reference.folders = ['given']")};
+  EXPECT_EQ(statuses(vkbench_json(verify, ExitCode::CheckFailed)), only_three_);
+  EXPECT_THAT(complaint(verify + Arguments{"--case", "TRIPLE(n=5)"}), HasSubstr("no folder of the reference"));
+  write_floats("given/dst.npy", {3, 6});
+  EXPECT_THAT(complaint(verify), AllOf(HasSubstr("dst.npy has the shape [2]"), HasSubstr("needs [3]")));
+}
+
+TEST_F(OwnOps, WithoutAReferenceEveryOutputSaysThatTheCheckIsWeaker) {
+  const Arguments run{"run", "--kernel", write_triple("")};
+  const Json report = vkbench_json(run);
+  EXPECT_EQ(statuses(report), only_three_);
+  EXPECT_EQ(report.at("results").at(0).at("best").at("verified"), "default");
+  for (const Arguments& command : {run, {"verify", run[1], run[2]}, {"lookup", "--case", "TRIPLE"}})
+    EXPECT_THAT(vkbench(command).out, HasSubstr("weaker")) << command[0];
+  EXPECT_THAT(vkbench({"bench", "--label", "one", "--restarts", "1"}).out, HasSubstr("only against the default"));
+  EXPECT_THAT(vkbench({"export", "--format", "csv"}).out, HasSubstr("\"default\""));
+  ASSERT_EQ(vkbench({"export", "--format", "table", "--output", path("table")}).exit_code, 0);
+  const Json served = vkbench_json({"lookup", "--table", path("table"), "--case", "TRIPLE(n=7)"});
+  EXPECT_EQ(served.at("verified"), "default");
+  EXPECT_EQ(served.at("passes").at(0).at("push"), Json({7}));
+}
+
+TEST_F(OwnOps, AKernelThatUpdatesItsInputGetsItRestoredForEveryRun) {
+  const auto status_of = [&](const std::string& keys, int clobber, const std::string& cache) {
+    const Json report =
+        vkbench_json({"run", "--kernel", write_triple("", keys, clobber), "--cache", cache, "--set", "FACTOR=3"});
+    return by_parameter(report, "FACTOR", "status").at(3);
+  };
+  EXPECT_EQ(status_of("in_place = 'src0'", 0, "warm"), "ok");
+  EXPECT_EQ(status_of("overwrites = ['src0']", 1, "cold"), "ok");
+  EXPECT_EQ(vkbench_json({"lookup", "--case", "TRIPLE"}).at("in_place"), "src0");
+  EXPECT_THAT(vkbench({"verify", "--kernel", write_triple("", "", 1)}).out, HasSubstr("it changed its input src0"));
+}
+
+TEST_F(OwnOps, AChangedReferenceScriptMakesTheResultsStale) {
+  write("same.sh", "cp \"$1/src0.npy\" \"$1/dst.npy\"\n");
+  const Arguments run{"run", "--kernel", write_triple("reference.command = ['sh', 'same.sh']"), "--set", "FACTOR=1"};
+  ASSERT_EQ(vkbench(run).exit_code, 0);
+  write("same.sh", "echo no such module >&2; exit 4\n");
+  const Finished finished = vkbench(run);
+  EXPECT_EQ(finished.exit_code, 2);
+  EXPECT_THAT(finished.err,
+              AllOf(HasSubstr("stale: same.sh of triple changed"), HasSubstr("exit code 4\nno such module")));
+}
+
+TEST_F(OwnOps, AFaultInTheDefinitionNamesItsPlace) {
+  for (const auto& [keys, problem] :
+       std::vector<BadInput>{{"refrence = {}", "triple.toml:16:1: unknown key 'refrence'; did you mean reference?"},
+                             {"flops = '2 * m'", "triple.toml:16:9: in \"2 * m\": unknown name 'm'"},
+                             {"cases = ['nn=3']", "triple.toml:16:10: unknown TRIPLE key 'nn'"},
+                             {"tolerance.nmse = 2", "triple.toml:16:18: expected a number from 0"},
+                             {"constraints = ['n > 4']", "TRIPLE needs n > 4"},
+                             {"reference.folders = ['absent']", "triple.toml:16:22: cannot read"}}) {
+    EXPECT_THAT(complaint({"verify", "--kernel", write_triple(keys)}), HasSubstr(problem));
+  }
+  EXPECT_THAT(complaint({"verify", "--kernel", write_triple("", "in_place = 'src3'")}),
+              HasSubstr("unknown source 'src3'"));
+}
+
+}  // namespace
+}  // namespace vkb::test
