@@ -80,7 +80,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # RPATH, not RUNPATH: it must also find the libraries of the libraries in a bundle.
   target_link_options(vkbench PRIVATE LINKER:--disable-new-dtags)
 endif()
-install(TARGETS vkbench)
+install(TARGETS vkbench COMPONENT program)
 
 if(VKBENCH_TESTS)
   enable_testing()

@@ -3,12 +3,12 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/process.h"
 #include "core/random.h"
 #include "core/statistics.h"
 #include "core/text.h"
 #include "history/timing.h"
 #include "tune/trials.h"
-#include "worker/process.h"
 
 namespace vkb {
 namespace {
@@ -119,6 +119,7 @@ Snapshot measure_subjects(Workbench& bench, const std::vector<Subject>& subjects
     point = {.config = config_json(variant.config), .status = variant.outcome.status, .reason = variant.outcome.reason};
     if (variant.kernel) {
       point.kernel = variant.kernel->name;
+      if (!variant.kernel->has_reference) point.verified = kVerifiedByDefault;
       point.source_hash = variant.kernel->source_hash;
     }
     if (!variant.outcome.ok()) continue;

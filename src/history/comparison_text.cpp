@@ -208,9 +208,11 @@ std::string points_text(const Snapshot& points) {
     rows.push_back({key.name(), point.variant(), time_text(timing.time_us),
                     timing.restarts > 1 ? short_number(timing.low_us) + " to " + short_number(timing.high_us) : "",
                     point.ok() ? fmt::format("{:.1e}", point.nmse) : "",
-                    point.ok() ? "" : name_of(point.status) + ": " + writer.foreign(point.reason)});
+                    !point.ok()                            ? name_of(point.status) + ": " + writer.foreign(point.reason)
+                    : point.verified == kVerifiedByDefault ? "checked only against the default, which is weaker"
+                                                           : ""});
   }
-  return writer.table({"case", "kernel", ">µs", ">95% interval", ">NMSE", "failure"}, rows);
+  return writer.table({"case", "kernel", ">µs", ">95% interval", ">NMSE", "note"}, rows);
 }
 
 }  // namespace vkb

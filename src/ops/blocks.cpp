@@ -10,8 +10,6 @@
 namespace vkb {
 namespace {
 
-using Scales = BlockFormat::Scales;
-
 // Twice the value of each 4-bit float; the scales below are halved to match.
 constexpr std::array<float, 16> kDoubledE2m1{0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
 constexpr uint8_t kTwoSixes = 0x77;
@@ -39,11 +37,11 @@ void decode_nvfp4(const uint8_t* block, float* values) {
   }
 }
 
-void adjust_nvfp4(uint8_t* block, Scales scales, uint64_t /*random*/) {
-  if (scales == Scales::Six) std::memset(block + 4, kTwoSixes, 32);
+void adjust_nvfp4(uint8_t* block, BlockFormat::Scales scales, uint64_t /*random*/) {
+  if (scales == BlockFormat::Scales::Six) std::memset(block + 4, kTwoSixes, 32);
   for (size_t sub = 0; sub < 4; ++sub) {
-    if (scales == Scales::Ordinary) block[sub] = static_cast<uint8_t>(0x18 + block[sub] % 16);
-    if (scales == Scales::Six) block[sub] = 0x38;
+    if (scales == BlockFormat::Scales::Ordinary) block[sub] = static_cast<uint8_t>(0x18 + block[sub] % 16);
+    if (scales == BlockFormat::Scales::Six) block[sub] = 0x38;
   }
 }
 
@@ -55,14 +53,14 @@ void decode_mxfp4(const uint8_t* block, float* values) {
   }
 }
 
-void adjust_mxfp4(uint8_t* block, Scales scales, uint64_t random) {
+void adjust_mxfp4(uint8_t* block, BlockFormat::Scales scales, uint64_t random) {
   const auto between = [&](uint64_t low, uint64_t high) {
     return static_cast<uint8_t>(low + random % (high - low + 1));
   };
-  block[0] = scales == Scales::Ordinary     ? between(123, 125)
-             : scales == Scales::WithinHalf ? between(114, 136)
-                                            : between(2, 252);
-  if (scales != Scales::Six) return;
+  block[0] = scales == BlockFormat::Scales::Ordinary     ? between(123, 125)
+             : scales == BlockFormat::Scales::WithinHalf ? between(114, 136)
+                                                         : between(2, 252);
+  if (scales != BlockFormat::Scales::Six) return;
   block[0] = 127;
   std::memset(block + 1, kTwoSixes, 16);
 }
@@ -70,11 +68,12 @@ void adjust_mxfp4(uint8_t* block, Scales scales, uint64_t random) {
 float half_scale(const uint8_t* block) { return half_to_float(static_cast<uint16_t>(block[0] | block[1] << 8)); }
 
 // Of either sign. `unit` is the scale at which the largest code is 1.
-void adjust_half_scale(uint8_t* block, Scales scales, uint64_t random, float unit) {
+void adjust_half_scale(uint8_t* block, BlockFormat::Scales scales, uint64_t random, float unit) {
   const auto fraction = static_cast<float>(random % 1024) / 1024;
-  const int octave = scales == Scales::Ordinary ? -1 : static_cast<int>(random / 1024 % 17) - 6;
+  const int octave = scales == BlockFormat::Scales::Ordinary ? -1 : static_cast<int>(random / 1024 % 17) - 6;
   const float sign = random >> 63 == 0 ? 1.0F : -1.0F;
-  const uint16_t bits = float_to_half(scales == Scales::Six ? 1 : sign * std::ldexp(unit * (1 + fraction), octave));
+  const uint16_t bits =
+      float_to_half(scales == BlockFormat::Scales::Six ? 1 : sign * std::ldexp(unit * (1 + fraction), octave));
   std::memcpy(block, &bits, sizeof bits);
 }
 
@@ -86,9 +85,9 @@ void decode_q4_0(const uint8_t* block, float* values) {
   }
 }
 
-void adjust_q4_0(uint8_t* block, Scales scales, uint64_t random) {
+void adjust_q4_0(uint8_t* block, BlockFormat::Scales scales, uint64_t random) {
   adjust_half_scale(block, scales, random, 1.0F / 8);
-  if (scales == Scales::Six) std::memset(block + 2, 0xEE, 16);
+  if (scales == BlockFormat::Scales::Six) std::memset(block + 2, 0xEE, 16);
 }
 
 void decode_q8_0(const uint8_t* block, float* values) {
@@ -96,9 +95,9 @@ void decode_q8_0(const uint8_t* block, float* values) {
   for (size_t j = 0; j < 32; ++j) values[j] = static_cast<float>(static_cast<int8_t>(block[2 + j])) * scale;
 }
 
-void adjust_q8_0(uint8_t* block, Scales scales, uint64_t random) {
+void adjust_q8_0(uint8_t* block, BlockFormat::Scales scales, uint64_t random) {
   adjust_half_scale(block, scales, random, 1.0F / 128);
-  if (scales == Scales::Six) std::memset(block + 2, 6, 32);
+  if (scales == BlockFormat::Scales::Six) std::memset(block + 2, 6, 32);
 }
 
 constexpr std::array kFormats = std::to_array<BlockFormat>({

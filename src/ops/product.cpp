@@ -52,6 +52,12 @@ void Product::fill(const Case& shape, const Draw& draw, Tensors& sources) const 
             large         ? Scales::Six
             : every_scale ? Scales::WithinHalf
                           : Scales::Ordinary);
+  // No quantiser sets the top bit of an NVFP4 scale, and ggml's shaders read past a table if it is set.
+  const Type& type = weight_type(shape);
+  const auto bytes = sources[0].as<uint8_t>();
+  for (size_t block = 0; every_scale && type.name == "nvfp4" && block < bytes.size(); block += type.block_bytes) {
+    for (uint8_t& scale : bytes.subspan(block, 4)) scale &= 0x7F;
+  }
   // Small beside the largest weights, so that those sums test decoding and not overflow.
   const float size = every_scale ? 1.0F / 32 : 1;
   const auto activation = [=](Random& random, size_t) { return large ? 4 : random.uniform(-size, size); };

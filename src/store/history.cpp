@@ -175,7 +175,8 @@ Snapshot History::read_choices(const std::string& ids, const std::vector<sql::Ar
                   kVerifiedByReference, ids),
       arguments, [&](const sql::Row& row) {
         const RunPtr run = read_run(row);
-        found[read_key(row, *run)] = read_point(row, run, true);
+        HistoryPoint& point = found[read_key(row, *run)] = read_point(row, run, true);
+        if (!database_.kernel(point.source_hash)->has_reference) point.verified = kVerifiedByDefault;
       });
   return found;
 }

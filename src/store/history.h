@@ -48,6 +48,7 @@ struct Timing {
 
 // What a result was checked against.
 inline constexpr const char* kVerifiedByReference = "reference";
+inline constexpr const char* kVerifiedByDefault = "default";  // A user's op without a reference.
 inline constexpr const char* kUnverified = "none";
 
 struct HistoryPoint {
