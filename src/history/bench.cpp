@@ -119,8 +119,8 @@ Snapshot measure_subjects(Workbench& bench, const std::vector<Subject>& subjects
     point = {.config = config_json(variant.config), .status = variant.outcome.status, .reason = variant.outcome.reason};
     if (variant.kernel) {
       point.kernel = variant.kernel->name;
-      if (!variant.kernel->has_reference) point.verified = kVerifiedByDefault;
       point.source_hash = variant.kernel->source_hash;
+      point.verified = verified_against(*variant.kernel);
     }
     if (!variant.outcome.ok()) continue;
     for (const auto& one : cases) one->fill(subject, point);
