@@ -35,14 +35,13 @@ class Assembly {
   }
 
  private:
-  // This also makes the ops known that users' kernels define.
   void load_kernels() {
     try {
       kernels_ = database_.current_kernels();
     } catch (const Error& error) {
       kernels_ = builtin_kernels();
       dashboard_.warnings.push_back(fmt::format(
-          "A stored kernel cannot be loaded, so the page may miss stale winners and the costs of some ops: {}",
+          "A stored kernel cannot be loaded, so the page may miss winners that are stale: {}",
           error.what()));
     }
   }
@@ -72,7 +71,7 @@ class Assembly {
     try {
       const auto choice = database_.choice({parse_case(key.case_text), key.cache}, key.precision);
       if (!choice) return {};
-      return {staleness(*choice, device, kernels_)};
+      return {staleness(*choice, device, kernels_), choice->winner.kernel->has_reference ? kVerifiedByReference : "default"};
     } catch (const Error& error) {
       // This build cannot read the case or load its winner.
       if (error.code() != ExitCode::BadInput) throw;
