@@ -1,7 +1,5 @@
 #include "tune/replay.h"
 
-#include <fstream>
-
 #include "cli/console.h"
 #include "cli/options.h"
 #include "core/json.h"
@@ -9,6 +7,7 @@
 #include "ops/registry.h"
 #include "report/results_json.h"
 #include "report/table.h"
+#include "store/schema.h"
 #include "tune/stored_spaces.h"
 #include "tune/strategy.h"
 
@@ -39,16 +38,6 @@ struct ReplayFlags {
 };
 
 using NamedRecordings = std::vector<std::pair<std::string, Recording>>;
-
-bool is_database(const std::filesystem::path& path) {
-  constexpr std::string_view magic = "SQLite format 3";
-  std::error_code ignored;
-  // Peeking would eat the start of a pipe.
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;
-  std::string start(magic.size(), ' ');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == magic;
-}
 
 NamedRecordings stored_recordings(const ReplayFlags& options) {
   Database database(options.file);
@@ -81,7 +70,7 @@ ExitCode replay_file(const ReplayFlags& options) {
   const ReplayOptions how{options.strategy, options.budget.value_or(defaults.budget),
                           options.seeds.value_or(defaults.seeds), options.first_seed.value_or(defaults.first_seed),
                           options.batch.value_or(defaults.batch)};
-  const bool stored = is_database(options.file);
+  const bool stored = is_sqlite_file(options.file);
   if (!stored && (!options.case_texts.empty() || !options.device.empty())) {
     throw input_error("--case and --device choose within a vkbench database, and {} is none", options.file);
   }

@@ -1,5 +1,4 @@
 #include <algorithm>
-#include <fstream>
 
 #include "cli/console.h"
 #include "cli/series_options.h"
@@ -8,11 +7,10 @@
 #include "core/text.h"
 #include "dashboard/dashboard.h"
 #include "report/results_json.h"
+#include "store/schema.h"
 
 namespace vkb {
 namespace {
-
-constexpr std::string_view kSqliteSignature = "SQLite format 3";
 
 struct ReportFlags {
   void declare(Flags& flags) {
@@ -61,15 +59,6 @@ std::string summary_text(const Dashboard& dashboard, const std::string& output) 
                      format_bytes(static_cast<double>(dashboard.html.size())), counted(dashboard.cases, "case"),
                      counted(dashboard.device_names.size(), "device"), counted(dashboard.history_points, "point"),
                      findings(Severity::Alarm), findings(Severity::Warning));
-}
-
-bool is_sqlite_file(const std::filesystem::path& path) {
-  std::error_code ignored;
-  std::string start(kSqliteSignature.size(), ' ');
-  // Reading a pipe would wait for ever.
-  if (std::filesystem::is_regular_file(path, ignored))
-    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == kSqliteSignature;
 }
 
 ExitCode report(const ReportFlags& options) {

@@ -1,6 +1,7 @@
 #include "store/schema.h"
 
 #include <array>
+#include <fstream>
 
 #include "core/error.h"
 
@@ -179,6 +180,16 @@ size_t checked_version(sql::Connection& connection, size_t latest) {
 }
 
 }  // namespace
+
+bool is_sqlite_file(const std::filesystem::path& path) {
+  constexpr std::string_view magic = "SQLite format 3";
+  std::error_code ignored;
+  // Peeking would eat the start of a pipe.
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(magic.size(), ' ');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == magic;
+}
 
 std::span<const char* const> schema_steps() { return kSteps; }
 

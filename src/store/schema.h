@@ -15,4 +15,7 @@ size_t stored_version(sql::Connection& connection);
 // Brings the database to the last version in one transaction. Refuses one that is foreign or newer, untouched.
 void migrate(sql::Connection& connection, std::span<const char* const> steps = schema_steps());
 
+// By its first bytes, without opening it as a database.
+bool is_sqlite_file(const std::filesystem::path& path);
+
 }  // namespace vkb
