@@ -181,6 +181,18 @@ TEST_F(Report, SaysWhatIsAmissWithTheWinners) {
                                                "note stale GET_ROWS"));
 }
 
+TEST_F(Report, SaysWhenAWinnerHadNoReference) {
+  const std::string manifest =
+      "schema = 1\nname = 'twice'" + inline_pass() +
+      "[op]\nname = 'TWICE'\nkeys = { n = 4 }\nsources = [{ ne = ['n'] }]\ndst = { ne = ['n'] }\n";
+  kernel_ =
+      load_kernel(Sources{"twice.toml", {{"twice.toml", manifest}, {"inline.comp", "#version 450\nvoid main() {}"}}});
+  crown(variant({}, 5), variant({}, 5), "TWICE");
+  EXPECT_THAT(findings(), ElementsAre("note weakly_verified TWICE"));
+  // The op came from the database, and with it its cost.
+  EXPECT_THAT(page(), HasSubstr(R"("bytes":32.0)"));
+}
+
 TEST_F(Report, ShowsEachVariantOnceWithItsBestEvidence) {
   record(variant({{"A", 1}}, 10), Stage::Confirm);
   record(variant({{"A", 1}}, 9));

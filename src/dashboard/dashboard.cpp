@@ -41,8 +41,7 @@ class Assembly {
     } catch (const Error& error) {
       kernels_ = builtin_kernels();
       dashboard_.warnings.push_back(fmt::format(
-          "A stored kernel cannot be loaded, so the page may miss winners that are stale: {}",
-          error.what()));
+          "A stored kernel cannot be loaded, so the page may miss winners that are stale: {}", error.what()));
     }
   }
 
@@ -71,7 +70,8 @@ class Assembly {
     try {
       const auto choice = database_.choice({parse_case(key.case_text), key.cache}, key.precision);
       if (!choice) return {};
-      return {staleness(*choice, device, kernels_), choice->winner.kernel->has_reference ? kVerifiedByReference : "default"};
+      return {staleness(*choice, device, kernels_),
+              choice->winner.kernel->has_reference ? kVerifiedByReference : kVerifiedByDefault};
     } catch (const Error& error) {
       // This build cannot read the case or load its winner.
       if (error.code() != ExitCode::BadInput) throw;

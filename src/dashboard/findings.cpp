@@ -80,7 +80,9 @@ void Findings::examine_check(const SeriesKey& key, const std::string& verified) 
   if (verified == kUnverified) {
     found_.push_back({Severity::Note, "unverified", key, "nothing checked its output"});
   } else {
-    found_.push_back({Severity::Note, "weakly_verified", key, fmt::format("checked only against '{}'", verified)});
+    found_.push_back({Severity::Note, "weakly_verified", key,
+                      verified == kVerifiedByDefault ? "held only against its default configuration"
+                                                     : "checked against " + verified});
   }
 }
 

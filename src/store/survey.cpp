@@ -2,8 +2,7 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-#include "core/json.h"
+#include "store/columns.h"
 
 namespace vkb {
 namespace {
@@ -13,20 +12,11 @@ constexpr const char* kSelectVariants =
     "canary, overflows, median_us, ci_low_us, ci_high_us, driver, started "
     "FROM measurements m JOIN runs r ON r.id = m.run_id JOIN kernels k USING (source_hash) ";
 
-template <class T>
-T json_column(const sql::Row& row, const char* column) {
-  try {
-    return Json::parse(row.text(column)).get<T>();
-  } catch (const Json::exception&) {
-    throw input_error("the database is damaged: a value in its column '{}' cannot be read", column);
-  }
-}
-
 SurveyedVariant read_variant(const sql::Row& row) {
   const std::string stage = row.text("stage");
   return {row.text("kernel"),
           row.text("source_hash"),
-          json_column<Config>(row, "config"),
+          from_column<Config>(row, "config"),
           parse_precision(row.text("precision")),
           parse_cache_mode(row.text("cache_mode")),
           stage == "confirm" ? Stage::Confirm : (stage == "screen" ? Stage::Screen : Stage::Verify),
@@ -79,7 +69,7 @@ std::vector<SurveyedDevice> Survey::devices() {
       "WHERE place = 1 ORDER BY device_name, device_key",
       {}, [&](const sql::Row& row) {
         found.push_back({row.text("device_key"),
-                         json_column<DeviceInfo>(row, "device"),
+                         from_column<DeviceInfo>(row, "device"),
                          row.text("compiler"),
                          row.text("last_run"),
                          {}});
@@ -88,7 +78,7 @@ std::vector<SurveyedDevice> Survey::devices() {
     connection_.run(
         "SELECT ceilings FROM runs WHERE device_key = ? AND json_extract(ceilings, '$.fp32_flops') > 0 "
         "ORDER BY started DESC, id DESC LIMIT 1",
-        {device.key}, [&](const sql::Row& row) { device.ceilings = json_column<Ceilings>(row, "ceilings"); });
+        {device.key}, [&](const sql::Row& row) { device.ceilings = from_column<Ceilings>(row, "ceilings"); });
   }
   return found;
 }

@@ -81,10 +81,7 @@ function failuresView({ accepts, results }) {
       ),
     failed.length > 0 &&
       card(
-        heading(
-          "Failed variants",
-          "A variant that fails is never timed and never wins. Each case's page has every reason in full.",
-        ),
+        heading("Failed variants", "A variant that fails never wins. Each case's page has every reason in full."),
         variantFailuresTable(failed),
       ),
     skipped.length > 0 &&
@@ -109,7 +106,7 @@ function failuresCard(variants) {
       members.length > 5 && html("div", "soft small", `and ${members.length - 5} more, listed under "All variants"`),
     );
   return card(
-    heading("Failed and skipped variants", "None of these was timed."),
+    heading("Failed and skipped variants", "None of these can win."),
     groups.map((members, index) => {
       const { status, kernel } = members[0];
       const list = html("div", "stack");

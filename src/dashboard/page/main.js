@@ -85,7 +85,8 @@ function drawMasthead() {
   const subject = only
     ? [only.title, only.driver && `driver ${only.driver}`]
     : [plural(report.devices.length, "device")];
-  const summary = latest && [...subject, `last run ${formatMoment(latest)}`].filter(Boolean).join(" · ");
+  const summary =
+    latest && [...subject, `last run ${formatMoment(latest)}`.replaceAll(" ", "\u00a0")].filter(Boolean).join(" · ");
   refill(
     document.getElementById("masthead"),
     svg(

@@ -59,7 +59,7 @@ function summaryTiles({ results, accepts }) {
     shares.length > 0 && [
       "Of ceiling",
       formatShare(median(shares)),
-      `median; ${formatCount(shares.filter((share) => share >= 0.8).length)} at 80% or more`,
+      `median; the best reaches ${formatShare(greatest(shares))}`,
     ],
     passed + failed > 0 && ["Variants verified", formatCount(passed), `${formatCount(failed)} failed`],
     trends.length > 0 && [

@@ -32,7 +32,6 @@ function linearTicks(low, high, most) {
 }
 
 function logTicks(low, high, most) {
-  if (high / low < 5) return linearTicks(low, high, 1.7 * most);
   const powers = [];
   for (let power = Math.floor(Math.log10(low)); power <= Math.log10(high); ++power) powers.push(power);
   const ticksAt = (multiples, stride = 1) =>
@@ -52,7 +51,10 @@ function logScale(values, from, to, { span = 1.1, margin = 0.06 } = {}) {
   const start = (smallest + largest) / 2 - half;
   const scale = (value) => Math.round(10 * (from + ((Math.log(value) - start) / (2 * half)) * (to - from))) / 10;
   const [low, high] = [Math.exp(start), Math.exp(start + 2 * half)];
-  const ticks = (spacing) => logTicks(low, high, Math.max(2, Math.abs(to - from) / spacing));
+  const fitting = (spacing) => Math.max(2.5, Math.abs(to - from) / spacing);
+  // Both spacings are in pixels. A narrow range has too few round logarithms, and gets even steps.
+  const ticks = (spacing, evenSpacing) =>
+    high / low < 5 ? linearTicks(low, high, fitting(evenSpacing)) : logTicks(low, high, fitting(spacing));
   return Object.assign(scale, { from, to, low, high, ticks });
 }
 
@@ -74,7 +76,7 @@ const box = (x1, y1, x2, y2, kind, rx = null) =>
 // Gridlines from `top` to `bottom`, with their values below.
 const xAxis = (x, top, bottom, format, title) => [
   x
-    .ticks(84)
+    .ticks(84, 84)
     .map((tick) => [
       line(x(tick), top, x(tick), bottom, "gridline"),
       label(x(tick), bottom + 15, format(tick), "middle"),
@@ -84,7 +86,7 @@ const xAxis = (x, top, bottom, format, title) => [
 
 const yAxis = (y, left, right, format, title) => [
   y
-    .ticks(40)
+    .ticks(40, 22)
     .map((tick) => [
       line(left, y(tick), right, y(tick), "gridline"),
       label(left - 7, y(tick) + 4, format(tick), "end"),

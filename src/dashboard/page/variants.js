@@ -68,7 +68,7 @@ function kernelsCard(timed, leastHeight) {
     return { height: bottom + 20, marks: [xAxis(x, 0, bottom, formatTimeTick), names, variantMarks(points)], points };
   };
   return card(
-    heading("Time by kernel", "Every variant that passed verification."),
+    heading("Time by kernel", "Every variant that passed. A winner stays until another is clearly faster."),
     chart("Time of each variant, by kernel", paint),
     variantLegend(timed),
   );
