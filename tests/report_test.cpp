@@ -344,8 +344,9 @@ TEST_F(Page, ShowsAllItsViewsOnADesktopAndAPhone) {
   EXPECT_THAT(cases("reversed"), ElementsAre(lasting("20.0"), lasting("40.0"), lasting("50.0"), lasting("100")));
   EXPECT_THAT(cases("one device"), ElementsAre(lasting("100")));
   EXPECT_THAT(cases("one op"), ElementsAre(lasting("40.0"), lasting("50.0")));
+  EXPECT_THAT(list(seen.at("one op"), "labels"), Contains(AllOf(StartsWith("type_a="), testing::EndsWith(" f16"))));
   EXPECT_THAT(list(seen.at("nothing"), "headings"), Contains("Nothing matches these filters"));
-  EXPECT_THAT(list(seen.at("found"), "headings"), Contains("Nothing needs attention"));
+  EXPECT_THAT(list(seen.at("found"), "headings"), Contains("No alarms or warnings"));
 
   const Json& one = seen.at("case");
   EXPECT_EQ(one.at("title"), kSum + " · vkbench");
@@ -417,6 +418,7 @@ TEST_F(Page, MakesSenseOfLittleOrNothing) {
   EXPECT_THAT(text(tours.at("empty").at("Overview"), "text"), HasSubstr("This database has no results yet"));
   EXPECT_THAT(list(tours.at("failed").at("Overview"), "open"), ElementsAre("no_winner"));
   EXPECT_THAT(text(tours.at("failed").at("case"), "text"), HasSubstr("SIGSEGV"));
+  EXPECT_THAT(list(tours.at("tuned").at("Overview"), "headings"), Contains("Nothing needs attention"));
   EXPECT_THAT(text(tours.at("tuned").at("History"), "text"), HasSubstr("vkbench bench --label"));
   EXPECT_THAT(list(tours.at("tuned").at("Speed-up"), "rows"), ElementsAre(StartsWith("LATER"), StartsWith("SUM_ROWS")));
   EXPECT_THAT(list(tours.at("tuned").at("Roofline"), "rows"), ElementsAre(StartsWith("SUM_ROWS")));

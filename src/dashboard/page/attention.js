@@ -29,7 +29,7 @@ function headline(findings) {
   const count = (severity) => countCases(findings.filter((finding) => finding.severity === severity));
   if (count("alarm")) return ["alarm", `${plural(count("alarm"), "case needs", "cases need")} attention`];
   if (count("warning")) return ["warning", `${plural(count("warning"), "case is", "cases are")} worth a look`];
-  return ["good", "Nothing needs attention"];
+  return ["good", count("note") ? "No alarms or warnings" : "Nothing needs attention"];
 }
 
 // What the headline rests on.

@@ -54,7 +54,7 @@ function summaryTiles({ results, accepts }) {
     gains.length > 0 && [
       "Speed-up over baseline",
       formatFactor(meanSpeedup(gains)),
-      `geometric mean of ${formatCount(gains.length)}`,
+      `geometric mean of ${plural(gains.length, "result")}`,
     ],
     shares.length > 0 && [
       "Of ceiling",

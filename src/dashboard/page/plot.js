@@ -131,7 +131,7 @@ function nameGutter(names, width) {
   const perCharacter = 7.4;
   const most = Math.min(
     greatest(names.map((name) => name.length)),
-    Math.floor(Math.min(0.45 * width, 230) / perCharacter),
+    Math.floor(Math.min(0.45 * width, 420) / perCharacter),
   );
   return { left: most * perCharacter + 12, most };
 }

@@ -4,15 +4,18 @@ const withSpeedup = (results) => results.filter((result) => result.speedup);
 const meanSpeedup = (results) => geometricMean(results.map((result) => result.speedup));
 
 // Classes and cache modes are never averaged together.
-const speedupRows = (results) =>
-  [...groupBy(results, (result) => [result.shape.op, ...unusualModes(result)].join(" "))].sort(
+const speedupRows = (results, nameOf = (shape) => shape.op) =>
+  [...groupBy(results, (result) => [nameOf(result.shape), ...unusualModes(result)].join(" "))].sort(
     ([, a], [, b]) => meanSpeedup(b) - meanSpeedup(a),
   );
 
 const devicesOf = (items) => distinct(items.map((item) => item.device)).sort((a, b) => a.index - b.index);
 
 function speedupChart(results, leastHeight = 0) {
-  const rows = speedupRows(results);
+  // One op alone would be one row, so its cases get one each while they are few.
+  const shapes = distinct(results.map((result) => result.shape));
+  const byCase = shapes.length <= 20 && shapes.every((shape) => shape.op === shapes[0].op);
+  const rows = byCase ? speedupRows(results, (shape) => shape.label || shape.op) : speedupRows(results);
   const devices = devicesOf(results);
   const lanes = rows.map(([, members]) => devicesOf(members));
   const laneHeight = devices.length > 1 ? 13 : 14;
@@ -52,13 +55,15 @@ function speedupChart(results, leastHeight = 0) {
     });
     return { height: bottom + 20, marks, points };
   };
+  const tones = devices.map((device) => seriesTone(device.index));
+  const several = devices.length > 1;
   const key = legend([
-    ...devices.map((device) => [mark(7, 7, seriesTone(device.index)), devices.length > 1 ? device.title : "one case"]),
-    [box(0, 2, 14, 12, `bar ${devices.length > 1 ? "note" : seriesTone(devices[0].index)}`, 2), "geometric mean"],
+    ...devices.map((device, i) => (several || !byCase) && [mark(7, 7, tones[i]), several ? device.title : "one case"]),
+    !byCase && [box(0, 2, 14, 12, `bar ${several ? "note" : tones[0]}`, 2), "geometric mean"],
   ]);
-  const picture = chart("Speed-up over the baseline, by op", paint);
+  const picture = chart("Speed-up over the baseline", paint);
   // With several devices it is tall, and cannot be read without the key.
-  return devices.length > 1 ? [key, picture] : [picture, key];
+  return several ? [key, picture] : [picture, key];
 }
 
 function speedupMatrix(results) {
