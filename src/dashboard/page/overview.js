@@ -54,12 +54,12 @@ function summaryTiles({ results, accepts }) {
     gains.length > 0 && [
       "Speed-up over baseline",
       formatFactor(meanSpeedup(gains)),
-      `geometric mean of ${formatCount(gains.length)}`,
+      `geometric mean of ${plural(gains.length, "result")}`,
     ],
     shares.length > 0 && [
       "Of ceiling",
       formatShare(median(shares)),
-      `median; ${formatCount(shares.filter((share) => share >= 0.8).length)} at 80% or more`,
+      `median; the best reaches ${formatShare(greatest(shares))}`,
     ],
     passed + failed > 0 && ["Variants verified", formatCount(passed), `${formatCount(failed)} failed`],
     trends.length > 0 && [
