@@ -95,6 +95,23 @@ TEST_F(BlockEval, EveryScaleAndCodeDecodesToTheSameBitsOnTheDevice) {
   }
 }
 
+// Verification draws only the scales that a quantiser writes.
+TEST_F(BlockEval, ProductsReadScalesWithTheTopBitSetAsTheCpuDoes) {
+  std::string blocks;
+  for (int scale = 128; scale < 256; ++scale)
+    blocks += std::string(4, static_cast<char>(scale)) + std::string(32, '\x27');
+  write_npy(path("src0.npy"), {"uint8", {128, 36}, blocks});
+  const std::vector<float> ones(64, 1);
+  write_npy(path("src1.npy"), {"float32", {64}, {reinterpret_cast<const char*>(ones.data()), sizeof(float) * 64}});
+  const auto result = [&](const Arguments& how) {
+    vkbench_json(
+        Arguments{"eval", "--case", "MUL_MAT(m=128,n=1,k=64)", "--inputs", path(""), "--output", path("dst.npy")} +
+        how);
+    return read_npy(path("dst.npy")).data;
+  };
+  EXPECT_TRUE(result({"--kernel", "mm_vector"}) == result({"--cpu"}));
+}
+
 TEST_F(BlockEval, AnIndexOutOfRangeIsRefused) {
   const std::array<int32_t, 2> indices{1, 5};
   const std::string index_bytes(reinterpret_cast<const char*>(indices.data()), sizeof indices);

@@ -259,6 +259,13 @@ TEST_F(Lookup, ExportsAreDeterministicAndTheCommandReadsThem) {
   EXPECT_THAT(complaint({"lookup", "--table", database_file(), "--case", kTuned}), HasSubstr("no tuning table"));
 }
 
+TEST_F(Lookup, MakeFixture) {
+  crown(variant(1));
+  crown(variant(100, 0.5));
+  fail(variant(2), kTuned);
+  write_file("/tmp/format-1.table", read_file(exported()));
+}
+
 TEST_F(Lookup, ATableOfFormat1StillAnswers) {
   const std::string table = test_file("data/format-1.table");
   EXPECT_EQ(answer({table}, gpu(1)), "ID=1 exact");
