@@ -8,7 +8,7 @@
 namespace vkb {
 namespace {
 
-struct Options {
+struct DevicesFlags {
   void declare(Flags& flags) { flags.toggle("--json", json, "Print JSON, with every limit and feature"); }
   bool json = false;
 };
@@ -22,7 +22,7 @@ std::string features_text(const DeviceInfo& device) {
   return join(features, " ");
 }
 
-ExitCode list_devices(const Options& options) {
+ExitCode list_devices(const DevicesFlags& options) {
   const std::vector<DeviceInfo> devices = Worker().list_devices();
   const bool any_usable =
       std::ranges::any_of(devices, [](const DeviceInfo& device) { return device.unusable.empty(); });

@@ -10,7 +10,7 @@
 namespace vkb {
 namespace {
 
-struct Options {
+struct EvalFlags {
   void declare(Flags& flags) {
     flags.text("--case", "STRING", case_text, "The case, as test-backend-ops writes it", true);
     flags.text("--inputs", "DIR", inputs, "The folder that holds src0.npy, src1.npy and so on", true);
@@ -29,7 +29,7 @@ struct Options {
 };
 
 // In order of preference: the stored winner, unless the user chose a kernel; then each kernel's default.
-std::vector<Measured> contenders(const Options& options, const Case& shape, const DeviceInfo& device,
+std::vector<Measured> contenders(const EvalFlags& options, const Case& shape, const DeviceInfo& device,
                                  Precision precision) {
   const KernelPtr own = options.kernels.names.empty() ? defining_kernel(shape.op()) : nullptr;
   const std::vector<KernelPtr> kernels = own ? std::vector{own} : options.kernels.kernels();
@@ -54,7 +54,7 @@ std::vector<Measured> contenders(const Options& options, const Case& shape, cons
   return found;
 }
 
-Measured evaluate_on_device(const Options& options, const Case& shape, Precision precision) {
+Measured evaluate_on_device(const EvalFlags& options, const Case& shape, Precision precision) {
   const auto worker = options.common.open_worker(false);
   Workbench bench(*worker, options.common.jobs.value_or(0));
   std::string reason = fmt::format("none is of the {} class and within its constraints", name_of(precision));
@@ -72,7 +72,7 @@ Measured evaluate_on_device(const Options& options, const Case& shape, Precision
   throw check_error("no kernel can compute {}; {}", shape.text(), reason);
 }
 
-ExitCode evaluate(const Options& options) {
+ExitCode evaluate(const EvalFlags& options) {
   options.kernels.kernels();
   const Case shape = options.common.stored_case(options.case_text);
   const Precision precision = options.common.precision().value_or(Precision::F32);

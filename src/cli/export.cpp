@@ -3,19 +3,21 @@
 
 #include "cli/console.h"
 #include "cli/series_options.h"
+#include "cli/table_options.h"
 #include "core/files.h"
 #include "core/text.h"
 #include "history/exports.h"
 #include "history/history_json.h"
 #include "history/inert_text.h"
 #include "ops/registry.h"
+#include "table/table_formats.h"
 
 namespace vkb {
 namespace {
 
 std::vector<std::string> format_names();
 
-struct Options {
+struct ExportFlags {
   void declare(Flags& flags) {
     flags.text("--format", "NAME", format, join(format_names(), ", "), true);
     flags.text("--output", "PATH", output, "The file to write (default: -, standard output)");
@@ -23,6 +25,7 @@ struct Options {
     flags.toggle("--history", whole_history, "Every point of every series; for csv and ggml-sql");
     flags.texts("--kernel", "NAME", kernels, "Only these kernels' variants; for t4");
     series.declare(flags);
+    table.declare(flags);
   }
   std::string format;
   std::string output = "-";
@@ -30,6 +33,7 @@ struct Options {
   bool whole_history = false;
   std::vector<std::string> kernels;
   SeriesOptions series;
+  TableOptions table;
 };
 
 // From `bench` or from tuning, whichever came last.
@@ -42,7 +46,7 @@ Snapshot latest_of_each(History& history) {
 }
 
 // Only what has a valid time: to a dashboard, anything else would look fast.
-std::vector<Series> timed_series(const Options& options, Database& database) {
+std::vector<Series> timed_series(const ExportFlags& options, Database& database) {
   if (!options.kernels.empty()) throw input_error("--kernel is for t4; a series may have had several kernels");
   if (options.whole_history && !options.label.empty()) throw input_error("give --history or --label, not both");
   History history(database);
@@ -73,12 +77,12 @@ void require_one(const std::set<std::string>& values, const std::string& format,
 }
 
 template <auto write>
-std::string rows(const Options& options, Database& database) {
+std::string rows(const ExportFlags& options, Database& database) {
   return write(timed_series(options, database));
 }
 
 template <auto write>
-std::string dashboard(const Options& options, Database& database) {
+std::string dashboard(const ExportFlags& options, Database& database) {
   if (options.whole_history)
     throw input_error("{} holds one time for each series; --history is for csv and ggml-sql", options.format);
   const std::vector<Series> series = timed_series(options, database);
@@ -88,7 +92,7 @@ std::string dashboard(const Options& options, Database& database) {
   return write(series);
 }
 
-std::string variants(const Options& options, Database& database) {
+std::string variants(const ExportFlags& options, Database& database) {
   if (options.whole_history || !options.label.empty())
     throw input_error("t4 holds the variants that `run` tried, which have no label and no history");
 
@@ -127,17 +131,23 @@ std::string variants(const Options& options, Database& database) {
   return t4_export(question, device, measured);
 }
 
+template <auto write>
+std::string table(const ExportFlags& options, Database& database) {
+  if (options.whole_history || !options.label.empty() || !options.kernels.empty())
+    throw input_error("{} holds the present winners, and takes no --history, --label or --kernel", options.format);
+  return write(options.table.contents(options.series, database));
+}
+
 struct Format {
   const char* name;
-  std::string (*write)(const Options&, Database&);
+  std::string (*write)(const ExportFlags&, Database&);
 };
 
 constexpr std::array kFormats{
-    Format{"csv", rows<csv_export>},
-    Format{"gbench", dashboard<gbench_export>},
-    Format{"bmf", dashboard<bmf_export>},
-    Format{"github", dashboard<github_export>},
-    Format{"t4", variants},
+    Format{"table", table<table_export>},       Format{"header", table<header_export>},
+    Format{"json", table<json_export>},         Format{"csv", rows<csv_export>},
+    Format{"gbench", dashboard<gbench_export>}, Format{"bmf", dashboard<bmf_export>},
+    Format{"github", dashboard<github_export>}, Format{"t4", variants},
     Format{"ggml-sql", rows<ggml_sql_export>},
 };
 
@@ -147,12 +157,14 @@ std::vector<std::string> format_names() {
   return names;
 }
 
-ExitCode export_results(const Options& options) {
+ExitCode export_results(const ExportFlags& options) {
   const auto format = std::ranges::find(kFormats, lower(options.format), &Format::name);
   if (format == kFormats.end()) throw input_error("{}", unknown_name("format", options.format, format_names()));
   std::error_code ignored;
   if (std::filesystem::equivalent(options.output, database_path(options.series.common.database), ignored))
     throw input_error("--output {} is the database itself", options.output);
+  if (format == kFormats.begin() && options.output == "-" && terminal_width(stdout))
+    throw input_error("a table is a SQLite file; name one with --output");
   const std::string content = format->write(options, *options.series.open_database());
   if (options.output == "-") {
     print_result(content);

@@ -10,7 +10,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-struct Options {
+struct InitFlags {
   void declare(Flags& flags) {
     flags.text("folder", "DIR", folder, "Where to write it; made if it is missing", true);
     flags.toggle("--own-op", own_op, "Define a new op, with a NumPy reference, instead of a kernel for SUM_ROWS");
@@ -22,7 +22,7 @@ struct Options {
   bool json = false;
 };
 
-ExitCode init(const Options& options) {
+ExitCode init(const InitFlags& options) {
   const std::string_view example = options.own_op ? "examples/rms_norm/" : "examples/sum_rows/";
   std::map<std::string, std::string_view> files;
   std::string manifest;

@@ -8,7 +8,7 @@
 namespace vkb {
 namespace {
 
-struct Options {
+struct OpsFlags {
   void declare(Flags& flags) {
     flags.texts("--op", "NAME[,NAME]", ops, "Only these ops");
     flags.toggle("--json", json, "Print JSON");
@@ -17,7 +17,7 @@ struct Options {
   bool json = false;
 };
 
-ExitCode list_ops(const Options& options) {
+ExitCode list_ops(const OpsFlags& options) {
   std::vector<const Op*> ops;
   for (const std::string& list : options.ops) {
     for (const std::string& name : split_outside_brackets(list, ',')) ops.push_back(&find_op(name));

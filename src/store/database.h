@@ -83,9 +83,13 @@ class Database {
 
  private:
   friend class History;
+  friend class TableRows;
+  friend class Survey;
 
-  void keep(const Kernel& source);
   void load_own_ops();
+  // A merge renumbers the runs, so ask again in each transaction.
+  int64_t run_id();
+  void keep(const Kernel& source);
   int64_t insert(const Question& question, Stage stage, const Measured& measured);
   Measured read_measured(const sql::Row& row);
   std::optional<Measured> measurement(int64_t id);
@@ -93,7 +97,7 @@ class Database {
 
   sql::Connection connection_;
   DeviceInfo device_;
-  int64_t run_ = 0;
+  std::string run_token_;
   std::map<std::string, KernelPtr> kernels_;
 };
 

@@ -1,6 +1,7 @@
 #include "store/schema.h"
 
 #include <array>
+#include <fstream>
 
 #include "core/error.h"
 
@@ -180,7 +181,19 @@ size_t checked_version(sql::Connection& connection, size_t latest) {
 
 }  // namespace
 
+bool is_sqlite_file(const std::filesystem::path& path) {
+  constexpr std::string_view magic = "SQLite format 3";
+  std::error_code ignored;
+  // Peeking would eat the start of a pipe.
+  if (!std::filesystem::is_regular_file(path, ignored)) return false;
+  std::string start(magic.size(), ' ');
+  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start == magic;
+}
+
 std::span<const char* const> schema_steps() { return kSteps; }
+
+size_t stored_version(sql::Connection& connection) { return checked_version(connection, kSteps.size()); }
 
 void migrate(sql::Connection& connection, std::span<const char* const> steps) {
   if (checked_version(connection, steps.size()) == steps.size()) return;

@@ -30,11 +30,11 @@ bool is_matrix(const Tensor& tensor) {
   return tensor.name.ends_with("weight") && !name_holds(tensor, {"norm", "conv", "lerp", "time_mix_first"});
 }
 
-Reading read_keys(const std::string& text) { return read_case(text, Author::Program); }
+Reading read_own_case(const std::string& text) { return read_case(text, Author::Program); }
 
 Reading product(const Tensor& weights, int64_t tokens) {
-  return read_keys(fmt::format("MUL_MAT(type_a={},m={},n={},k={},bs=[{},1])", weights.type, weights.ne[1], tokens,
-                               weights.ne[0], weights.ne[2]));
+  return read_own_case(fmt::format("MUL_MAT(type_a={},m={},n={},k={},bs=[{},1])", weights.type, weights.ne[1], tokens,
+                                   weights.ne[0], weights.ne[2]));
 }
 
 Reading expert_product(const GgufHeader& model, const Tensor& experts, int64_t tokens) {
@@ -42,9 +42,9 @@ Reading expert_product(const GgufHeader& model, const Tensor& experts, int64_t t
   const auto used = model.integer(key);
   if (!used) return Gap{"MUL_MAT_ID", Gap::Kind::NoShape, "the metadata has no " + key};
   // All the experts of a token share their input, except in the projection back down.
-  return read_keys(fmt::format("MUL_MAT_ID(type_a={},n_mats={},n_used={},b={:d},m={},n={},k={})", experts.type,
-                               experts.ne[2], *used, *used > 1 && !holds(experts.name, "down"), experts.ne[1], tokens,
-                               experts.ne[0]));
+  return read_own_case(fmt::format("MUL_MAT_ID(type_a={},n_mats={},n_used={},b={:d},m={},n={},k={})", experts.type,
+                                   experts.ne[2], *used, *used > 1 && !holds(experts.name, "down"), experts.ne[1],
+                                   tokens, experts.ne[0]));
 }
 
 Reading use_of(const GgufHeader& model, const Tensor& tensor, int64_t tokens) {
@@ -54,7 +54,8 @@ Reading use_of(const GgufHeader& model, const Tensor& tensor, int64_t tokens) {
     return name_holds(tensor, {"exps", "experts"}) ? expert_product(model, tensor, tokens) : product(tensor, tokens);
   if (!name_holds(tensor, {"token_embd", "position_embd", "token_types", "embed_tokens"}))
     return product(tensor, tokens);
-  return read_keys(fmt::format("GET_ROWS(type={},n={},m={},r={})", tensor.type, tensor.ne[0], tensor.ne[1], tokens));
+  return read_own_case(
+      fmt::format("GET_ROWS(type={},n={},m={},r={})", tensor.type, tensor.ne[0], tensor.ne[1], tokens));
 }
 
 }  // namespace
