@@ -344,9 +344,9 @@ TEST_F(Page, ShowsAllItsViewsOnADesktopAndAPhone) {
   EXPECT_THAT(cases("reversed"), ElementsAre(lasting("20.0"), lasting("40.0"), lasting("50.0"), lasting("100")));
   EXPECT_THAT(cases("one device"), ElementsAre(lasting("100")));
   EXPECT_THAT(cases("one op"), ElementsAre(lasting("40.0"), lasting("50.0")));
-  EXPECT_THAT(list(seen.at("one op"), "labels"), Contains(AllOf(StartsWith("type_a="), testing::EndsWith(" f16"))));
+  EXPECT_THAT(list(seen.at("one op"), "labels"), Contains(StartsWith("type_a=")).Times(2));
   EXPECT_THAT(list(seen.at("nothing"), "headings"), Contains("Nothing matches these filters"));
-  EXPECT_THAT(list(seen.at("found"), "headings"), Contains("No alarms or warnings"));
+  EXPECT_THAT(list(seen.at("found"), "headings"), Contains("No alarms or warnings within these filters"));
 
   const Json& one = seen.at("case");
   EXPECT_EQ(one.at("title"), kSum + " · vkbench");

@@ -17,16 +17,15 @@ class Assembly {
 
   Dashboard assemble() {
     load_kernels();
-    for (const auto& [key, winner] : history_.last_winners()) {
-      findings_.examine_last_winner(key, winner);
-      ever_won_.emplace(key.device_key, key.case_text);
-    }
+    unserved_ = history_.last_winners();
+    for (const auto& [key, winner] : unserved_) ever_won_.emplace(key.device_key, key.case_text);
     for (const SurveyedDevice& device : survey_.devices()) {
       dashboard_.device_names[device.key] = device.info.name;
       data_.begin_device(device, trends_.runs(device.key));
       add_history(device);
       add_tuning(device);
     }
+    for (const auto& [key, winner] : unserved_) findings_.examine_last_winner(key, winner);
     dashboard_.findings = findings_.sorted();
     for (const Finding& finding : dashboard_.findings) data_.add(finding);
     dashboard_.cases = data_.cases();
@@ -56,6 +55,9 @@ class Assembly {
   void add_tuning(const SurveyedDevice& device) {
     database_.select(device.info);
     for (const SurveyedWinner& winner : survey_.winners(device)) {
+      const HistoryPoint& last = unserved_[winner.key];
+      if (last.source_hash == winner.variant.source_hash && last.parameters() == winner.variant.config)
+        unserved_.erase(winner.key);
       const Standing standing = standing_of(winner.key, device.info);
       findings_.examine(winner, standing);
       data_.add(winner, standing.verified);
@@ -85,6 +87,7 @@ class Assembly {
   Trends trends_{history_, settings_.threshold};
   Survey survey_{database_};
   std::vector<KernelPtr> kernels_;
+  Snapshot unserved_;  // The last winner of each series, until it turns out to be the one that lookup serves.
   std::set<std::pair<std::string, std::string>> ever_won_;  // Device keys and cases.
   Findings findings_;
   PageData data_;

@@ -59,7 +59,7 @@
 
   const ACTIONS = {
     tab: (text) => named("nav a", text).click(),
-    link: (text) => named("#view a", text).click(),
+    link: (text) => named(".case-link, .empty a", text).click(),
     sort: (text) => named("th button", text).click(),
     choose,
     probe: (count) => probed.push(...tooltips(count)),

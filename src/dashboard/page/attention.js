@@ -111,7 +111,12 @@ function attentionCard({ findings, results }) {
       "div",
       `verdict ${tone}`,
       icon,
-      html("div", "", html("h2", "", title), html("p", "soft", verdictSummary(results))),
+      html(
+        "div",
+        "",
+        html("h2", "", title, FILTERS.some(route) && " within these filters"),
+        html("p", "soft", verdictSummary(results)),
+      ),
     ),
     findingGroups(findings),
   );

@@ -62,6 +62,12 @@ function shortenMiddle(text, most) {
     : text;
 }
 
+// Broken at a space, if it is longer than `most` and has one.
+function inTwoLines(text, most) {
+  const space = text.length > most ? text.lastIndexOf(" ", most) : -1;
+  return (space < 0 ? [text] : [text.slice(0, space), text.slice(space + 1)]).map((part) => shortenMiddle(part, most));
+}
+
 const sum = (values) => values.reduce((total, value) => total + value, 0);
 const least = (values) => values.reduce((a, b) => Math.min(a, b), Infinity);
 const greatest = (values) => values.reduce((a, b) => Math.max(a, b), -Infinity);

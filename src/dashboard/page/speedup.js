@@ -20,7 +20,10 @@ function speedupChart(results, leastHeight = 0) {
   const lanes = rows.map(([, members]) => devicesOf(members));
   const laneHeight = devices.length > 1 ? 13 : 14;
   const lanesHeight = laneHeight * sum(lanes.map((lane) => lane.length));
-  const gap = Math.min(28, Math.max(devices.length > 1 ? 14 : 7, (leastHeight - 20 - lanesHeight) / rows.length));
+  const gap = Math.min(
+    28,
+    Math.max(devices.length > 1 || byCase ? 16 : 7, (leastHeight - 20 - lanesHeight) / rows.length),
+  );
 
   const paint = (width) => {
     const gutter = nameGutter(
@@ -36,9 +39,9 @@ function speedupChart(results, leastHeight = 0) {
     const points = [];
     let top = gap / 2;
     rows.forEach(([name, members], row) => {
-      marks.push(
-        label(0, top + (laneHeight * lanes[row].length) / 2 + 4, shortenMiddle(name, gutter.most), "start", "strong"),
-      );
+      const lines = byCase ? inTwoLines(name, gutter.most) : [shortenMiddle(name, gutter.most)];
+      const middle = top + (laneHeight * lanes[row].length) / 2 + 4;
+      marks.push(lines.map((text, i) => label(0, middle + 13 * (i - (lines.length - 1) / 2), text, "start", "strong")));
       if (row > 0 && devices.length > 1) marks.push(line(0, top - gap / 2, width, top - gap / 2, "gridline"));
       for (const device of lanes[row]) {
         const own = members.filter((result) => result.device === device);
