@@ -26,7 +26,7 @@ addEventListener("message", ({ data: [name, result] }) => {
 std::optional<std::filesystem::path> find_browser() {
   for (const std::string& folder : split_outside_brackets(environment_variable("PATH").value_or(""), ':')) {
     for (const char* name : {"chromium", "chromium-browser", "google-chrome"}) {
-      const auto path = std::filesystem::path(folder) / name;
+      auto path = std::filesystem::path(folder) / name;
       if (access(path.c_str(), X_OK) == 0) return path;
     }
   }
