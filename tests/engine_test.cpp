@@ -38,11 +38,13 @@ TEST_F(ExampleEngine, PkgConfigIsEnoughForACProgram) {
   write("user.c",
         "#include <stdio.h>\n#include <vkbench/lookup.h>\nint main(void) { return "
         "puts(vkbench_match_name(VKBENCH_MATCH_VENDOR)) < 0; }");
-  const std::string script = R"(cd "$1" && PKG_CONFIG_PATH=$(dirname "$(find . -name '*.pc')") && export PKG_CONFIG_PATH &&
+  const std::string script =
+      R"sh(cd "$1" && PKG_CONFIG_PATH=$(dirname "$(find . -name '*.pc')") && export PKG_CONFIG_PATH &&
       "$2" -x c -std=c99 -pedantic -Werror user.c $(pkg-config --cflags --libs vkbench_lookup) -o user &&
-      export LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. && ./user && ldd "$LD_LIBRARY_PATH/libvkbench_lookup.so")";
+      export LD_LIBRARY_PATH=$PKG_CONFIG_PATH/.. && ./user && ldd "$LD_LIBRARY_PATH/libvkbench_lookup.so")sh";
   EXPECT_THAT(output_of("/bin/sh", {"-c", script, "sh", path(""), compiler_program()}),
-              AllOf(StartsWith("vendor\n"), HasSubstr("libsqlite3"), Not(HasSubstr("vulkan")), Not(HasSubstr("shaderc")), Not(HasSubstr("libfmt"))));
+              AllOf(StartsWith("vendor\n"), HasSubstr("libsqlite3"), Not(HasSubstr("vulkan")),
+                    Not(HasSubstr("shaderc")), Not(HasSubstr("libfmt"))));
 }
 
 }  // namespace
