@@ -51,7 +51,7 @@ TEST_F(Lookup, ServesOnlyWithinTheVerifiedRangeAndTheKernelsConstraints) {
   crown(variant(2), rows(65536), false);
   const std::string table = exported();
   EXPECT_EQ(answer({table}, gpu(1)), "ID=1 exact");
-  for (const std::string& inside : {rows(256), rows(4096), rows(1024, 2), rows(1024, 32)})
+  for (const std::string& inside : {rows(256), rows(4096), rows(1024, 2), rows(1000, 32)})
     EXPECT_EQ(answer({table}, gpu(1), inside), "ID=1 neighbour") << inside;
   for (const std::string& outside :
        {rows(252), rows(4100), rows(1024, 1), rows(1024, 33), rows(1025), rows(4096, 32), rows(65540),
@@ -257,13 +257,6 @@ TEST_F(Lookup, ExportsAreDeterministicAndTheCommandReadsThem) {
     EXPECT_THAT(complaint(lookup + Arguments{"--case", rows(4)}, ExitCode::CheckFailed), HasSubstr("ne=[4,8,1,1]"));
   }
   EXPECT_THAT(complaint({"lookup", "--table", database_file(), "--case", kTuned}), HasSubstr("no tuning table"));
-}
-
-TEST_F(Lookup, MakeFixture) {
-  crown(variant(1));
-  crown(variant(100, 0.5));
-  fail(variant(2), kTuned);
-  write_file("/tmp/format-1.table", read_file(exported()));
 }
 
 TEST_F(Lookup, ATableOfFormat1StillAnswers) {

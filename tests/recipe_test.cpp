@@ -55,6 +55,8 @@ class BuiltinRecipes : public StoredWinners {
     for (const char* limit : {"max_invocations", "max_workgroup_x", "max_bindings"}) device.properties[limit] = 1024;
     device.properties["subgroup_shuffle"] = device.properties["subgroup_clustered"] =
         device.properties["subgroup_arithmetic"] = 1;
+    for (const char* lacking : {"coopmat", "coopmat2", "float16", "integer_dot", "int8"})
+      device.properties[lacking] = 0;
     return device;
   }
 

@@ -5,6 +5,7 @@
 #include <cstring>
 #include <stdexcept>
 #include <string>
+#include <tuple>
 
 namespace {
 
@@ -36,12 +37,12 @@ VkPhysicalDevice choose_device(VkInstance instance) {
   check(vkEnumeratePhysicalDevices(instance, &count, devices.data()));
   const auto merit = [](VkPhysicalDevice physical) {
     const VkPhysicalDeviceProperties properties = properties_of(physical);
-    return std::array{properties.apiVersion >= VK_API_VERSION_1_3, properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU,
-                      properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU};
+    return std::tuple{properties.apiVersion >= VK_API_VERSION_1_3, properties.deviceType != VK_PHYSICAL_DEVICE_TYPE_CPU,
+                      properties.deviceType == VK_PHYSICAL_DEVICE_TYPE_DISCRETE_GPU, properties.apiVersion};
   };
   const auto best =
       std::max_element(devices.begin(), devices.begin() + count, [&](auto a, auto b) { return merit(a) < merit(b); });
-  if (count == 0 || !merit(*best)[0]) throw std::runtime_error("there is no Vulkan 1.3 device");
+  if (count == 0 || !std::get<0>(merit(*best))) throw std::runtime_error("there is no Vulkan 1.3 device");
   return *best;
 }
 

@@ -13,7 +13,7 @@ file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_library(vkb_lookup STATIC ${sources})
 target_compile_features(vkb_lookup PRIVATE cxx_std_20)
 target_compile_definitions(vkb_lookup PRIVATE VKBENCH_LOOKUP_EXPORTS)
-target_compile_options(vkb_lookup PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O2>)
+target_compile_options(vkb_lookup PRIVATE $<$<AND:$<CONFIG:Release>,$<CXX_COMPILER_ID:GNU,Clang,AppleClang>>:-O3>)
 target_include_directories(vkb_lookup PUBLIC include .. PRIVATE ${SQLite3_INCLUDE_DIRS})
 target_link_libraries(vkb_lookup PRIVATE ${SQLite3_LIBRARIES})
 set_target_properties(vkb_lookup PROPERTIES

@@ -25,19 +25,33 @@ class Cursor {
                 problem + " at character " + std::to_string(at_ + 1) + " of " + std::string(text_.substr(0, 300)));
   }
 
+  [[noreturn, gnu::noinline]] void fail_for_lack_of(char symbol) const {
+    fail(std::string("expected '") + symbol + "'");
+  }
+
   bool at_end() {
     while (at_ < text_.size() && static_cast<unsigned char>(text_[at_]) <= ' ') ++at_;
     return at_ == text_.size();
   }
 
   bool accept(char symbol) {
-    if (at_end() || text_[at_] != symbol) return false;
+    if (!is_at(symbol) && (at_end() || !is_at(symbol))) return false;
     ++at_;
     return true;
   }
 
+  // The short way through a key that is spelt as usual: it takes "name=".
+  bool accept_key(std::string_view name) {
+    if (text_.size() - at_ <= name.size() || text_[at_ + name.size()] != '=') return false;
+    for (size_t i = 0; i < name.size(); ++i) {
+      if (text_[at_ + i] != name[i]) return false;
+    }
+    at_ += name.size() + 1;
+    return true;
+  }
+
   void expect(char symbol) {
-    if (!accept(symbol)) fail(std::string("expected '") + symbol + "'");
+    if (!accept(symbol)) fail_for_lack_of(symbol);
   }
 
   std::string_view token() {
@@ -47,7 +61,18 @@ class Cursor {
     return {text_.data() + start, at_ - start};
   }
 
+  // The short way, for up to nine plain digits.
   int64_t integer() {
+    size_t end = at_;
+    int64_t value = 0;
+    for (; end < text_.size() && end - at_ < 9 && text_[end] >= '0' && text_[end] <= '9'; ++end)
+      value = value * 10 + (text_[end] - '0');
+    if (end == at_ || end == text_.size() || !ends_token(text_[end])) return any_integer();
+    at_ = end;
+    return value;
+  }
+
+  int64_t any_integer() {
     const std::string_view digits = token();
     int32_t value = 0;
     if (parse(digits, value) && value >= 0) return value;
@@ -62,6 +87,8 @@ class Cursor {
   }
 
  private:
+  bool is_at(char symbol) const { return at_ < text_.size() && text_[at_] == symbol; }
+
   static bool ends_token(char letter) {
     return static_cast<unsigned char>(letter) <= ' ' || letter == ',' || letter == '=' || letter == '(' ||
            letter == ')' || letter == ']';
@@ -78,7 +105,18 @@ class Cursor {
   size_t at_ = 0;
 };
 
-void read_value(Cursor& cursor, const Key& key, int64_t* slots) {
+size_t read_any_key(Cursor& cursor, const std::vector<Key>& keys) {
+  const std::string_view name = cursor.token();
+  auto key = std::ranges::find(keys, name, &Key::name);
+  if (key == keys.end())
+    key = std::ranges::find_if(keys, [&](const Key& known) { return same_letters(known.name, name); });
+  if (key == keys.end())
+    cursor.fail(name.empty() ? "expected a key or ')'" : "unknown key '" + std::string(name) + "'");
+  cursor.expect('=');
+  return key - keys.begin();
+}
+
+void read_slots(Cursor& cursor, const Key& key, int64_t* slots) {
   if (key.kind != Key::Kind::List) {
     *slots = key.kind == Key::Kind::Integer ? cursor.integer()
              : key.kind == Key::Kind::Real  ? cursor.real()
@@ -109,18 +147,9 @@ CaseReader::CaseReader(OpKeys op) : op_(std::move(op)), first_slots_{0} {
   }
 }
 
-bool CaseReader::reads(std::string_view text) const { return same_letters(Cursor(text).token(), op_.name); }
+std::string_view op_name_of(std::string_view case_text) { return Cursor(case_text).token(); }
 
-// Keys mostly come in their own order, so the search starts behind the last one.
-size_t CaseReader::find_key(std::string_view name, size_t expected) const {
-  const size_t count = op_.keys.size();
-  for (size_t i = expected; i < expected + count; ++i) {
-    const size_t index = i < count ? i : i - count;
-    if (op_.keys[index].name == name) return index;
-  }
-  return std::ranges::find_if(op_.keys, [&](const Key& key) { return same_letters(key.name, name); }) -
-         op_.keys.begin();
-}
+bool CaseReader::reads(std::string_view op_name) const { return same_letters(op_name, op_.name); }
 
 Slots CaseReader::read(std::string_view text) const {
   Slots slots = defaults_;
@@ -129,17 +158,16 @@ Slots CaseReader::read(std::string_view text) const {
   if (cursor.at_end()) return slots;
   cursor.expect('(');
   uint64_t given = 0;
-  for (size_t next = 0; !cursor.accept(')');) {
-    if (cursor.accept(',')) continue;
-    const std::string_view name = cursor.token();
-    const size_t index = find_key(name, next);
-    if (index == op_.keys.size())
-      cursor.fail(name.empty() ? "expected a key or ')'" : "unknown key '" + std::string(name) + "'");
+  for (size_t index = 0;; ++index) {
+    while (cursor.accept(',')) {
+    }
+    if (cursor.accept(')')) break;
+    // Keys mostly come in their own order.
+    while (index < op_.keys.size() && !cursor.accept_key(op_.keys[index].name)) ++index;
+    if (index == op_.keys.size()) index = read_any_key(cursor, op_.keys);
     if ((given >> index & 1) != 0) cursor.fail("a key is given twice");
     given |= uint64_t{1} << index;
-    cursor.expect('=');
-    read_value(cursor, op_.keys[index], &slots[first_slots_[index]]);
-    next = index + 1;
+    read_slots(cursor, op_.keys[index], &slots[first_slots_[index]]);
   }
   if (!cursor.at_end()) cursor.fail("expected the end");
   return slots;

@@ -12,6 +12,8 @@ using Slots = std::array<int64_t, kMaxSlots>;
 // Stands for a word, in any letter case.
 int64_t word_code(std::string_view word);
 
+std::string_view op_name_of(std::string_view case_text);
+
 // Reads the cases of one op.
 class CaseReader {
  public:
@@ -20,13 +22,11 @@ class CaseReader {
 
   const OpKeys& op() const { return op_; }
   size_t slot_count() const { return first_slots_.back(); }
-  bool reads(std::string_view text) const;
+  bool reads(std::string_view op_name) const;
   // Throws a Fault that names what is wrong.
   Slots read(std::string_view text) const;
 
  private:
-  size_t find_key(std::string_view name, size_t expected) const;
-
   OpKeys op_;
   std::vector<size_t> first_slots_;
   Slots defaults_{};

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <bit>
 #include <cstdlib>
+#include <numeric>
 
 #include "lookup/fault.h"
 
@@ -18,97 +19,154 @@ struct ShapeIndex::Query {
   const Slots& slots;
   bool allow_f16;
   const Rank& after;
-  Rank best;
+  Rank best{INT64_MAX};
+  int64_t common_distance = 0;  // On the axes that are no dimensions.
   std::array<int32_t, kMaxSlots> point;
+  std::array<int32_t, kMaxSlots> outside;  // How far the point lies from the cell in hand.
 };
 
-ShapeIndex::ShapeIndex(Family family, size_t slot_count) : family_(std::move(family)), reach_(family_.axes.size()) {
+ShapeIndex::ShapeIndex(Family family, size_t slot_count) : family_(std::move(family)), order_(family_.entries.size()) {
+  const std::vector<Entry>& entries = family_.entries;
   const size_t axes = family_.axes.size();
   const auto is_slot = [&](uint8_t slot) { return slot < slot_count; };
   require_sound(axes <= kMaxSlots && std::ranges::all_of(family_.axes, is_slot) &&
                     std::ranges::all_of(family_.fixed_slots, is_slot) &&
-                    family_.fixed_slots.size() == family_.fixed_values.size(),
+                    family_.fixed_slots.size() == family_.fixed_values.size() && !entries.empty(),
                 "a family does not fit its op");
-  std::vector<int32_t> points;
-  for (const Entry& entry : family_.entries) {
+  bounds_.resize(axes, {INT32_MAX, 0});
+  std::array<int32_t, kMaxSlots> reach{};
+  std::array<bool, kMaxSlots> differs{};
+  for (const Entry& entry : entries) {
     require_sound(entry.spans.size() == axes, "a range does not fit its family");
-    nodes_.push_back({static_cast<uint32_t>(nodes_.size())});
     for (size_t axis = 0; axis < axes; ++axis) {
-      const Span& span = entry.spans[axis];
-      const int32_t tuned = points.emplace_back(logarithm(span.tuned));
-      reach_[axis] = std::max({reach_[axis], tuned - logarithm(span.low), logarithm(span.high) - tuned});
+      const auto [tuned, low, high] = entry.spans[axis];
+      bounds_[axis] = {std::min(bounds_[axis].low, low), std::max(bounds_[axis].high, high)};
+      reach[axis] = std::max({reach[axis], logarithm(tuned) - logarithm(low), logarithm(high) - logarithm(tuned)});
+      differs[axis] = differs[axis] || tuned != entries.front().spans[axis].tuned;
     }
   }
-  if (axes > 0) build(0, nodes_.size(), points);
-  points_.reserve(points.size());
-  for (const Node& node : nodes_) {
-    for (size_t axis = 0; axis < axes; ++axis) points_.push_back(points[node.entry * axes + axis]);
+  for (size_t axis = 0; axis < axes; ++axis) {
+    if (!differs[axis]) continue;
+    dimensions_.push_back(static_cast<uint8_t>(axis));
+    reach_.push_back(reach[axis]);
+  }
+
+  std::vector<int32_t> points;
+  for (const Entry& entry : entries) {
+    for (const uint8_t axis : dimensions_) points.push_back(logarithm(entry.spans[axis].tuned));
+  }
+  std::iota(order_.begin(), order_.end(), 0U);
+  const size_t leaves = (entries.size() + kLeafSize - 1) / kLeafSize;
+  splits_.resize(std::bit_ceil(leaves));
+  if (!dimensions_.empty()) build(0, 0, leaves, points);
+  points_.resize(leaves * kLeafSize * dimensions_.size());
+  for (size_t i = 0; i < order_.size(); ++i) {
+    for (size_t d = 0; d < dimensions_.size(); ++d) {
+      points_[(i / kLeafSize * dimensions_.size() + d) * kLeafSize + i % kLeafSize] =
+          points[order_[i] * dimensions_.size() + d];
+    }
   }
 }
 
-void ShapeIndex::build(size_t begin, size_t end, const std::vector<int32_t>& points) {
-  if (end - begin < 2) return;
-  const size_t axes = reach_.size();
-  // A sample is enough to find the widest axis.
-  const size_t stride = (end - begin) / 8 | 1;
-  uint32_t widest = 0;
-  int32_t most = -1;
-  for (uint32_t axis = 0; axis < axes; ++axis) {
-    int32_t low = INT32_MAX;
-    int32_t high = 0;
-    for (size_t i = begin; i < end; i += stride) {
-      low = std::min(low, points[nodes_[i].entry * axes + axis]);
-      high = std::max(high, points[nodes_[i].entry * axes + axis]);
+void ShapeIndex::build(size_t node, size_t first_leaf, size_t leaves, const std::vector<int32_t>& points) {
+  if (leaves == 1) return;
+  const auto entries = std::span(order_)
+                           .subspan(first_leaf * kLeafSize)
+                           .first(std::min(leaves * kLeafSize, order_.size() - first_leaf * kLeafSize));
+  const auto coordinate = [&](uint32_t entry, size_t dimension) {
+    return points[entry * dimensions_.size() + dimension];
+  };
+  Split& split = splits_[node];
+  int32_t widest = -1;
+  for (uint32_t dimension = 0; dimension < dimensions_.size(); ++dimension) {
+    Bounds seen{INT32_MAX, 0};
+    // A sample is enough to find the widest dimension.
+    for (size_t i = 0; i < entries.size(); i += entries.size() / 16 | 1) {
+      seen = {std::min(seen.low, coordinate(entries[i], dimension)),
+              std::max(seen.high, coordinate(entries[i], dimension))};
     }
-    if (high - low > most) widest = axis;
-    most = std::max(most, high - low);
+    if (seen.high - seen.low > widest) split.dimension = dimension;
+    widest = std::max(widest, seen.high - seen.low);
   }
-  const size_t middle = (begin + end) / 2;
-  Node* nodes = nodes_.data();
-  std::ranges::nth_element(nodes + begin, nodes + middle, nodes + end, {},
-                           [&](const Node& node) { return points[node.entry * axes + widest]; });
-  nodes_[middle].axis = widest;
-  build(begin, middle, points);
-  build(middle + 1, end, points);
+  const size_t left = leaves / 2;
+  const auto middle = entries.begin() + static_cast<ptrdiff_t>(left * kLeafSize);
+  std::ranges::nth_element(entries, middle, {}, [&](uint32_t entry) { return coordinate(entry, split.dimension); });
+  split.at = coordinate(*middle, split.dimension);
+  build(2 * node + 1, first_leaf, left, points);
+  build(2 * node + 2, first_leaf + left, leaves - left, points);
 }
 
 bool ShapeIndex::includes(const Slots& slots) const {
   return std::ranges::equal(family_.fixed_slots, family_.fixed_values, {}, [&](uint8_t slot) { return slots[slot]; });
 }
 
-void ShapeIndex::consider(size_t node, Query& query) const {
-  const size_t axes = reach_.size();
-  int64_t distance = 0;
-  for (size_t axis = 0; axis < axes; ++axis) distance += std::abs(points_[node * axes + axis] - query.point[axis]);
-  if (distance > query.best.distance) return;
-  const Entry& candidate = family_.entries[nodes_[node].entry];
-  if (candidate.for_f16 && !query.allow_f16) return;
-  for (size_t axis = 0; axis < axes; ++axis) {
+void ShapeIndex::consider(uint32_t entry, int64_t distance, Query& query) const {
+  const Entry& candidate = family_.entries[entry];
+  bool holds = !candidate.for_f16 || query.allow_f16;
+  bool is_tuned = true;
+  for (size_t axis = 0; axis < bounds_.size(); ++axis) {
     const int64_t size = query.slots[family_.axes[axis]];
     const Span& span = candidate.spans[axis];
-    if (size < span.low || size > span.high) return;
-    // Large sizes that differ may round to one float.
-    if (size != span.tuned) distance = std::max<int64_t>(distance, 1);
+    holds &= size >= span.low && size <= span.high;
+    is_tuned &= size == span.tuned;
   }
-  const Rank rank{distance, !candidate.for_f16, nodes_[node].entry};
-  if (rank > query.after && rank < query.best) query.best = rank;
+  // Large sizes that differ may round to one float.
+  const Rank rank{std::max<int64_t>(distance, is_tuned ? 0 : 1), !candidate.for_f16, entry};
+  if (holds && rank > query.after && rank < query.best) query.best = rank;
 }
 
-void ShapeIndex::search(size_t begin, size_t end, Query& query) const {
-  if (begin == end) return;
-  const size_t middle = (begin + end) / 2;
-  const uint32_t axis = nodes_[middle].axis;
-  const int32_t beyond = reach_.empty() ? 0 : query.point[axis] - points_[middle * reach_.size() + axis];
-  search(beyond < 0 ? begin : middle + 1, beyond < 0 ? middle : end, query);
-  if (std::abs(beyond) > query.best.distance || (beyond != 0 && std::abs(beyond) > reach_[axis])) return;
-  consider(middle, query);
-  search(beyond < 0 ? middle + 1 : begin, beyond < 0 ? end : middle, query);
+// Nearest first, since that one mostly holds the shape, and then no other entry need be read.
+void ShapeIndex::scan(size_t leaf, Query& query) const {
+  std::array<int64_t, kLeafSize> keys{};
+  const int32_t* points = &points_.data()[leaf * kLeafSize * dimensions_.size()];
+  for (size_t d = 0; d < dimensions_.size(); ++d, points += kLeafSize) {
+    for (size_t i = 0; i < kLeafSize; ++i) keys[i] += static_cast<uint32_t>(std::abs(points[i] - query.point[d]));
+  }
+  const size_t count = std::min(kLeafSize, order_.size() - leaf * kLeafSize);
+  for (size_t i = 0; i < kLeafSize; ++i)
+    keys[i] = i < count ? keys[i] * static_cast<int64_t>(kLeafSize) + static_cast<int64_t>(i) : INT64_MAX;
+  for (size_t visited = 0; visited < count; ++visited) {
+    const auto key = static_cast<uint64_t>(std::ranges::min(keys));
+    const int64_t distance = static_cast<int64_t>(key / kLeafSize) + query.common_distance;
+    if (distance > query.best.distance) return;
+    consider(order_[leaf * kLeafSize + key % kLeafSize], distance, query);
+    keys[key % kLeafSize] = INT64_MAX;
+  }
+}
+
+void ShapeIndex::search(size_t node, size_t first_leaf, size_t leaves, int64_t least_distance, Query& query) const {
+  if (leaves == 1) {
+    scan(first_leaf, query);
+    return;
+  }
+  const auto [dimension, at] = splits_[node];
+  const int32_t beyond = dimensions_.empty() ? 0 : query.point[dimension] - at;
+  const auto descend = [&](bool right, int64_t distance) {
+    search(2 * node + (right ? 2 : 1), first_leaf + (right ? leaves / 2 : 0), (leaves + (right ? 1 : 0)) / 2, distance,
+           query);
+  };
+  descend(beyond >= 0, least_distance);
+  const int32_t before = query.outside[dimension];
+  const int64_t other_side = least_distance - before + std::abs(beyond);
+  if (other_side > query.best.distance || (beyond != 0 && std::abs(beyond) > reach_[dimension])) return;
+  query.outside[dimension] = std::abs(beyond);
+  descend(beyond < 0, other_side);
+  query.outside[dimension] = before;
 }
 
 std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, bool allow_f16, const Rank& after) const {
-  Query query{slots, allow_f16, after, {INT64_MAX}, {}};
-  for (size_t axis = 0; axis < reach_.size(); ++axis) query.point[axis] = logarithm(slots[family_.axes[axis]]);
-  search(0, nodes_.size(), query);
+  Query query{.slots = slots, .allow_f16 = allow_f16, .after = after, .point = {}, .outside = {}};
+  size_t dimension = 0;
+  for (size_t axis = 0; axis < bounds_.size(); ++axis) {
+    const int64_t size = slots[family_.axes[axis]];
+    if (size < bounds_[axis].low || size > bounds_[axis].high) return std::nullopt;
+    if (dimension < dimensions_.size() && dimensions_[dimension] == axis) {
+      query.point[dimension++] = logarithm(size);
+    } else {
+      query.common_distance += std::abs(logarithm(size) - logarithm(family_.entries.front().spans[axis].tuned));
+    }
+  }
+  search(0, 0, (order_.size() + kLeafSize - 1) / kLeafSize, query.common_distance, query);
   return query.best.distance == INT64_MAX ? std::nullopt : std::optional(query.best);
 }
 

@@ -28,20 +28,29 @@ class ShapeIndex {
   std::optional<Rank> nearest(const Slots& slots, bool allow_f16, const Rank& after) const;
 
  private:
-  struct Node {
-    uint32_t entry = 0;
-    uint32_t axis = 0;
+  static constexpr size_t kLeafSize = 16;
+  struct Split {
+    uint32_t dimension = 0;
+    int32_t at = 0;
+  };
+  struct Bounds {
+    int32_t low = 0;
+    int32_t high = 0;
   };
   struct Query;
 
-  void build(size_t begin, size_t end, const std::vector<int32_t>& points);
-  void consider(size_t node, Query& query) const;
-  void search(size_t begin, size_t end, Query& query) const;
+  void build(size_t node, size_t first_leaf, size_t leaves, const std::vector<int32_t>& points);
+  void search(size_t node, size_t first_leaf, size_t leaves, int64_t least_distance, Query& query) const;
+  void scan(size_t leaf, Query& query) const;
+  void consider(uint32_t entry, int64_t distance, Query& query) const;
 
   Family family_;
-  std::vector<Node> nodes_;
-  std::vector<int32_t> points_;  // In the order of the nodes.
-  std::vector<int32_t> reach_;   // On each axis, the furthest that any range extends from its tuned size.
+  std::vector<Bounds> bounds_;       // On each axis, of all the ranges together.
+  std::vector<uint8_t> dimensions_;  // The axes on which the tuned sizes differ.
+  std::vector<int32_t> reach_;       // In each dimension, the furthest that a range extends from its tuned size.
+  std::vector<Split> splits_;        // The children of node i are 2i + 1 and 2i + 2.
+  std::vector<uint32_t> order_;      // The entries, leaf by leaf.
+  std::vector<int32_t> points_;      // Leaf by leaf, and within a leaf dimension by dimension.
 };
 
 }  // namespace vkb::lookup

@@ -83,8 +83,9 @@ std::optional<int64_t> Tuning::take_from(const Shelf& shelf, const Request& requ
 }
 
 bool Tuning::find(std::string_view case_text, uint32_t flags, vkbench_plan& plan) const {
+  const std::string_view op_name = op_name_of(case_text);
   const auto op =
-      std::ranges::find_if(ops_, [&](const OpShelves& known) { return known.readers.front().reads(case_text); });
+      std::ranges::find_if(ops_, [&](const OpShelves& known) { return known.readers.front().reads(op_name); });
   if (op == ops_.end()) return false;
   size_t reader = 0;
   Slots slots = op->readers[reader].read(case_text);

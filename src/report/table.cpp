@@ -10,7 +10,8 @@ namespace {
 std::string escaped(const std::string& cell) {
   std::string result;
   for (const char letter : cell) {
-    if (std::string_view("|<*`\\").find(letter) != std::string_view::npos) result += '\\';
+    if (std::string_view("|<*`\\").find(letter) != std::string_view::npos || (letter == '(' && result.ends_with(']')))
+      result += '\\';
     result += static_cast<unsigned char>(letter) < ' ' ? ' ' : letter;
   }
   return result;

@@ -82,10 +82,22 @@ Term FormulaBuilder::property(const std::string& name, int64_t value) {
   return {value, add({Operator::Property, index_in(properties_, name)})};
 }
 
+bool FormulaBuilder::is_truth(const Term& term) const {
+  const Operator op = term.step ? steps_[*term.step].op : Operator::Constant;
+  return (op >= Operator::Less && op <= Operator::Or) || op == Operator::Between;
+}
+
 Term FormulaBuilder::apply(Operator op, const Term& a, const Term& b, const Term& c) {
   const bool scales = op == Operator::Multiply || op == Operator::Divide || op == Operator::CeilDivide;
   if ((scales && is(b, 1)) || ((op == Operator::Add || op == Operator::Subtract) && is(b, 0))) return a;
   if ((op == Operator::Multiply && is(a, 1)) || (op == Operator::Add && is(a, 0))) return b;
+  if (op == Operator::And || op == Operator::Or) {
+    const int64_t neutral = op == Operator::And ? 1 : 0;
+    if (is(a, 1 - neutral) || is(b, 1 - neutral)) return {1 - neutral};
+    if (is(a, neutral) && is_truth(b)) return b;
+    if (is(b, neutral) && is_truth(a)) return a;
+  }
+  if (op == Operator::Equal && is(b, 1) && is_truth(a)) return a;
   const int64_t bits = lookup::apply(op, bits_of(a), bits_of(b), bits_of(c));
   const bool real = gives_real(op) || (op == Operator::Select && is_real(b));
   Term result{real ? Value(std::bit_cast<double>(bits)) : Value(bits)};
@@ -99,7 +111,16 @@ Term FormulaBuilder::as_real_term(const Term& number) {
 
 void FormulaBuilder::require(const Term& condition) {
   if (as_integer(condition.value) == 0) throw std::logic_error("a recipe would refuse the shape that it was made for");
-  if (condition.step) index_in(guards_, *condition.step);
+  if (condition.step) add_guard(*condition.step);
+}
+
+void FormulaBuilder::add_guard(uint16_t index) {
+  if (const Step step = steps_[index]; step.op == Operator::And) {
+    add_guard(step.a);
+    add_guard(step.b);
+  } else if (step.op != Operator::Constant) {
+    index_in(guards_, index);
+  }
 }
 
 Value FormulaBuilder::pin(const Term& term) {

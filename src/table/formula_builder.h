@@ -34,6 +34,9 @@ class FormulaBuilder {
   // A number as the 32 bits of a float.
   Term float_bits(const Term& number) { return apply(lookup::Operator::FloatBits, as_real_term(number)); }
 
+  // Whether it is one of the case's whole numbers, which lie between 0 and 2^31 - 1.
+  bool is_size(const Term& term) const { return term.step && steps_[*term.step].op == lookup::Operator::Slot; }
+
   void require(const Term& condition);
   Value pin(const Term& term);
   uint16_t step_of(const Term& term);
@@ -46,6 +49,8 @@ class FormulaBuilder {
   Term call(const ExpressionNode& node, std::vector<Term> operands);
   std::optional<Term> call_on_numbers(std::string_view name, const Term& a, const Term& b);
   Term as_real_term(const Term& number);
+  bool is_truth(const Term& term) const;
+  void add_guard(uint16_t index);
   uint16_t add(const lookup::Step& step);
 
   std::vector<lookup::Step> steps_;

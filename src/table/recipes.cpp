@@ -111,7 +111,8 @@ class RecipeWriter {
   }
 
   uint16_t word(const Term& number, bool is_float, int64_t least, int64_t most) {
-    return is_float ? builder_.step_of(builder_.float_bits(number)) : within(number, least, {most});
+    if (is_float) return builder_.step_of(builder_.float_bits(number));
+    return builder_.is_size(number) ? *number.step : within(number, least, {most});
   }
 
   void pin_compilation(const PassRecipe& source, const Pass& pass) {

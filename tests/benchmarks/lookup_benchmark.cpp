@@ -76,8 +76,11 @@ std::vector<Case> random_products(size_t count, uint64_t seed) {
   Random random(seed);
   const auto size = [&](double octaves) { return static_cast<int64_t>(std::exp2(octaves * random.unit())); };
   std::vector<Case> cases;
-  while (cases.size() < count)
-    cases.push_back(parse_case(fmt::format("MUL_MAT(m={},n={},k={})", 256 * size(7), 1 + size(10), 512 * size(5))));
+  // A table has one entry for a case and class.
+  for (std::set<std::string> seen; cases.size() < count;) {
+    const std::string text = fmt::format("MUL_MAT(m={},n={},k={})", 256 * size(7), 1 + size(10), 512 * size(5));
+    if (seen.insert(text).second) cases.push_back(parse_case(text));
+  }
   return cases;
 }
 
