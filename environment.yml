@@ -28,3 +28,7 @@ dependencies:
   - clang-tools=22
   - clang=22
   - shellcheck
+  - python=3.13
+  - numpy
+  - ruff
+  - mypy

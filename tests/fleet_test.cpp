@@ -94,6 +94,7 @@ TEST_F(Fleet, MergeTakesAnOlderSchemaAndRefusesABadInputWhole) {
   EXPECT_THAT(complaint(command + Arguments{write("text", std::string(5000, 'x'))}),
               HasSubstr("text is not a database"));
   EXPECT_THAT(complaint(command + Arguments{path("absent")}), HasSubstr("absent"));
+  EXPECT_THAT(complaint(command + Arguments{write("nothing", "")}), HasSubstr("is empty"));
   EXPECT_FALSE(std::filesystem::exists(path("out")));
   EXPECT_EQ(vkbench_json(command).at("devices"), 2);
   EXPECT_EQ(sql::Connection(path("old"), false).pragma("user_version"), 1);

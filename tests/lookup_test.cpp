@@ -91,6 +91,43 @@ TEST_F(Lookup, OneGpuUnderTwoDriversHasSeparateWinners) {
   EXPECT_EQ(answer({table}, open_source), "ID=3 exact");
 }
 
+TEST_F(Lookup, WhatFailedUnderOneDriverIsServedOnlyUnderTheOneThatPassedIt) {
+  fail(variant(1), kTuned);
+  start_run(gpu(1, 32, "2.0"));
+  crown(variant(1));
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(1, 32, "2.0")), "ID=1 exact");
+  EXPECT_EQ(answer({table}, gpu(1)), "none");
+  EXPECT_EQ(answer({table}, gpu(1, 32, "3.0")), "none");
+}
+
+TEST_F(Lookup, ConstantsThatFollowTheShapeAreThePlannersAndEachPathIsProbed) {
+  kernel_ = inline_kernel(
+      "params.ID = { values = [1] }\nconstants.VEC = { value = 'ne[0] % 4 == 0 ? 4 : ne[0] % 2 == 0 ? 2 : 1', spec_id "
+      "= 0 }\n"
+      "params.ITEMS = { values = [1, 2, 4, 8, 16, 32], when = 'ne[0] < 9', default = 'next_pow2(ceil_div(ne[0], "
+      "256))', spec_id = 1 }" +
+          inline_pass(),
+      "layout(constant_id = 0) const uint vec = 1;\nlayout(constant_id = 1) const uint items = 1;\nvoid main() {}");
+  crown(variant(1));
+  EXPECT_THAT(TableRows(*database_).range(parse_case(kTuned), variant(1))->probes,
+              Contains(testing::Truly([](const Case& probe) { return probe.list("ne")[0] % 4 == 2; })));
+  const OpenTables open({exported()}, gpu(1));
+  EXPECT_THAT(std::span(open.find(rows(4096), 0).value().passes[0].constant_values, 2), ElementsAre(4, 16));
+}
+
+TEST_F(Lookup, ARealKeyIsServedOnlyBetweenTheValuesThatWereVerified) {
+  DeviceInfo device = gpu(1);
+  device.properties["max_bindings"] = 8;
+  start_run(device);
+  crown({*std::ranges::find(builtin_kernels(), "gla_baseline", &Kernel::name), {}, Precision::F32, {.samples_us = {1}}},
+        "GATED_LINEAR_ATTN(scale=2)");
+  const std::string table = exported();
+  for (const auto& [scale, served] : {std::pair(0.125, true), {8, true}, {8.5, false}, {-2, false}, {0.1, false}}) {
+    EXPECT_EQ(answer({table}, device, fmt::format("GATED_LINEAR_ATTN(scale={})", scale)) != "none", served) << scale;
+  }
+}
+
 TEST_F(Lookup, ChecksTheDevicesLimitsAgain) {
   crown(variant(1));
   const std::string table = exported();
@@ -273,7 +310,7 @@ TEST(ShapeIndex, VisitsTheEntriesThatHoldAShapeNearestFirst) {
   for (lookup::Entry& entry : family.entries) {
     for (const int32_t tuned : {size(), size(), size()}) entry.spans.push_back({tuned, (tuned + 3) / 4, tuned * 4});
   }
-  const lookup::ShapeIndex index(family, 3);
+  const lookup::ShapeIndex index(stored_form(family), 3);
   for (int query = 0; query < 200; ++query) {
     const lookup::Slots slots{size(), size(), size()};
     const auto holds = [&](const lookup::Entry& entry) {
@@ -282,7 +319,7 @@ TEST(ShapeIndex, VisitsTheEntriesThatHoldAShapeNearestFirst) {
     };
     ptrdiff_t visited = 0;
     for (auto rank = index.nearest(slots, false, {}); rank; rank = index.nearest(slots, false, *rank)) {
-      ASSERT_TRUE(holds(index.entry(*rank)));
+      ASSERT_TRUE(holds(family.entries[rank->entry]));
       ++visited;
     }
     ASSERT_EQ(visited, std::ranges::count_if(family.entries, holds));

@@ -61,6 +61,12 @@ TEST_F(OwnOps, TheRmsNormExampleIsTunedAgainstNumPyAndADatabaseRunsNoCodeUnasked
   EXPECT_EQ(report.at("results").at(0).at("best").at("verified"), "reference");
   EXPECT_EQ(vkbench_json({"lookup", "--case", shape}).at("kernel"), "rms_norm");
 
+  const Finished exported = vkbench({"export", "--format", "table", "--output", path("table")});
+  EXPECT_EQ(exported.exit_code, 0);
+  EXPECT_THAT(exported.err, HasSubstr("gets no range"));
+  EXPECT_THAT(complaint({"lookup", "--table", path("table"), "--case", "RMS_NROM"}),
+              HasSubstr("did you mean RMS_NORM"));
+
   std::filesystem::remove_all(path("op"));
   write_floats("in/src0.npy", {3, -3});
   write_floats("in/src1.npy", {2, 5});
@@ -113,13 +119,13 @@ TEST_F(OwnOps, AKernelThatUpdatesItsInputGetsItRestoredForEveryRun) {
 
 TEST_F(OwnOps, AChangedReferenceScriptMakesTheResultsStale) {
   write("same.sh", "cp \"$1/src0.npy\" \"$1/dst.npy\"\n");
-  const Arguments run{"run", "--kernel", write_triple("reference.command = ['sh', 'same.sh']"), "--set", "FACTOR=1"};
+  const Arguments run{"run", "--kernel", write_triple("reference.command = ['sh', '" + path("same.sh") + "']"), "--set",
+                      "FACTOR=1"};
   ASSERT_EQ(vkbench(run).exit_code, 0);
   write("same.sh", "echo no such module >&2; exit 4\n");
   const Finished finished = vkbench(run);
   EXPECT_EQ(finished.exit_code, 2);
-  EXPECT_THAT(finished.err,
-              AllOf(HasSubstr("stale: same.sh of triple changed"), HasSubstr("exit code 4\nno such module")));
+  EXPECT_THAT(finished.err, AllOf(HasSubstr("same.sh of triple changed"), HasSubstr("exit code 4\nno such module")));
 }
 
 TEST_F(OwnOps, AFaultInTheDefinitionNamesItsPlace) {

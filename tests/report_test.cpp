@@ -141,7 +141,7 @@ TEST_F(Report, HasTheVerdictsOfCompare) {
   record_history();
   ++device_.properties.at("device_id");
   bench("other", {{{"", kSum}, point(1)}});
-  bench("other again", {{{"", kSum}, point(2)}});
+  bench("v20", {{{"", kSum}, point(2)}});
   const auto notable = [](const Json& rows, const char* field) {
     std::multimap<std::string, std::string> verdicts;
     for (const Json& row : rows) {

@@ -10,6 +10,7 @@ class Layer {
  public:
   static constexpr size_t kHeadSize = 64;
 
+  // NOLINTNEXTLINE(bugprone-random-generator-seed): the same inputs every time.
   Layer(Gpu& gpu, const vkbench_tuning* tuning, uint32_t flags, bool timed)
       : gpu_(gpu), tuning_(tuning), flags_(flags), timed_(timed) {}
 
@@ -38,5 +39,5 @@ class Layer {
   uint32_t flags_;
   bool timed_;
   bool all_right_ = true;
-  std::minstd_rand random_;  // NOLINT(bugprone-random-generator-seed): the same inputs every time.
+  std::minstd_rand random_;
 };

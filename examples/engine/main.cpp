@@ -53,7 +53,11 @@ size_t run_job(Layer& layer, const std::vector<std::string>& words, size_t first
 
 bool run(const std::vector<std::string>& words) {
   size_t next = 2;
-  const auto accept = [&](const char* flag) { return next < words.size() && words[next] == flag && ++next > 0; };
+  const auto accept = [&](const char* flag) {
+    const bool given = next < words.size() && words[next] == flag;
+    if (given) ++next;
+    return given;
+  };
   const uint32_t flags = accept("--f16") ? VKBENCH_ALLOW_F16 : 0;
   const bool timed = accept("--time");
   if (next >= words.size()) throw std::runtime_error(kUsage);

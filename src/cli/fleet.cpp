@@ -71,9 +71,13 @@ void FleetOptions::declare(Flags& flags) {
   flags.text("--shard", "I/N", shard, "Only the Ith of N shares of the cases; `merge` joins their databases");
 }
 
-std::optional<ExitCode> FleetOptions::spread(const CommonOptions& common) const {
+std::optional<ExitCode> FleetOptions::spread(const CommonOptions& common, const CaseOptions& cases) const {
   const Shard own = parse_shard(shard);
   if (common.device != "all") return std::nullopt;
+  for (const std::string& file : cases.workload_files) {
+    if (!std::filesystem::is_regular_file(file) || file == "/dev/stdin")
+      throw input_error("--device all reads the workload once for each GPU, so save {} as a file", file);
+  }
   const std::vector<DeviceInfo> devices = every_gpu();
   const size_t jobs = std::max<size_t>(1, common.jobs.value_or(core_count()) / devices.size());
   std::list<Process> children;

@@ -10,7 +10,7 @@ struct FleetOptions {
 
   // For --device all: runs this command once for each GPU, side by side, and prints their results. GPUs of one kind
   // share the cases. Nothing, having done nothing, for any other --device.
-  std::optional<ExitCode> spread(const CommonOptions& common) const;
+  std::optional<ExitCode> spread(const CommonOptions& common, const CaseOptions& cases) const;
   // Every Nth case in the order of their texts, so the order of the arguments does not matter. It may be empty.
   Workload share_of(Workload workload) const;
 

@@ -56,7 +56,7 @@ Json plan_json(const vkbench_plan& plan) {
     json["passes"].at(i).update({{"constants", constants},
                                  {"subgroup_size", pass.subgroup_size},
                                  {"spirv_bytes", pass.spirv_bytes},
-                                 {"push", std::vector(pass.push, pass.push + pass.push_bytes / sizeof(uint32_t))},
+                                 {"push", std::vector(pass.push, pass.push + pass.push_bytes / 4)},
                                  {"groups", pass.groups}});
   }
   json.update({{"schema", kJsonSchema},
@@ -117,12 +117,14 @@ std::optional<Json> ask(const std::vector<std::string>& tables, const DeviceInfo
 Json from_tables(const LookupFlags& options) {
   if (!options.common.database.empty()) throw input_error("give --db or --table, not both");
   // An op that is not built in may be a user's own, which only the table knows.
-  const bool is_own = table_has_own_op(options.tables, split_case(options.case_text).op);
+  const bool is_own =
+      std::ranges::count(all_ops(), table_op_name(options.tables, split_case(options.case_text).op), &Op::name) == 0;
   const std::string case_text = is_own ? options.case_text : parse_case(options.case_text).text();
   const DeviceInfo device = wanted_device(options.common.device, [&] { return table_devices(options.tables); });
   if (auto json = ask(options.tables, device, case_text, options.flags())) return *json;
-  throw check_error("no table has a plan of class {} for {} on {}",
-                    name_of(options.common.precision().value_or(Precision::F32)), case_text, device.name);
+  throw check_error(
+      "no table has a {} plan for {} on {} within its verified ranges; `SELECT * FROM entries` lists those",
+      name_of(options.common.precision().value_or(Precision::F32)), case_text, device.name);
 }
 
 // By way of a table, so that a database answers as its export will.

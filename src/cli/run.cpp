@@ -98,6 +98,19 @@ void add_statistics(Worker& worker, Workbench& bench, std::vector<CaseResult>& r
   for (size_t i = 0; i < statistics.size(); ++i) results[i].statistics = statistics[i];
 }
 
+// Advice and ranges check a winner again, on other inputs.
+void withdraw_refuted(Database& database, CacheMode cache, std::vector<CaseResult>& results) {
+  for (CaseResult& result : results) {
+    for (const Measured& known : database.known({result.shape, cache})) {
+      if (!result.best || !known.is(*result.best) || known.outcome.status != Status::Wrong) continue;
+      std::ranges::replace_if(result.variants, [&](const Measured& variant) { return variant.is(known); }, known);
+      result.best.reset();
+      print_note(fmt::format("{} won {} and then failed a check; the same command finds another winner", known.label(),
+                             result.shape.text()));
+    }
+  }
+}
+
 ExitCode run(const RunFlags& options) {
   const double start = now_seconds();
   const double deadline = options.time_limit.empty() ? kNoDeadline : start + parse_seconds(options.time_limit);
@@ -108,7 +121,7 @@ ExitCode run(const RunFlags& options) {
   make_strategy(settings.strategy, {}, 1, 0);
   const CacheMode cache = parse_cache_mode(options.common.cache);
 
-  if (const auto code = options.fleet.spread(options.common)) return *code;
+  if (const auto code = options.fleet.spread(options.common, options.cases)) return *code;
 
   const auto worker = options.common.open_worker(true);
   const DeviceInfo& device = worker->device();
@@ -159,6 +172,7 @@ ExitCode run(const RunFlags& options) {
     request.wants_case = [&](const std::string& text) { return std::ranges::count(cases, text, &Case::text) > 0; };
     verify_ranges(bench, database, unverified_ranges(database, request, device));
   }
+  if (options.ranges || !report.advice.empty()) withdraw_refuted(database, cache, report.results);
   const Savings savings = workload_savings(workload, report.results);
   print_result(options.common.json
                    ? to_json_text(with_workload(results_json(report, true), workload, savings), 2) + "\n"

@@ -25,7 +25,9 @@ TableRequest request_for(const SeriesFilter& filter, Database& database) {
     devices.insert(key.device_key);
     cases.insert(key.case_text);
   }
-  request.wants_device = [devices](const DeviceInfo& device) { return devices.contains(device.key()); };
+  // Otherwise also those with nothing but failures, which veto what other tables offer.
+  if (!filter.device.empty())
+    request.wants_device = [devices](const DeviceInfo& device) { return devices.contains(device.key()); };
   request.wants_case = [cases](const std::string& text) { return cases.contains(text); };
   return request;
 }
@@ -64,6 +66,7 @@ lookup::Contents TableOptions::contents(const SeriesOptions& series, Database& d
   request.note = print_note;
   lookup::Contents table = assemble_table(database, request);
   for (const lookup::Section& section : table.sections) {
+    if (section.families.empty()) continue;
     size_t entries = 0;
     size_t ranges = 0;
     double worst = 1;

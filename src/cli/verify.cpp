@@ -35,7 +35,7 @@ ExitCode verify(const VerifyFlags& options) {
   std::vector<Case> cases = options.cases.select("edges", options.kernels.ops()).cases();
   const Overrides overrides = options.kernels.overrides(kernels, cases);
   const std::optional<Precision> precision = options.common.precision();
-  if (const auto code = options.fleet.spread(options.common)) return *code;
+  if (const auto code = options.fleet.spread(options.common, options.cases)) return *code;
   const auto database = options.common.existing_database();
   const auto worker = options.common.open_worker(false);
   const Workload workload =

@@ -54,7 +54,7 @@ inline bool is_identifier_letter(char letter) {
   return std::isalnum(static_cast<unsigned char>(letter)) != 0 || letter == '_';
 }
 
-inline const std::string& identifier(const std::string& name, const toml::node& node) {
+inline std::string identifier(const std::string& name, const toml::node& node) {
   if (name.empty() || !std::ranges::all_of(name, is_identifier_letter) || (name[0] >= '0' && name[0] <= '9')) {
     fail(node.source(), fmt::format("'{}' is not a name that a shader could use", name));
   }

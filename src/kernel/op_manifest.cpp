@@ -1,5 +1,6 @@
 #include "kernel/op_manifest.h"
 
+#include <cmath>
 #include <sstream>
 
 #include "core/hash.h"
@@ -49,7 +50,8 @@ const Type* element_type(const toml::node& node) {
 
 double positive_or_zero(const toml::node& node) {
   const auto value = node.value<double>();
-  if (!value || !(*value >= 0 && *value < 1)) fail(node.source(), "expected a number from 0 to below 1");
+  if (!value || std::isnan(*value) || *value < 0 || *value >= 1)
+    fail(node.source(), "expected a number from 0 to below 1");
   return *value;
 }
 
@@ -153,7 +155,7 @@ class OpReader {
     if (list(given).empty()) fail(given.source(), "the list is empty");
     if (record.find("command")) {
       op_.command = {{}, std::filesystem::absolute(sources_.folder / key_).parent_path(), {}, sources_.on_disk};
-      for (const toml::node& word : list(given)) add_word(text(word));
+      for (const toml::node& word : list(given)) add_word(text(word), list(given).size() == 1);
       return;
     }
     for (const toml::node& folder : list(given)) add_sample(folder);
@@ -161,10 +163,12 @@ class OpReader {
     for (const OpDefinition::Sample& sample : op_.samples) op_.cases.push_back(sample.case_text);
   }
 
-  // A word that names a file beside the manifest is part of the op: when it changes, the results are stale.
-  void add_word(const std::string& word) {
+  // A word that names a file is part of the op: when it changes, the results are stale.
+  void add_word(const std::string& word, bool only_word) {
     op_.command->words.push_back(word);
-    if (word.starts_with('<') || word.starts_with('$') || std::filesystem::path(word).is_absolute()) return;
+    const bool is_interpreter =
+        op_.command->words.size() == 1 && !only_word && std::filesystem::path(word).is_absolute();
+    if (word.starts_with('<') || word.starts_with('$') || is_interpreter) return;
     const std::string key = relative_key(key_, word);
     try {
       const std::string content = read_(key);

@@ -47,7 +47,7 @@ prefix=${pcfiledir}/@up_to_prefix@
 Name: vkbench_lookup
 Description: Reads vkbench's tuning tables
 Version: @PROJECT_VERSION@
-Cflags: -I${prefix}@CMAKE_INSTALL_INCLUDEDIR@
-Libs: -L${prefix}@CMAKE_INSTALL_LIBDIR@ -lvkbench_lookup
+Cflags: -I${prefix}/@CMAKE_INSTALL_INCLUDEDIR@
+Libs: -L${prefix}/@CMAKE_INSTALL_LIBDIR@ -lvkbench_lookup
 ]])
 install(FILES ${PROJECT_BINARY_DIR}/vkbench_lookup.pc DESTINATION ${CMAKE_INSTALL_LIBDIR}/pkgconfig COMPONENT lookup)

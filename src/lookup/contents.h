@@ -81,11 +81,11 @@ struct Recipe {
 };
 
 struct Span {
+  static constexpr bool kStoredAsBytes = true;
+
   int32_t tuned = 0;
   int32_t low = 0;
   int32_t high = 0;
-
-  void fields(auto& visit) { visit(tuned, low, high); }
 };
 
 // A winner and the shapes that it serves.
@@ -100,10 +100,6 @@ struct Entry {
   double worst_slowdown = 1;
   uint32_t devices = 1;
   std::vector<uint32_t> recipes;  // Indices of Contents::recipes. At most one admits a given shape.
-
-  void fields(auto& visit) {
-    visit(tuned_case, spans, max_bytes, for_f16, overflows, median_us, nmse, worst_slowdown, devices, recipes);
-  }
 };
 
 // The entries of one op that agree in all but their sizes.
@@ -113,8 +109,6 @@ struct Family {
   std::vector<uint8_t> fixed_slots;  // A slot that is in neither list may hold anything.
   std::vector<int64_t> fixed_values;
   std::vector<Entry> entries;
-
-  void fields(auto& visit) { visit(op, axes, fixed_slots, fixed_values, entries); }
 };
 
 struct Failure {
@@ -148,9 +142,6 @@ struct Section {
   Audience audience;
   std::vector<Family> families = {};
   std::vector<Failure> failures = {};
-
-  // The audience is a record of its own, so that the sections of other devices need not be read.
-  void fields(auto& visit) { visit(families, failures); }
 };
 
 struct Module {

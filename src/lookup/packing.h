@@ -26,7 +26,7 @@ inline uint64_t checksum(std::string_view bytes) {
 }
 
 template <class T>
-concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T>;
+concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || T::kStoredAsBytes;
 
 class Packer {
  public:
@@ -79,6 +79,7 @@ class Unpacker {
     get(count);
     require_sound(count <= rest_.size(), "a list is longer than its record");
     if constexpr (Scalar<typename T::value_type>) {
+      require_sound(count * sizeof list[0] <= rest_.size(), "a list is longer than its record");
       list.resize(count);
       copy(list.data(), count * sizeof list[0]);
     } else {

@@ -10,8 +10,9 @@
 namespace vkb::lookup {
 namespace {
 
-// A float's bits are a logarithm that is straight between powers of two, and the same on every machine.
-int32_t logarithm(int64_t size) { return std::bit_cast<int32_t>(static_cast<float>(std::max<int64_t>(size, 1))); }
+// A float's bits are a logarithm that is straight between powers of two, and the same on every machine. Without the
+// last eight, the sum over all axes fits 32 bits with room to spare.
+int32_t logarithm(int64_t size) { return std::bit_cast<int32_t>(static_cast<float>(std::max<int64_t>(size, 1))) >> 8; }
 
 }  // namespace
 
@@ -25,24 +26,28 @@ struct ShapeIndex::Query {
   std::array<int32_t, kMaxSlots> outside;  // How far the point lies from the cell in hand.
 };
 
-ShapeIndex::ShapeIndex(Family family, size_t slot_count) : family_(std::move(family)), order_(family_.entries.size()) {
-  const std::vector<Entry>& entries = family_.entries;
+ShapeIndex::ShapeIndex(StoredFamily family, size_t slot_count)
+    : family_(std::move(family)), order_(family_.entries.size()) {
+  const std::vector<StoredEntry>& entries = family_.entries;
   const size_t axes = family_.axes.size();
   const auto is_slot = [&](uint8_t slot) { return slot < slot_count; };
   require_sound(axes <= kMaxSlots && std::ranges::all_of(family_.axes, is_slot) &&
                     std::ranges::all_of(family_.fixed_slots, is_slot) &&
-                    family_.fixed_slots.size() == family_.fixed_values.size() && !entries.empty(),
+                    family_.fixed_slots.size() == family_.fixed_values.size() && !entries.empty() &&
+                    family_.spans.size() == entries.size() * axes,
                 "a family does not fit its op");
   bounds_.resize(axes, {INT32_MAX, 0});
   std::array<int32_t, kMaxSlots> reach{};
   std::array<bool, kMaxSlots> differs{};
-  for (const Entry& entry : entries) {
-    require_sound(entry.spans.size() == axes, "a range does not fit its family");
+  for (size_t entry = 0; entry < entries.size(); ++entry) {
+    require_sound(entries[entry].case_offset < family_.cases.size() &&
+                      size_t{entries[entry].first_recipe} + entries[entry].recipe_count <= family_.recipes.size(),
+                  "an entry does not fit its family");
     for (size_t axis = 0; axis < axes; ++axis) {
-      const auto [tuned, low, high] = entry.spans[axis];
+      const auto [tuned, low, high] = spans_of(entry)[axis];
       bounds_[axis] = {std::min(bounds_[axis].low, low), std::max(bounds_[axis].high, high)};
       reach[axis] = std::max({reach[axis], logarithm(tuned) - logarithm(low), logarithm(high) - logarithm(tuned)});
-      differs[axis] = differs[axis] || tuned != entries.front().spans[axis].tuned;
+      differs[axis] = differs[axis] || tuned != spans_of(0)[axis].tuned;
     }
   }
   for (size_t axis = 0; axis < axes; ++axis) {
@@ -52,8 +57,9 @@ ShapeIndex::ShapeIndex(Family family, size_t slot_count) : family_(std::move(fam
   }
 
   std::vector<int32_t> points;
-  for (const Entry& entry : entries) {
-    for (const uint8_t axis : dimensions_) points.push_back(logarithm(entry.spans[axis].tuned));
+  points.reserve(entries.size() * dimensions_.size());
+  for (size_t entry = 0; entry < entries.size(); ++entry) {
+    for (const uint8_t axis : dimensions_) points.push_back(logarithm(spans_of(entry)[axis].tuned));
   }
   std::iota(order_.begin(), order_.end(), 0U);
   const size_t leaves = (entries.size() + kLeafSize - 1) / kLeafSize;
@@ -101,36 +107,39 @@ bool ShapeIndex::includes(const Slots& slots) const {
 }
 
 void ShapeIndex::consider(uint32_t entry, int64_t distance, Query& query) const {
-  const Entry& candidate = family_.entries[entry];
-  bool holds = !candidate.for_f16 || query.allow_f16;
+  const StoredEntry& candidate = family_.entries[entry];
+  bool holds = candidate.for_f16 == 0 || query.allow_f16;
   bool is_tuned = true;
   for (size_t axis = 0; axis < bounds_.size(); ++axis) {
     const int64_t size = query.slots[family_.axes[axis]];
-    const Span& span = candidate.spans[axis];
+    const Span& span = spans_of(entry)[axis];
     holds &= size >= span.low && size <= span.high;
     is_tuned &= size == span.tuned;
   }
   // Large sizes that differ may round to one float.
-  const Rank rank{std::max<int64_t>(distance, is_tuned ? 0 : 1), !candidate.for_f16, entry};
+  const Rank rank{std::max<int64_t>(distance, is_tuned ? 0 : 1), candidate.for_f16 == 0, entry};
   if (holds && rank > query.after && rank < query.best) query.best = rank;
 }
 
 // Nearest first, since that one mostly holds the shape, and then no other entry need be read.
 void ShapeIndex::scan(size_t leaf, Query& query) const {
-  std::array<int64_t, kLeafSize> keys{};
+  std::array<int32_t, kLeafSize> keys{};
   const int32_t* points = &points_.data()[leaf * kLeafSize * dimensions_.size()];
   for (size_t d = 0; d < dimensions_.size(); ++d, points += kLeafSize) {
-    for (size_t i = 0; i < kLeafSize; ++i) keys[i] += static_cast<uint32_t>(std::abs(points[i] - query.point[d]));
+    for (size_t i = 0; i < kLeafSize; ++i) keys[i] += std::abs(points[i] - query.point[d]);
   }
   const size_t count = std::min(kLeafSize, order_.size() - leaf * kLeafSize);
-  for (size_t i = 0; i < kLeafSize; ++i)
-    keys[i] = i < count ? keys[i] * static_cast<int64_t>(kLeafSize) + static_cast<int64_t>(i) : INT64_MAX;
+  constexpr auto width = static_cast<int32_t>(kLeafSize);
+  for (int32_t i = 0; i < width; ++i) keys[i] = keys[i] * width + i;
+  std::fill(keys.begin() + static_cast<ptrdiff_t>(count), keys.end(), INT32_MAX);
   for (size_t visited = 0; visited < count; ++visited) {
-    const auto key = static_cast<uint64_t>(std::ranges::min(keys));
+    int32_t least = INT32_MAX;
+    for (const int32_t candidate : keys) least = std::min(least, candidate);
+    const auto key = static_cast<uint32_t>(least);
     const int64_t distance = static_cast<int64_t>(key / kLeafSize) + query.common_distance;
     if (distance > query.best.distance) return;
     consider(order_[leaf * kLeafSize + key % kLeafSize], distance, query);
-    keys[key % kLeafSize] = INT64_MAX;
+    keys[key % kLeafSize] = INT32_MAX;
   }
 }
 
@@ -163,7 +172,7 @@ std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, bool all
     if (dimension < dimensions_.size() && dimensions_[dimension] == axis) {
       query.point[dimension++] = logarithm(size);
     } else {
-      query.common_distance += std::abs(logarithm(size) - logarithm(family_.entries.front().spans[axis].tuned));
+      query.common_distance += std::abs(logarithm(size) - logarithm(spans_of(0)[axis].tuned));
     }
   }
   search(0, 0, (order_.size() + kLeafSize - 1) / kLeafSize, query.common_distance, query);

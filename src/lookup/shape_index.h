@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "lookup/case_slots.h"
+#include "lookup/stored_family.h"
 
 namespace vkb::lookup {
 
@@ -19,9 +20,9 @@ class ShapeIndex {
   };
 
   // Throws a Fault if the family does not fit together.
-  ShapeIndex(Family family, size_t slot_count);
+  ShapeIndex(StoredFamily family, size_t slot_count);
 
-  const Entry& entry(const Rank& rank) const { return family_.entries[rank.entry]; }
+  const StoredFamily& family() const { return family_; }
   // Whether the case agrees with the family in all that its ranges do not span.
   bool includes(const Slots& slots) const;
   // The best entry behind `after` whose range holds the case.
@@ -39,12 +40,13 @@ class ShapeIndex {
   };
   struct Query;
 
+  const Span* spans_of(size_t entry) const { return family_.spans.data() + entry * family_.axes.size(); }
   void build(size_t node, size_t first_leaf, size_t leaves, const std::vector<int32_t>& points);
   void search(size_t node, size_t first_leaf, size_t leaves, int64_t least_distance, Query& query) const;
   void scan(size_t leaf, Query& query) const;
   void consider(uint32_t entry, int64_t distance, Query& query) const;
 
-  Family family_;
+  StoredFamily family_;
   std::vector<Bounds> bounds_;       // On each axis, of all the ranges together.
   std::vector<uint8_t> dimensions_;  // The axes on which the tuned sizes differ.
   std::vector<int32_t> reach_;       // In each dimension, the furthest that a range extends from its tuned size.

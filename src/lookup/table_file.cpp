@@ -33,6 +33,8 @@ TableFile::TableFile(std::string path) : path_(std::move(path)), database_(nullp
     sqlite3_db_config(opened, SQLITE_DBCONFIG_ENABLE_VIEW, 0, nullptr);
     sqlite3_progress_handler(opened, kMaxInstructions, [](void*) { return 1; }, nullptr);
     check_format();
+    // Each page is read once.
+    sqlite3_exec(opened, "PRAGMA cache_size = 16", nullptr, nullptr, nullptr);
   });
 }
 
@@ -89,14 +91,14 @@ Record TableFile::record(const char* query, int64_t id) {
   return result;
 }
 
-std::vector<Section> TableFile::sections(const std::function<bool(const Audience&)>& wanted) {
-  std::vector<Section> found;
+std::vector<StoredSection> TableFile::sections(const std::function<bool(const Audience&)>& wanted) {
+  std::vector<StoredSection> found;
   const std::scoped_lock lock(reading_);
   naming_file([&] {
     for (int64_t id = 0; id < section_count_; ++id) {
       const auto audience = record<Audience>("SELECT audience FROM sections WHERE id = ?", id);
       if (wanted(audience))
-        found.emplace_back(record<Section>("SELECT packed FROM sections WHERE id = ?", id)).audience = audience;
+        found.emplace_back(record<StoredSection>("SELECT packed FROM sections WHERE id = ?", id)).audience = audience;
     }
   });
   return found;

@@ -5,6 +5,7 @@
 #include <mutex>
 
 #include "lookup/ready_recipe.h"
+#include "lookup/stored_family.h"
 
 struct sqlite3;
 struct sqlite3_stmt;
@@ -17,7 +18,7 @@ class TableFile {
   explicit TableFile(std::string path);
 
   // Those whose audience is `wanted`, in the file's order.
-  std::vector<Section> sections(const std::function<bool(const Audience&)>& wanted);
+  std::vector<StoredSection> sections(const std::function<bool(const Audience&)>& wanted);
   // Read at its first use, and from then on without a lock. The device must be the same at every call.
   const ReadyRecipe& recipe(uint32_t index, const Device& device) {
     const ReadyRecipe* ready = index < ready_.size() ? ready_[index].load(std::memory_order_acquire) : nullptr;

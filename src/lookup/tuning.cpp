@@ -12,8 +12,8 @@ bool is_allowed(const Recipe& recipe, uint32_t flags) {
          (!recipe.changes_inputs || (flags & VKBENCH_ALLOW_OVERWRITE) != 0);
 }
 
-void describe(const Entry& entry, vkbench_plan& plan) {
-  plan.tuned_case = entry.tuned_case.c_str();
+void describe(const StoredFamily& family, const StoredEntry& entry, vkbench_plan& plan) {
+  plan.tuned_case = &family.cases[entry.case_offset];
   plan.median_us = entry.median_us;
   plan.nmse = entry.nmse;
   plan.worst_slowdown = entry.worst_slowdown;
@@ -26,19 +26,20 @@ void describe(const Entry& entry, vkbench_plan& plan) {
 Tuning::Tuning(const std::vector<std::string>& paths, Device device) : device_(std::move(device)) {
   for (uint32_t table = 0; table < paths.size(); ++table) {
     TableFile& file = files_.emplace_back(paths[table]);
-    for (Section& section :
+    for (StoredSection& section :
          file.sections([&](const Audience& audience) { return device_.match(audience).has_value(); })) {
       const vkbench_match match = *device_.match(section.audience);
       file.naming_file([&] {
-        for (Family& family : section.families) add(std::move(family), match, table);
+        for (StoredFamily& family : section.families) add(std::move(family), match, table);
       });
-      for (Failure& failure : section.failures) failures_.emplace(failure.variant, std::move(failure.case_text));
+      for (Failure& failure : section.failures)
+        failures_.emplace(failure.variant, KnownFailure{std::move(failure.case_text), match == VKBENCH_MATCH_EXACT});
     }
   }
   for (OpShelves& op : ops_) std::ranges::stable_sort(op.shelves, {}, &Shelf::match);
 }
 
-void Tuning::add(Family family, vkbench_match match, uint32_t table) {
+void Tuning::add(StoredFamily family, vkbench_match match, uint32_t table) {
   CaseReader reader(family.op);
   const auto known =
       std::ranges::find_if(ops_, [&](const OpShelves& op) { return op.readers.front().reads(family.op.name); });
@@ -48,12 +49,15 @@ void Tuning::add(Family family, vkbench_match match, uint32_t table) {
   op.shelves.push_back({match, table, index, ShapeIndex(std::move(family), op.readers[index].slot_count())});
 }
 
-// A variant that failed anywhere on this device is trusted only at the very shapes where it passed there.
+// A variant that failed anywhere on this device is trusted only at the very shapes where it passed there, unless it has
+// been verified under this driver and failed under another.
 bool Tuning::is_known_to_fail(const Recipe& recipe, vkbench_match match, bool at_tuned_shape,
                               const Request& request) const {
   const auto [first, last] = failures_.equal_range(recipe.variant);
   return std::any_of(first, last, [&](const auto& entry) {
-    return !at_tuned_shape || match > VKBENCH_MATCH_OTHER_DRIVER || request.reader.read(entry.second) == request.slots;
+    if (match == VKBENCH_MATCH_EXACT && !entry.second.under_this_driver) return false;
+    return !at_tuned_shape || match > VKBENCH_MATCH_OTHER_DRIVER ||
+           request.reader.read(entry.second.case_text) == request.slots;
   });
 }
 
@@ -64,16 +68,17 @@ std::optional<int64_t> Tuning::take_from(const Shelf& shelf, const Request& requ
     const int64_t cost = 2 * rank->distance + (rank->for_f32 ? 1 : 0);
     if (cost >= limit) break;
     after = *rank;
-    const Entry& entry = shelf.index.entry(*rank);
-    if (entry.overflows && (request.flags & VKBENCH_REFUSE_OVERFLOW) != 0) continue;
-    for (const uint32_t index : entry.recipes) {
+    const StoredFamily& family = shelf.index.family();
+    const StoredEntry& entry = family.entries[rank->entry];
+    if (entry.overflows != 0 && (request.flags & VKBENCH_REFUSE_OVERFLOW) != 0) continue;
+    for (const uint32_t index : std::span(family.recipes).subspan(entry.first_recipe, entry.recipe_count)) {
       const ReadyRecipe& ready = files_[shelf.table].recipe(index, device_);
       if (!is_allowed(ready.recipe(), request.flags) ||
           is_known_to_fail(ready.recipe(), shelf.match, rank->distance == 0, request) ||
           !ready.plan(request.slots, entry.max_bytes, plan)) {
         continue;
       }
-      describe(entry, plan);
+      describe(family, entry, plan);
       plan.table = shelf.table;
       plan.match = shelf.match == VKBENCH_MATCH_EXACT && rank->distance > 0 ? VKBENCH_MATCH_NEIGHBOUR : shelf.match;
       return cost;

@@ -27,13 +27,17 @@ class Tuning {
     std::vector<CaseReader> readers;
     std::vector<Shelf> shelves;  // The best match first, then the earlier table.
   };
+  struct KnownFailure {
+    std::string case_text;
+    bool under_this_driver;
+  };
   struct Request {
     const CaseReader& reader;
     const Slots& slots;
     uint32_t flags;
   };
 
-  void add(Family family, vkbench_match match, uint32_t table);
+  void add(StoredFamily family, vkbench_match match, uint32_t table);
   // Writes the plan of the best entry that costs less than `limit`, and returns its cost: twice its distance, and one
   // more for the f32 class.
   std::optional<int64_t> take_from(const Shelf& shelf, const Request& request, int64_t limit, vkbench_plan& plan) const;
@@ -42,7 +46,7 @@ class Tuning {
   Device device_;
   mutable std::deque<TableFile> files_;
   std::vector<OpShelves> ops_;
-  std::multimap<uint64_t, std::string> failures_;  // Cases by variant.
+  std::multimap<uint64_t, KnownFailure> failures_;  // By variant.
 };
 
 }  // namespace vkb::lookup

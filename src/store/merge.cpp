@@ -10,7 +10,8 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// The tables whose rows belong to a run, those that others refer to first.
+// The tables whose rows belong to a run, those that others refer to first. Foreign keys are off while they are
+// refilled.
 constexpr std::array kRunTables{"measurements", "choices", "ranges", "history"};
 
 int64_t number(sql::Connection& connection, const std::string& query) {
@@ -43,7 +44,6 @@ class Pool {
     const fs::path copy = folder_ / "input";
     fs::remove(copy);
     sql::Connection original(input, false);
-    if (stored_version(original) == 0) return 0;
     original.run("VACUUM INTO ?", {copy.string()});
     {
       sql::Connection snapshot(copy, false);
@@ -101,8 +101,7 @@ class Pool {
 
 // Numbers the pool's rows by their run's start, and puts them in place of the output's.
 void refill(sql::Connection& output) {
-  for (auto table = kRunTables.rbegin(); table != kRunTables.rend(); ++table)
-    output.run(fmt::format("DELETE FROM main.{}", *table));
+  for (const char* table : kRunTables) output.run(fmt::format("DELETE FROM main.{}", table));
   output.run_script(
       "DELETE FROM main.runs; DELETE FROM main.kernel_files; DELETE FROM main.kernels;"
       "INSERT INTO main.kernels SELECT * FROM pool.kernels ORDER BY source_hash;"
@@ -137,7 +136,8 @@ MergeSummary merge_databases(const fs::path& output, const std::vector<fs::path>
     if (!fs::is_regular_file(input, ignored))
       throw input_error("there is no database at {}; nothing was merged", input.string());
     sql::Connection connection(input, false);
-    stored_version(connection);
+    if (stored_version(connection) == 0)
+      throw input_error("{} is empty, as a failed copy is; nothing was merged", input.string());
   }
   fs::create_directories(output.parent_path(), ignored);
   sql::Connection target(output, true);

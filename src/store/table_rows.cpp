@@ -9,7 +9,8 @@ namespace vkb {
 std::vector<DeviceInfo> TableRows::drivers() {
   std::vector<DeviceInfo> found;
   connection_.run(
-      "SELECT device, max(id) AS latest FROM runs WHERE id IN (SELECT run_id FROM choices) "
+      "SELECT device, max(id) AS latest FROM runs WHERE id IN (SELECT run_id FROM choices "
+      "UNION SELECT run_id FROM measurements WHERE status NOT IN ('ok', 'skipped')) "
       "GROUP BY device_key, driver ORDER BY device_key, latest DESC",
       {}, [&](const sql::Row& row) { found.push_back(from_column<DeviceInfo>(row, "device")); });
   return found;
@@ -28,10 +29,11 @@ std::vector<std::string> TableRows::chosen_cases(CacheMode cache) {
 std::vector<FailedVariant> TableRows::failures() {
   std::vector<FailedVariant> found;
   connection_.run(
-      "SELECT DISTINCT source_hash, config, case_text FROM measurements m JOIN runs r ON r.id = m.run_id "
-      "WHERE device_key = ? AND status NOT IN ('ok', 'skipped') ORDER BY 1, 2, 3",
+      "SELECT DISTINCT source_hash, config, case_text, driver FROM measurements m JOIN runs r ON r.id = m.run_id "
+      "WHERE device_key = ? AND status NOT IN ('ok', 'skipped') ORDER BY 1, 2, 3, 4",
       {database_.device_.key()}, [&](const sql::Row& row) {
-        found.push_back({row.text("source_hash"), from_column<Config>(row, "config"), row.text("case_text")});
+        found.push_back(
+            {row.text("source_hash"), from_column<Config>(row, "config"), row.text("case_text"), row.text("driver")});
       });
   return found;
 }

@@ -13,6 +13,7 @@ struct FailedVariant {
   std::string source_hash;
   Config config;
   std::string case_text;
+  std::string driver;
 };
 
 // What a tuning table needs of a database. All but drivers() is about its selected device.
@@ -20,7 +21,7 @@ class TableRows {
  public:
   explicit TableRows(Database& database) : database_(database), connection_(database.connection_) {}
 
-  // Each device under each driver version that has chosen a winner: by key, and then the latest first.
+  // Each device under each driver version that has a winner or a failure: by key, and then the latest first.
   std::vector<DeviceInfo> drivers();
   // Sorted. A case of a user's op may no longer parse.
   std::vector<std::string> chosen_cases(CacheMode cache);

@@ -4,6 +4,7 @@
 
 #include "core/files.h"
 #include "lookup/packing.h"
+#include "lookup/stored_family.h"
 #include "store/sqlite.h"
 
 namespace vkb {
@@ -40,7 +41,9 @@ std::string table_file_bytes(const lookup::Contents& contents, const std::vector
       file.run("INSERT INTO about VALUES (?, ?)",
                {int64_t{std::ssize(contents.sections)}, int64_t{std::ssize(contents.recipes)}});
       for (int64_t id = 0; id < std::ssize(contents.sections); ++id) {
-        const lookup::Section& section = contents.sections[id];
+        lookup::StoredSection section{contents.sections[id].audience, {}, contents.sections[id].failures};
+        for (const lookup::Family& family : contents.sections[id].families)
+          section.families.push_back(stored_form(family));
         file.run("INSERT INTO sections VALUES (?, ?, ?)",
                  {id, sql::Blob{lookup::pack(section.audience, id)}, sql::Blob{lookup::pack(section, id)}});
       }

@@ -25,25 +25,26 @@ bool may_have_range(const Selection& selection, const Measured& variant) {
 }
 
 // The keys that the probes vouch for.
-std::vector<std::string> free_keys_of(const std::vector<Case>& probes) {
+FreeKeys free_keys_of(const std::vector<Case>& probes) {
   const auto scaling = find_op(probes.front().op()).scaling(probes.front());
-  if (probes.size() == 1 || !scaling) return {};
-  std::vector<std::string> keys = scaling->sizes;
+  FreeKeys keys;
+  if (probes.size() == 1 || !scaling) return keys;
+  for (const std::string& key : scaling->sizes) keys[key] = {};
   for (const std::string& key : scaling->scalars) {
-    if (std::ranges::any_of(probes, [&](const Case& probe) { return probe.value(key) != probes.front().value(key); }))
-      keys.push_back(key);
+    const auto [low, high] = std::ranges::minmax(probes, {}, [&](const Case& probe) { return probe.real(key); });
+    if (low.real(key) < high.real(key)) keys[key] = {low.real(key), high.real(key)};
   }
   return keys;
 }
 
 // Without free keys, all whole numbers count as axes, so that many such entries share one family and its index.
-Family family_of(const Case& shape, const std::vector<std::string>& free_keys) {
+Family family_of(const Case& shape, const FreeKeys& free_keys) {
   Family family{op_keys(shape.op()), {}, {}, {}, {}};
   const lookup::Slots slots = slots_of(shape);
   uint8_t index = 0;
   for (const SlotName& slot : slot_names(family.op)) {
     const bool is_size = slot.kind == lookup::Key::Kind::Integer || slot.kind == lookup::Key::Kind::List;
-    const bool is_free = std::ranges::count(free_keys, slot.key) > 0;
+    const bool is_free = free_keys.contains(slot.key);
     if (is_size && (is_free || free_keys.empty())) {
       family.axes.push_back(index);
     } else if (!is_free) {
@@ -71,6 +72,7 @@ class Assembler {
                                   audience_title(selection.audience), problem_));
       }
       for (const FailedVariant& failure : selection.failures) {
+        if (failure.driver != selection.audience.driver_text) continue;
         // A winner that still stands has passed there since.
         const auto won_there = [&](auto& picks) {
           return picks.front().shape.text() == failure.case_text && is_of(failure, picks.front().variant);
@@ -101,7 +103,7 @@ class Assembler {
       if (!range || (confirmed && !may_have_range(selection, pick.variant))) range = {{pick.shape}, outcome.overflows};
       if (!may_have_range(selection, pick.variant)) range->probes.resize(1);
       try {
-        const std::vector<std::string> free_keys = free_keys_of(range->probes);
+        const FreeKeys free_keys = free_keys_of(range->probes);
         Family family = family_of(pick.shape, free_keys);
         Entry entry = entry_of(pick, outcome, *range, family);
         entry.recipes = recipes_of(pick.variant, device, range->probes, free_keys);
@@ -146,7 +148,7 @@ class Assembler {
   }
 
   std::vector<uint32_t> recipes_of(const Measured& variant, const DeviceInfo& device, const std::vector<Case>& probes,
-                                   const std::vector<std::string>& free_keys) {
+                                   const FreeKeys& free_keys) {
     std::vector<uint32_t> indices;
     for (const Case& probe : probes) {
       const Variants variants(variant.kernel, probe, device);
@@ -154,6 +156,9 @@ class Assembler {
       if (!planned.outcome.ok()) throw input_error("{} cannot be built: {}", variant.label(), planned.outcome.reason);
       const uint32_t index = recipes_.add(variants, variant.config, planned.plan, free_keys);
       if (std::ranges::count(indices, index) == 0) indices.push_back(index);
+      // What was verified is the planner's plan.
+      if (!recipes_.serve(indices, variants, planned.plan))
+        throw input_error("a table cannot express its plan at {}", probe.text());
     }
     return indices;
   }

@@ -87,6 +87,13 @@ bool FormulaBuilder::is_truth(const Term& term) const {
   return (op >= Operator::Less && op <= Operator::Or) || op == Operator::Between;
 }
 
+bool FormulaBuilder::is_arithmetic(uint16_t step) const {
+  const auto [op, a, b, c] = steps_[step];
+  if (op <= Operator::Slot) return true;
+  const bool plain = (op <= Operator::CeilDivide && op != Operator::Remainder) || gives_real(op);
+  return plain && is_arithmetic(a) && is_arithmetic(b);
+}
+
 Term FormulaBuilder::apply(Operator op, const Term& a, const Term& b, const Term& c) {
   const bool scales = op == Operator::Multiply || op == Operator::Divide || op == Operator::CeilDivide;
   if ((scales && is(b, 1)) || ((op == Operator::Add || op == Operator::Subtract) && is(b, 0))) return a;

@@ -37,6 +37,9 @@ class FormulaBuilder {
   // Whether it is one of the case's whole numbers, which lie between 0 and 2^31 - 1.
   bool is_size(const Term& term) const { return term.step && steps_[*term.step].op == lookup::Operator::Slot; }
 
+  // Whether it comes from sums, products and quotients alone, with no test, remainder or rounding to a power of two.
+  bool is_arithmetic(uint16_t step) const;
+
   void require(const Term& condition);
   Value pin(const Term& term);
   uint16_t step_of(const Term& term);

@@ -185,6 +185,16 @@ std::string range_function(const Family& family, const Entry& entry, const std::
       name, family.op.name, join(tests, " && "), join(distances, " + "));
 }
 
+// Such an entry has no range, and is no default, so its own shape is the only one to ask about.
+bool failed_there(const Contents& contents, const Audience& audience, const Entry& entry) {
+  const auto is_this = [&](const lookup::Failure& failure) {
+    return failure.variant == contents.recipes[entry.recipes.front()].variant && failure.case_text == entry.tuned_case;
+  };
+  return std::ranges::any_of(contents.sections, [&](const lookup::Section& section) {
+    return section.audience.name == audience.name && std::ranges::any_of(section.failures, is_this);
+  });
+}
+
 std::string op_text(const Contents& contents, const lookup::OpKeys& op) {
   std::set<uint32_t> written;
   std::string text = case_type_text(op);
@@ -204,10 +214,12 @@ std::string op_text(const Contents& contents, const lookup::OpKeys& op) {
         text += fmt::format("static const vkbench_recipe {}_recipes[] = {{{}NULL}};\n", name, recipes);
         const Recipe& first = contents.recipes[entry.recipes.front()];
         rows += fmt::format(
-            "  /* {}, {}, {} */\n  {{&vkbench_for_{}, {}, {:d}, {:d}, {}, {}, {}, {}, {}, {}_range, {}_recipes}},\n",
+            "  /* {}, {}, {} */\n  {{&vkbench_for_{}, {}, {:d}, {:d}, {:d}, {}, {}, {}, {}, {}, {}_range, "
+            "{}_recipes}},\n",
             c_string(audience_title(contents.sections[section].audience)), c_string(first.kernel + " " + first.config),
             c_string(range_text(family, entry)), section, c_string(entry.tuned_case), entry.for_f16, entry.overflows,
-            entry.median_us, entry.nmse, entry.worst_slowdown, entry.devices, entry.max_bytes, name, name);
+            failed_there(contents, contents.sections[section].audience, entry), entry.median_us, entry.nmse,
+            entry.worst_slowdown, entry.devices, entry.max_bytes, name, name);
       }
     }
   }

@@ -14,6 +14,7 @@ typedef struct vkbench_row {
   const vkbench_audience* audience;
   const char* tuned_case;
   int for_f16, overflows;
+  int this_driver_only; /* It failed under another. */
   double median_us, nmse, worst_slowdown;
   uint32_t devices;
   int64_t max_bytes;
@@ -52,7 +53,8 @@ static inline double vkbench_real_of(int64_t bits) {
 
 /* A float's bits serve as a logarithm. */
 static inline int64_t vkbench_apart(int64_t size, int64_t tuned) {
-  const int64_t apart = vkbench_float_bits((double)vkbench_max(size, 1)) - vkbench_float_bits((double)vkbench_max(tuned, 1));
+  const int64_t apart = (vkbench_float_bits((double)vkbench_max(size, 1)) >> 8) -
+                        (vkbench_float_bits((double)vkbench_max(tuned, 1)) >> 8);
   return vkbench_max(vkbench_max(apart, -apart), size != tuned);
 }
 
@@ -99,7 +101,7 @@ static inline vkbench_status vkbench_choose(const vkbench_row* rows, size_t coun
     if ((row->for_f16 && !(flags & VKBENCH_ALLOW_F16)) || (row->overflows && (flags & VKBENCH_REFUSE_OVERFLOW))) continue;
     const int64_t distance = row->distance(shape);
     const int match = distance < 0 ? -1 : vkbench_match_of(row->audience, d);
-    if (match < 0) continue;
+    if (match < 0 || (row->this_driver_only && match != VKBENCH_MATCH_EXACT)) continue;
     const int64_t cost = ((int64_t)match << 48) + 2 * distance + !row->for_f16;
     for (const vkbench_recipe* recipe = row->recipes; cost < best && *recipe; ++recipe) {
       if (!(*recipe)(d, shape, row->max_bytes, flags, plan)) continue;

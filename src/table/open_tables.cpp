@@ -18,8 +18,8 @@ void check(vkbench_status status) {
     throw Error(status == VKBENCH_ERROR_MEMORY ? ExitCode::Environment : ExitCode::BadInput, vkbench_last_error());
 }
 
-std::vector<lookup::Section> all_sections(const std::vector<std::string>& paths) {
-  std::vector<lookup::Section> sections;
+std::vector<lookup::StoredSection> all_sections(const std::vector<std::string>& paths) {
+  std::vector<lookup::StoredSection> sections;
   try {
     for (const std::string& path : paths) {
       std::ranges::move(lookup::TableFile(path).sections([](auto&) { return true; }), std::back_inserter(sections));
@@ -54,7 +54,7 @@ std::optional<vkbench_plan> OpenTables::find(const std::string& case_text, uint3
 
 std::vector<DeviceInfo> table_devices(const std::vector<std::string>& paths) {
   std::vector<DeviceInfo> devices;
-  for (const lookup::Section& section : all_sections(paths)) {
+  for (const lookup::StoredSection& section : all_sections(paths)) {
     if (section.audience.kind != lookup::Audience::Kind::Device) continue;
     const DeviceInfo device = Json::parse(section.audience.description);
     if (std::ranges::count(devices, device.key(), &DeviceInfo::key) == 0) devices.push_back(device);
@@ -62,13 +62,17 @@ std::vector<DeviceInfo> table_devices(const std::vector<std::string>& paths) {
   return devices;
 }
 
-bool table_has_own_op(const std::vector<std::string>& paths, const std::string& op) {
-  if (std::ranges::any_of(all_ops(), [&](const Op* builtin) { return lower(builtin->name()) == lower(op); }))
-    return false;
-  return std::ranges::any_of(all_sections(paths), [&](const lookup::Section& section) {
-    return std::ranges::any_of(section.families,
-                               [&](const lookup::Family& family) { return lower(family.op.name) == lower(op); });
-  });
+std::string table_op_name(const std::vector<std::string>& paths, const std::string& op) {
+  std::vector<std::string> names;
+  for (const lookup::StoredSection& section : all_sections(paths)) {
+    for (const lookup::StoredFamily& family : section.families) names.push_back(family.op.name);
+  }
+  for (const Op* builtin : all_ops()) names.push_back(builtin->name());
+  std::ranges::sort(names);
+  names.erase(std::ranges::unique(names).begin(), names.end());
+  const auto found = std::ranges::find(names, lower(op), lower);
+  if (found == names.end()) throw input_error("{}", unknown_name("op", op, names));
+  return *found;
 }
 
 }  // namespace vkb

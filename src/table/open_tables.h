@@ -22,7 +22,7 @@ class OpenTables {
 
 // The devices that were measured, each under its latest driver.
 std::vector<DeviceInfo> table_devices(const std::vector<std::string>& paths);
-// Whether a table has entries for an op of that name, which is not built in.
-bool table_has_own_op(const std::vector<std::string>& paths, const std::string& op);
+// Of a built-in op, or of a user's that a table has entries for. Any other is an input error that suggests the nearest.
+std::string table_op_name(const std::vector<std::string>& paths, const std::string& op);
 
 }  // namespace vkb

@@ -14,6 +14,8 @@ namespace vkb {
 namespace {
 
 constexpr double kReach = 4;
+// From a scale of 1 down to that of attention with heads of 256.
+constexpr double kLeastScalarFactor = 1.0 / 16;
 // Blocks and tiles make a size legal only in steps of some power of two.
 constexpr int64_t kLargestAlignment = 256;
 constexpr size_t kMaxRecipes = 16;
@@ -35,8 +37,8 @@ class ProbeFinder {
   std::vector<Probe> find() && {
     const auto scaling = find_op(tuned_.op()).scaling(tuned_);
     if (scaling) {
-      free_keys_ = scaling->sizes;
-      free_keys_.insert(free_keys_.end(), scaling->scalars.begin(), scaling->scalars.end());
+      for (const std::string& key : scaling->sizes) free_keys_[key] = {};
+      for (const std::string& key : scaling->scalars) free_keys_[key] = {};
     }
     if (!add(tuned_) || !scaling) return std::move(probes_);
     const lookup::Slots slots = slots_of(tuned_);
@@ -46,8 +48,14 @@ class ProbeFinder {
     }
     const Case smallest = add_edges();
     add_largest();
-    add_ragged(tuned_, {});
-    add_ragged(smallest, scaling->scalars);
+    add(ragged(tuned_));
+    const Case small = ragged(smallest);
+    add(small);
+    for (const std::string& key : scaling->scalars) {
+      const double tuned = tuned_.real(key);
+      add(small.with(key, tuned == 0 ? 1 : tuned * kReach));
+      add(small.with(key, tuned * kLeastScalarFactor));
+    }
     add_other_compilations(smallest);
     return std::move(probes_);
   }
@@ -136,7 +144,7 @@ class ProbeFinder {
   }
 
   // Every size a smallest step off, which leaves part of each tile over.
-  void add_ragged(Case shape, const std::vector<std::string>& scalars) {
+  Case ragged(Case shape) const {
     const lookup::Slots slots = slots_of(shape);
     const std::vector<SlotName> names = slot_names(op_keys(shape.op()));
     const bool is_tuned = shape == tuned_;
@@ -150,11 +158,7 @@ class ProbeFinder {
         break;
       }
     }
-    for (const std::string& key : scalars) {
-      const Case changed = shape.with(key, shape.real(key) == 0 ? 0.3 : shape.real(key) * 0.7);
-      if (is_legal(changed)) shape = changed;
-    }
-    add(shape);
+    return shape;
   }
 
   void add_other_compilations(const Case& smallest) {
@@ -192,7 +196,7 @@ class ProbeFinder {
   const Case& tuned_;
   const DeviceInfo& device_;
   Compiler& compiler_;
-  std::vector<std::string> free_keys_;
+  FreeKeys free_keys_;
   std::vector<Axis> axes_;
   Recipes recipes_;
   std::vector<Probe> probes_;

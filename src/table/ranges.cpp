@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/error.h"
 #include "core/parallel.h"
 #include "ops/registry.h"
 #include "store/table_rows.h"
@@ -83,7 +84,16 @@ void verify_ranges(Workbench& bench, Database& database, const std::vector<Range
       const RangeRequest& request = *open[first + i];
       bench.progress().note(fmt::format("range {}/{}: {} at {} shapes around {}", first + i + 1, open.size(),
                                         request.variant.kernel->name, probes[i].size(), request.question.shape.text()));
-      verify_range(bench, database, request, probes[i]);
+      try {
+        verify_range(bench, database, request, probes[i]);
+      } catch (const Error& error) {
+        // A reference that cannot be had costs this range, and not the others.
+        if (error.code() == ExitCode::Environment) throw;
+        bench.progress().note(
+            fmt::format("{} gets no range: {}. For an op of your own, `vkbench run --kernel FILE --ranges` uses the "
+                        "manifest's reference",
+                        request.variant.label(), error.what()));
+      }
     }
   }
 }

@@ -21,8 +21,8 @@ Term list_of(std::vector<Term> items) {
 }  // namespace
 
 RecipeNames::RecipeNames(FormulaBuilder& builder, const Variants& variants, const Config& config,
-                         const std::vector<std::string>& free_keys)
-    : builder_(builder), variants_(variants), concrete_(variants.scope_for(config)) {
+                         const FreeKeys& free_keys)
+    : builder_(builder), variants_(variants), config_(config), concrete_(variants.scope_for(config)) {
   const Op& op = find_op(variants.shape().op());
   const auto scaling = free_keys.empty() ? std::nullopt : op.scaling(variants.shape());
   add_keys(free_keys);
@@ -41,19 +41,23 @@ RecipeNames::RecipeNames(FormulaBuilder& builder, const Variants& variants, cons
   for (const auto& [name, text] : scaling->variables) terms_[name] = of(Expression(text));
 }
 
-void RecipeNames::add_keys(const std::vector<std::string>& free_keys) {
+void RecipeNames::add_keys(const FreeKeys& free_keys) {
   const Case& shape = variants_.shape();
   size_t slot = 0;
   for (const lookup::Key& key : op_keys(shape.op()).keys) {
     const Value& value = shape.value(key.name);
-    if (std::ranges::count(free_keys, key.name) == 0) {
+    if (!free_keys.contains(key.name)) {
       terms_[key.name] = {value};
     } else if (const auto* list = std::get_if<IntList>(&value)) {
       std::vector<Term> items;
       for (const int64_t item : *list) items.push_back(builder_.slot(slot + items.size(), item));
       terms_[key.name] = list_of(std::move(items));
     } else {
-      terms_[key.name] = builder_.slot(slot, value);
+      const Term& term = terms_[key.name] = builder_.slot(slot, value);
+      if (key.kind == lookup::Key::Kind::Real) {
+        builder_.require(builder_.apply(Operator::RealLessOrEqual, {free_keys.at(key.name).low}, term));
+        builder_.require(builder_.apply(Operator::RealLessOrEqual, term, {free_keys.at(key.name).high}));
+      }
     }
     slot += key.fallback.size();
   }
@@ -103,6 +107,10 @@ Term RecipeNames::of(const std::string& name) {
       return builder_.property(name.substr(prefix.size()), *number);
     return {value, {}, {}, std::holds_alternative<IntList>(value) ? name.substr(prefix.size()) : ""};
   }
+  // Where its `when` was false, a parameter has its default, which may follow the shape.
+  const auto parameter = std::ranges::find(variants_.kernel().parameters, name, &Parameter::name);
+  if (parameter != variants_.kernel().parameters.end() && !config_.contains(name))
+    return terms_[name] = of(parameter->fallback);
   for (const auto* definitions : {&variants_.kernel().derived, &variants_.kernel().constants}) {
     const auto definition = std::ranges::find(*definitions, name, &Definition::name);
     if (definition != definitions->end()) return terms_[name] = of(definition->value);

@@ -39,8 +39,7 @@ bool shapes_workgroup(Program program, uint32_t id, const Reflection& shader) {
 // The planner's work again, on terms instead of values.
 class RecipeWriter {
  public:
-  RecipeWriter(const Variants& variants, const Config& config, const Plan& plan,
-               const std::vector<std::string>& free_keys)
+  RecipeWriter(const Variants& variants, const Config& config, const Plan& plan, const FreeKeys& free_keys)
       : variants_(variants),
         kernel_(variants.kernel()),
         config_(config),
@@ -158,7 +157,10 @@ class RecipeWriter {
       demands_[property] = std::max(demands_[property], least);
     for (const auto& [id, bits] : pass.program.constants) {
       Term constant = constant_with_id(id);
-      if (constant.varies() && shapes_workgroup(pass.program, id, shader)) constant = {builder_.pin(constant)};
+      // One that is no plain size, such as a flag, chooses among the shader's paths, and each of those must be
+      // verified.
+      if (constant.step && (!builder_.is_arithmetic(*constant.step) || shapes_workgroup(pass.program, id, shader)))
+        constant = {builder_.pin(constant)};
       formula.constant_ids.push_back(id);
       formula.constants.push_back(word(constant, shader.float_spec_ids.contains(id), INT32_MIN, UINT32_MAX));
     }
@@ -189,7 +191,8 @@ class RecipeWriter {
 };
 
 bool gives(const vkbench_pass& served, const Pass& pass) {
-  return std::ranges::equal(std::span(served.push, served.push_bytes / sizeof(uint32_t)), pass.push) &&
+  return std::ranges::equal(std::span(served.spirv, served.spirv_bytes / sizeof(uint32_t)), pass.program.spirv) &&
+         std::ranges::equal(std::span(served.push, served.push_bytes / sizeof(uint32_t)), pass.push) &&
          std::ranges::equal(served.groups, pass.groups) &&
          std::ranges::equal(std::span(served.constant_values, served.constant_count), pass.program.constants, {}, {},
                             [](auto& entry) { return entry.second; });
@@ -211,8 +214,7 @@ uint32_t Recipes::module_of(const std::vector<uint32_t>& spirv) {
   return entry->second;
 }
 
-uint32_t Recipes::add(const Variants& variants, const Config& config, const Plan& plan,
-                      const std::vector<std::string>& free_keys) {
+uint32_t Recipes::add(const Variants& variants, const Config& config, const Plan& plan, const FreeKeys& free_keys) {
   const auto too_large = [](const Pass& pass) {
     return pass.push.size() > VKBENCH_MAX_PUSH_WORDS || pass.program.constants.size() > VKBENCH_MAX_CONSTANTS;
   };
@@ -222,21 +224,22 @@ uint32_t Recipes::add(const Variants& variants, const Config& config, const Plan
   lookup::Recipe recipe =
       RecipeWriter(variants, config, plan, free_keys).write([&](auto& spirv) { return module_of(spirv); });
 
-  // What was verified is the planner's plan, so the library must give that very one.
-  const lookup::ReadyRecipe ready(recipe, lookup_device(variants.device()),
-                                  [&](uint32_t index) -> auto& { return modules_.at(index); });
-  vkbench_plan served{};
-  if (!ready.plan(slots_of(variants.shape()), tensor_bytes(variants.shape()), served) ||
-      !std::ranges::equal(std::span(served.passes, served.pass_count), plan.passes, gives) ||
-      !std::ranges::equal(std::span(served.scratch, served.scratch_count), plan.scratch, {}, &vkbench_scratch::bytes,
-                          [](auto& entry) { return entry.second; })) {
-    throw std::logic_error(
-        fmt::format("the recipe of {} disagrees with its plan at {}", recipe.kernel, variants.shape().text()));
-  }
-
   const auto [entry, is_new] = recipe_indices_.try_emplace(lookup::pack(recipe), recipes_.size());
   if (is_new) recipes_.push_back(std::move(recipe));
   return entry->second;
+}
+
+bool Recipes::serve(const std::vector<uint32_t>& indices, const Variants& variants, const Plan& plan) const {
+  const auto find_module = [&](uint32_t index) -> auto& { return modules_.at(index); };
+  for (const uint32_t index : indices) {
+    const lookup::ReadyRecipe ready(recipes_.at(index), lookup_device(variants.device()), find_module);
+    vkbench_plan served{};
+    if (!ready.plan(slots_of(variants.shape()), tensor_bytes(variants.shape()), served)) continue;
+    return std::ranges::equal(std::span(served.passes, served.pass_count), plan.passes, gives) &&
+           std::ranges::equal(std::span(served.scratch, served.scratch_count), plan.scratch, {},
+                              &vkbench_scratch::bytes, [](auto& entry) { return entry.second; });
+  }
+  return false;
 }
 
 void Recipes::move_to(lookup::Contents& contents) && {

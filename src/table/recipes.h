@@ -2,16 +2,17 @@
 
 #include "kernel/planner.h"
 #include "lookup/contents.h"
+#include "table/recipe_names.h"
 
 namespace vkb {
 
 // Makes the recipes of a table, and keeps each distinct recipe and module once.
 class Recipes {
  public:
-  // The index of the recipe that gives `plan` at this shape. It holds at other shapes as far as `free_keys` vary, which
-  // must be among the sizes and scalars of the op's Scaling. An input error if a table cannot hold the plan.
-  uint32_t add(const Variants& variants, const Config& config, const Plan& plan,
-               const std::vector<std::string>& free_keys);
+  // The index of the recipe that gives `plan` at this shape. An input error if a table cannot hold the plan.
+  uint32_t add(const Variants& variants, const Config& config, const Plan& plan, const FreeKeys& free_keys);
+  // Whether the first of these recipes that admits the shape gives `plan`, as a lookup must.
+  bool serve(const std::vector<uint32_t>& indices, const Variants& variants, const Plan& plan) const;
   size_t size() const { return recipes_.size(); }
   void move_to(lookup::Contents& contents) &&;
 

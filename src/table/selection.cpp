@@ -128,7 +128,8 @@ std::vector<Selection> select_for_table(Database& database, const TableRequest& 
     std::set<std::string> seen;
     for (const Selection& own : selections) {
       const DeviceInfo& device = own.devices.front();
-      if (seen.insert(device.key()).second) groups[audience_title(audience_of(device, kind))].push_back(&own);
+      if (!own.picks.empty() && seen.insert(device.key()).second)
+        groups[audience_title(audience_of(device, kind))].push_back(&own);
     }
     for (const auto& [title, group] : groups) {
       Selection shared = defaults_of(database, group, kind, failed[group.front()->audience.vendor_id], request.cache);

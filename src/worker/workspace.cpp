@@ -14,7 +14,7 @@ namespace {
 constexpr uint64_t kMaxCopies = 256;
 // Copies that are meant to be warm must all fit the cache of a small GPU.
 constexpr uint64_t kWarmCopyBytes = 4 << 20;
-constexpr uint64_t kMaxWarmCopies = 64;
+constexpr uint64_t kMaxWarmCopies = 128;
 
 std::map<std::string, Layout> named_layouts(const Signature& signature) {
   std::map<std::string, Layout> layouts{{"dst", signature.dst}};

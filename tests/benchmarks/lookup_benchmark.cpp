@@ -36,7 +36,7 @@ std::string make_table(const DeviceInfo& device, const std::vector<Case>& cases)
   constexpr uint32_t copies = 200;
   Compiler compiler;
   Recipes recipes;
-  const std::vector<std::string> sizes = find_op("MUL_MAT").scaling(cases[0])->sizes;
+  const FreeKeys sizes{{"m", {}}, {"n", {}}, {"k", {}}, {"bs", {}}, {"nr", {}}};
   for (const auto& [name, text] :
        {std::pair("mm_baseline", "MUL_MAT(m=4096,n=4,k=4096)"), std::pair("mm_tiled", "MUL_MAT(m=4096,n=64,k=4096)")}) {
     const Variants variants(*std::ranges::find(builtin_kernels(), name, &Kernel::name), parse_case(text), device);
@@ -53,7 +53,7 @@ std::string make_table(const DeviceInfo& device, const std::vector<Case>& cases)
   lookup::Family family{op_keys("MUL_MAT"), {}, {}, {}, {}};
   const std::vector<SlotName> names = slot_names(family.op);
   for (size_t slot = 0; slot < names.size(); ++slot) {
-    const bool is_size = std::ranges::count(sizes, names[slot].key) > 0;
+    const bool is_size = sizes.contains(names[slot].key);
     (is_size ? family.axes : family.fixed_slots).push_back(static_cast<uint8_t>(slot));
     if (!is_size) family.fixed_values.push_back(slots_of(cases[0])[slot]);
   }
