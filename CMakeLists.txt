@@ -1,9 +1,11 @@
 cmake_minimum_required(VERSION 3.25)
-project(vkbench VERSION 0.1.0 LANGUAGES CXX)
+project(vkbench VERSION 0.1.0 DESCRIPTION "Benchmarks and tunes Vulkan compute kernels" LANGUAGES CXX)
 
 option(VKBENCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VKBENCH_UNITY "Compile each folder of src/ as one file, which is several times faster" ON)
 option(VKBENCH_WERROR "Treat warnings as errors" OFF)
+option(VKBENCH_FUZZ "Instrument everything for tests/fuzz; needs Clang" OFF)
+option(VKBENCH_INSTALL_LIBRARIES "Also install the libraries in use that are not the system's" ${LINUX})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE)
   set(CMAKE_BUILD_TYPE Release CACHE STRING "" FORCE)
@@ -17,6 +19,7 @@ set(CMAKE_UNITY_BUILD ${VKBENCH_UNITY})
 set(CMAKE_UNITY_BUILD_BATCH_SIZE 0)
 set(CMAKE_RUNTIME_OUTPUT_DIRECTORY "${PROJECT_BINARY_DIR}/bin")
 
+include(GNUInstallDirs)
 include(cmake/dependencies.cmake)
 
 # Only the references and the search are worth the compile time of full optimisation.
@@ -27,6 +30,11 @@ if(NOT MSVC)
   add_compile_options(-ffp-contract=off)
   add_compile_options(-Wall -Wextra -Wshadow -Wconversion -Wno-sign-conversion $<$<BOOL:${VKBENCH_WERROR}>:-Werror>)
 endif()
+if(VKBENCH_FUZZ)
+  add_compile_options(-g1 -fsanitize=fuzzer-no-link,address,undefined -fno-sanitize-recover=all -D_GLIBCXX_ASSERTIONS)
+  add_link_options(-fsanitize=address,undefined)
+  set(full_optimisation "")
+endif()
 
 # Each folder of src/ is one library. The arguments are all that it may depend on.
 function(vkbench_layer name)
@@ -35,9 +43,11 @@ function(vkbench_layer name)
   add_library(vkb_${name} STATIC ${sources})
   target_include_directories(vkb_${name} PUBLIC src)
   target_link_libraries(vkb_${name} ${ARGN})
+  set(layers ${layers} vkb_${name} PARENT_SCOPE)
 endfunction()
 
 add_subdirectory(src/lookup)
+set(layers vkb_lookup)
 vkbench_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE imported::uv imported::xxhash)
 vkbench_layer(ops PUBLIC vkb_core)
 vkbench_layer(kernel PUBLIC vkb_ops PRIVATE imported::shaderc tomlplusplus::tomlplusplus)
@@ -73,14 +83,29 @@ add_custom_command(OUTPUT page_files.cpp DEPENDS ${page} cmake/embed.cmake VERBA
     -DHEADER=dashboard/page.h -DFUNCTION=page_files -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 target_sources(vkb_dashboard PRIVATE ${PROJECT_BINARY_DIR}/page_files.cpp)
 
-add_executable(vkbench src/cli/main.cpp)
+# Asked again whenever the program changes, and after each commit.
+find_package(Git QUIET)
+file(GLOB git_log .git/logs/HEAD)
+add_custom_command(OUTPUT commit.cpp DEPENDS ${layers} ${git_log} cmake/commit.cmake VERBATIM
+  COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DGIT=${GIT_EXECUTABLE} -DOUTPUT=commit.cpp
+    -P ${PROJECT_SOURCE_DIR}/cmake/commit.cmake)
+
+# The program finds its libraries and its table by their paths from its own folder, so that it can be moved.
+set(private_libraries ${CMAKE_INSTALL_LIBDIR}/vkbench)
+file(RELATIVE_PATH bin_to_libraries ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_LIBDIR}/vkbench)
+file(RELATIVE_PATH bin_to_data ${CMAKE_INSTALL_FULL_BINDIR} ${CMAKE_INSTALL_FULL_DATADIR}/vkbench)
+set_property(SOURCE src/table/shipped.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_BIN_TO_DATA="${bin_to_data}")
+configure_file(results/tuning.table share/vkbench/tuning.table COPYONLY)
+
+add_executable(vkbench src/cli/main.cpp ${PROJECT_BINARY_DIR}/commit.cpp)
+add_executable(vkbench::vkbench ALIAS vkbench)
 target_link_libraries(vkbench PRIVATE vkb_cli)
-set_target_properties(vkbench PROPERTIES INSTALL_RPATH "$ORIGIN/../lib")
+set_target_properties(vkbench PROPERTIES INSTALL_RPATH "$ORIGIN/${bin_to_libraries}" UNITY_BUILD OFF)
 if(CMAKE_SYSTEM_NAME STREQUAL Linux)
   # RPATH, not RUNPATH: it must also find the libraries of the libraries in a bundle.
   target_link_options(vkbench PRIVATE LINKER:--disable-new-dtags)
 endif()
-install(TARGETS vkbench COMPONENT program)
+include(cmake/install.cmake)
 
 if(VKBENCH_TESTS)
   enable_testing()

@@ -35,5 +35,13 @@ foreach(name lookup_benchmark defaults_holdout)
   add_executable(${name} benchmarks/${name}.cpp)
   target_link_libraries(${name} PRIVATE vkb_table benchmark::benchmark)
 endforeach()
+# Only a build for fuzzing links it; any other compiles it for the warnings and the linter.
+add_library(fuzz_entry OBJECT fuzz/fuzzer.cpp)
+target_link_libraries(fuzz_entry PUBLIC vkb_table vkb_workload nlohmann_json::nlohmann_json)
+target_compile_definitions(fuzz_entry PRIVATE VKBENCH_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
+if(VKBENCH_FUZZ)
+  add_executable(fuzzer support/parsers.cpp)
+  target_link_libraries(fuzzer PRIVATE fuzz_entry -fsanitize=fuzzer)
+endif()
 # Here for the warnings and the linter; a test builds it as a user would.
 add_subdirectory(../examples/engine engine)

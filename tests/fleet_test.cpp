@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "core/os.h"
+#include "core/random.h"
 #include "store/merge.h"
 #include "support/faulty_sum.h"
 #include "support/stored_winners.h"
@@ -65,6 +66,29 @@ TEST_F(Fleet, MergingInAnyOrderAndAnyNumberOfTimesGivesTheSameDatabase) {
   start_database("stepwise");
   EXPECT_EQ(answer({exported()}, gpu(1), "SUM_ROWS(ne=[512,8,1,1])"), "ID=3 neighbour");
   EXPECT_EQ(answer({exported()}, gpu(2)), "ID=2 exact");
+}
+
+TEST_F(Fleet, AnyTreeOfMergesGivesTheSameDatabase) {
+  Random random(6);
+  std::vector<std::string> machines;
+  for (int machine = 0; machine < 6; ++machine) {
+    const auto any = [&] { return static_cast<int64_t>(1 + random.below(3)); };
+    const int64_t device = any();
+    tune_elsewhere(machines.emplace_back(fmt::format("machine-{}", machine)), device, any());
+    if (any() == 1) fail(variant(any()), kTuned);
+  }
+  merge("all", machines);
+  for (int tree = 0; tree < 8; ++tree) {
+    std::vector<std::string> unmerged = machines;
+    while (unmerged.size() > 1) {
+      random.shuffle(unmerged);
+      const std::string output = fmt::format("tree-{}-{}", tree, unmerged.size());
+      merge(output, {unmerged.back(), machines[random.below(machines.size())], unmerged.front()});
+      unmerged.pop_back();
+      unmerged.front() = output;
+    }
+    EXPECT_EQ(dump(unmerged.front()), dump("all"));
+  }
 }
 
 TEST_F(Fleet, OfTwoCopiesOfARunTheLongerCounts) {

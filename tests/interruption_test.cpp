@@ -1,4 +1,5 @@
 #include <csignal>
+#include <list>
 #include <thread>
 
 #include "core/random.h"
@@ -57,12 +58,18 @@ TEST_F(Interruption, AFullDiskKeepsFinishedResultsAndTheSameCommandContinues) {
   EXPECT_THAT(screened(), SizeIs(2 * twins));
 }
 
-TEST_F(Interruption, TwoRunsAtOnceShareOneNewDatabase) {
-  Child first(run_of_twins(10));
-  Child second(run_of_twins(10) + Arguments{"--case", "SUM_ROWS(ne=[128,2,1,1])"});
-  for (const Finished& run : {first.wait(), second.wait()}) EXPECT_EQ(run.exit_code, 0) << run;
+TEST_F(Interruption, EightRunsAtOnceOnOneNewDatabaseLoseNothing) {
+  std::list<Child> runs;
+  for (int i = 1; i <= 8; ++i)
+    runs.emplace_back(run_of_twins(10) + Arguments{"--case", fmt::format("SUM_ROWS(ne=[{},3,1,1])", 64 * i)});
+  for (Child& run : runs) {
+    const Finished finished = run.wait();
+    EXPECT_EQ(finished.exit_code, 0) << finished;
+  }
   expect_sound_database();
-  EXPECT_EQ(count_rows("winners"), 2);
+  // All of them also race for one case that they share.
+  EXPECT_EQ(count_rows("winners"), 9);
+  EXPECT_EQ(count_rows("measurements WHERE stage = 'screen' AND case_text LIKE '%,3,1,1]%'"), 8 * 20);
 }
 
 TEST_F(Interruption, ARunKilledAtAnyMomentResumesToTheSameVariants) {

@@ -61,6 +61,22 @@ TEST_F(Lookup, ServesOnlyWithinTheVerifiedRangeAndTheKernelsConstraints) {
   EXPECT_EQ(answer({table}, gpu(1), rows(65536)), "ID=2 exact");
 }
 
+TEST_F(Lookup, ARangeReachesAsFarAsAConstraintAllows) {
+  const KernelPtr kernel = inline_kernel("constraints = ['ne[1] > 8']" + inline_pass());
+  crown({kernel, {}, Precision::F32, {.samples_us = {1}}}, rows(1024, 16));
+  const OpenTables tables({exported()}, gpu(1));
+  EXPECT_TRUE(tables.find(rows(1024, 9), 0));
+  EXPECT_FALSE(tables.find(rows(1024, 8), 0));
+}
+
+TEST_F(Lookup, TheNearestShapeIsNearestByRatio) {
+  crown(variant(1), rows(1024));
+  crown(variant(2), rows(2048));
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(1), rows(1408)), "ID=1 neighbour");
+  EXPECT_EQ(answer({table}, gpu(1), rows(1472)), "ID=2 neighbour");
+}
+
 TEST_F(Lookup, NeverLoosensThePrecisionClass) {
   Measured half = variant(100, 0.5);
   half.outcome.overflows = true;

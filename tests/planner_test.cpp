@@ -85,8 +85,9 @@ TEST(Planner, AnExtensionThatTheCompilerLacksIsASkip) {
 }
 
 TEST(Planner, RefusesASpecialisationIdThatNoShaderHas) {
-  EXPECT_THAT(failure(plan("params.WG = { values = [32], spec_id = 5 }" + inline_pass(), kSizedByConstant)),
-              StartsWith("compile_error: WG has spec_id 5"));
+  EXPECT_THAT(
+      failure(plan("params.WG = { values = [32], spec_id = 5 }" + inline_pass(), kSizedByConstant, {{"WG", 32}})),
+      StartsWith("compile_error: WG has spec_id 5"));
 }
 
 TEST(Planner, RefusesAShaderThatExpectsMoreThanTheManifestGives) {

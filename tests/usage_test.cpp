@@ -1,10 +1,16 @@
+#include "core/text.h"
 #include "support/faulty_sum.h"
 #include "support/sandbox.h"
 
 namespace vkb::test {
 namespace {
 
-using Usage = Sandbox;
+class Usage : public Sandbox {
+ protected:
+  static std::vector<std::string> offered(const Arguments& words) {
+    return split_lines(vkbench(Arguments{"complete"} + words).out);
+  }
+};
 
 TEST_F(Usage, AMistakeIsNamedBeforeAnyDriverOrDatabaseIsTouched) {
   set_variable("VK_DRIVER_FILES", path("no-driver.json"));
@@ -67,11 +73,37 @@ TEST_F(Usage, ASelectionInWhichNothingCanRunIsNoSuccess) {
 }
 
 TEST_F(Usage, EveryCommandHasHelpWithAnExample) {
-  for (const std::string command : {"devices", "ops", "run", "verify", "eval", "lookup", "peer"}) {
+  const std::vector<std::string> commands = offered({""});
+  EXPECT_THAT(commands, SizeIs(14));
+  for (const std::string& command : commands) {
     const Finished help = vkbench({command, "--help"});
     EXPECT_EQ(help.exit_code, 0);
-    EXPECT_THAT(help.out, AllOf(HasSubstr("--json"), HasSubstr("vkbench " + command + " --")));
+    EXPECT_THAT(help.out, AllOf(HasSubstr("--json"), testing::ContainsRegex("Example:\\s+vkbench " + command + " ")));
   }
+}
+
+TEST_F(Usage, TheVersionNamesTheCommitTheCompilerAndTheFormats) {
+  EXPECT_THAT(vkbench({"--version"}).out,
+              testing::MatchesRegex("vkbench [0-9.]+ \\(commit ([0-9a-f]+(-dirty)?|unknown), shaderc [0-9a-f.]+, "
+                                    "database schema [0-9]+, table format [0-9]+, manifest schema [0-9]+\\)\n"));
+}
+
+TEST_F(Usage, CompletesCommandsOptionsAndTheirValues) {
+  EXPECT_THAT(offered({"re"}), ElementsAre("replay", "report"));
+  EXPECT_THAT(offered({"run", "--force", "--time"}), ElementsAre("--time-limit", "--timeout"));
+  EXPECT_THAT(offered({"run", "--cache", ""}), ElementsAre("warm", "cold"));
+  EXPECT_THAT(offered({"run", "--op", "SUM_ROWS,SOFT"}), ElementsAre("SUM_ROWS,SOFT_MAX"));
+  EXPECT_THAT(offered({"verify", "--kernel", "sum_t"}), ElementsAre("sum_teams"));
+  EXPECT_THAT(offered({"export", "--format", "g"}), UnorderedElementsAre("gbench", "github", "ggml-sql"));
+  for (const Arguments& words : {Arguments{"run", "--db", ""}, {"merge", ""}, {"nonsense", "--"}, {}})
+    EXPECT_THAT(offered(words), IsEmpty());
+}
+
+TEST_F(Usage, BashAsksTheProgramForCompletions) {
+  const std::string script = R"sh(source "$0"; COMP_WORDS=(vkbench run --suite q --json) COMP_CWORD=3
+_vkbench "$1"; echo "${COMPREPLY[@]}")sh";
+  const Arguments bash{"bash", "-c", script, test_file("../scripts/completion/vkbench.bash"), vkbench_executable()};
+  EXPECT_EQ(Child("/usr/bin/env", bash).wait().out, "quick\n");
 }
 
 }  // namespace

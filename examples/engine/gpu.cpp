@@ -6,6 +6,7 @@
 #include <stdexcept>
 #include <string>
 #include <tuple>
+#include <utility>
 
 namespace {
 
@@ -69,7 +70,7 @@ Gpu::Gpu() {
   staging_ = create_buffer(kStagingBytes, &staged_);
 }
 
-// Enables all that the device offers, so that the table may answer with its fastest plans.
+// Enables all that a plan may need, so that the table may answer with its fastest plans.
 void Gpu::create_device() {
   auto vulkan13 = typed<VkPhysicalDeviceVulkan13Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_3_FEATURES);
   auto vulkan12 =
@@ -92,8 +93,13 @@ void Gpu::create_device() {
   }
 #endif
   vkGetPhysicalDeviceFeatures2(physical_, &features);
-  // The plans were timed without it.
+  // Only what the plans were timed with: a feature such as robust access changes the code that a driver makes.
   features.features.robustBufferAccess = VK_FALSE;
+  const auto offered13 = std::exchange(vulkan13, typed<decltype(vulkan13)>(vulkan13.sType, vulkan13.pNext));
+  vulkan13.subgroupSizeControl = offered13.subgroupSizeControl;
+  vulkan13.computeFullSubgroups = offered13.computeFullSubgroups;
+  vulkan13.shaderIntegerDotProduct = offered13.shaderIntegerDotProduct;
+  vulkan13.maintenance4 = offered13.maintenance4;
 #ifdef VK_KHR_cooperative_matrix
   matrices.cooperativeMatrixRobustBufferAccess = VK_FALSE;
 #endif

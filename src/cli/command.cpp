@@ -3,9 +3,12 @@
 #include <CLI/CLI.hpp>
 #include <map>
 
+#include "cli/completion.h"
+#include "cli/console.h"
 #include "core/text.h"
 #include "core/version.h"
 #include "kernel/compiler.h"
+#include "kernel/kernel.h"
 #include "lookup/contents.h"
 #include "store/schema.h"
 
@@ -24,6 +27,19 @@ std::vector<std::string> given_arguments;
   for (const CLI::App* command : app.get_subcommands({})) valid.push_back(command->get_name());
   if (valid.empty()) throw input_error("unexpected argument '{}'; see vkbench {} --help", extra, app.get_name());
   throw input_error("{}", unknown_name("command", extra, valid));
+}
+
+// `vkbench complete WORDS...`, which the scripts for the shells call.
+ExitCode complete(const CLI::App& app) {
+  Grammar grammar;
+  for (const CLI::App* command : app.get_subcommands({})) {
+    for (const CLI::Option* option : command->get_options()) {
+      if (!option->nonpositional()) continue;
+      grammar[command->get_name()][option->get_name()] = option->get_expected_max() > 0 ? option->get_type_name() : "";
+    }
+  }
+  for (const std::string& word : completions(grammar, std::span(given_arguments).subspan(1))) print_result(word + "\n");
+  return ExitCode::Done;
 }
 
 }  // namespace
@@ -59,11 +75,13 @@ void Flags::number(const std::string& name, std::optional<size_t>& target, int64
 
 const std::vector<std::string>& command_arguments() { return given_arguments; }
 
-ExitCode run_command_line(int argc, char** argv) {
+ExitCode run_command_line(int argc, char** argv, std::string_view commit) {
   given_arguments.assign(argv + std::min(argc, 1), argv + argc);
   CLI::App app("Verifies, times and tunes Vulkan compute kernels.", "vkbench");
-  app.set_version_flag("--version", fmt::format("vkbench {} ({}, database schema {}, table format {})", version(),
-                                                Compiler::version(), schema_steps().size(), lookup::kFormatVersion));
+  app.set_version_flag(
+      "--version",
+      fmt::format("vkbench {} (commit {}, {}, database schema {}, table format {}, manifest schema {})", version(),
+                  commit, Compiler::version(), schema_steps().size(), lookup::kFormatVersion, kManifestSchema));
   app.allow_extras()->require_subcommand(0, 1);
   std::map<const CLI::App*, std::function<ExitCode()>> actions;
   for (const Command& command : {devices_command(), ops_command(), init_command(), run_command(), verify_command(),
@@ -73,6 +91,7 @@ ExitCode run_command_line(int argc, char** argv) {
     Flags flags(*parser);
     actions[parser] = command.declare(flags);
   }
+  if (argc > 1 && given_arguments[0] == "complete") return complete(app);
   const auto refuse_extras = [&] {
     if (!app.remaining().empty()) refuse_extra(app, app.remaining().front());
     for (const CLI::App* chosen : app.get_subcommands()) {

@@ -71,6 +71,6 @@ Command report_command();
 const std::vector<std::string>& command_arguments();
 
 // Parses the arguments and runs the command that they name.
-ExitCode run_command_line(int argc, char** argv);
+ExitCode run_command_line(int argc, char** argv, std::string_view commit);
 
 }  // namespace vkb

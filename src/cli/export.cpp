@@ -19,7 +19,7 @@ std::vector<std::string> format_names();
 
 struct ExportFlags {
   void declare(Flags& flags) {
-    flags.text("--format", "NAME", format, join(format_names(), ", "), true);
+    flags.text("--format", join(format_names(), "|"), format, "What to write", true);
     flags.text("--output", "PATH", output, "The file to write (default: -, standard output)");
     flags.text("--label", "NAME", label, "A label, run or commit (default: the latest time of each series)");
     flags.toggle("--history", whole_history, "Every point of every series; for csv and ggml-sql");

@@ -35,7 +35,7 @@ ExitCode init(const InitFlags& options) {
     files[target] = content;
   }
   fs::create_directories(options.folder, error);
-  if (error) throw input_error("cannot make the folder {}: {}", options.folder, error.message());
+  if (error) throw environment_error("cannot make the folder {}: {}", options.folder, error.message());
 
   Json summary{{"schema", kJsonSchema}, {"manifest", manifest}, {"files", Json::array()}};
   std::string text;

@@ -8,6 +8,7 @@
 #include "report/table.h"
 #include "table/assembly.h"
 #include "table/open_tables.h"
+#include "table/shipped.h"
 #include "table/table_formats.h"
 
 namespace vkb {
@@ -110,7 +111,7 @@ std::optional<Json> ask(const std::vector<std::string>& tables, const DeviceInfo
   const auto plan = open.find(case_text, flags);
   if (!plan) return std::nullopt;
   Json json = plan_json(*plan);
-  json.update({{"case", case_text}, {"device", device_json(device)}});
+  json.update({{"case", case_text}, {"device", device_json(device)}, {"source", tables.at(plan->table)}});
   return json;
 }
 
@@ -127,38 +128,58 @@ Json from_tables(const LookupFlags& options) {
       name_of(options.common.precision().value_or(Precision::F32)), case_text, device.name);
 }
 
-// By way of a table, so that a database answers as its export will.
+// The winner of this very case or, if it has none, all of the op on the vendor's devices.
+std::string table_of(Database& database, const DeviceInfo& device, const Question& question, bool has_winner) {
+  TableRequest request{.cache = question.cache, .trust_other_compilers = true};
+  request.wants_device = [&](const DeviceInfo& other) {
+    return has_winner ? other.key() == device.key() : other.property("vendor_id") == device.property("vendor_id");
+  };
+  request.wants_case = [&](const std::string& text) {
+    return has_winner ? text == question.shape.text() : text.starts_with(question.shape.op() + "(");
+  };
+  if (has_winner) request.note = print_note;
+  return table_export(assemble_table(database, request));
+}
+
+// By way of a table, so that a database answers as its export will. Unless the database was named, the shipped table
+// stands behind it.
 Json from_database(const LookupFlags& options) {
   const Question question = options.common.question(options.common.stored_case(options.case_text));
   const Precision precision = options.common.precision().value_or(Precision::F32);
+  const bool is_named = !options.common.database.empty();
   const auto database = options.common.existing_database();
-  if (!database) {
-    throw Error(options.common.database.empty() ? ExitCode::CheckFailed : ExitCode::BadInput,
-                fmt::format("there is no database at {}; `vkbench run` makes one",
-                            database_path(options.common.database).string()));
-  }
-  const DeviceInfo device = wanted_device(options.common.device, [&] { return database->devices(); });
-  database->select(device);
-  const auto choice = database->best(question, precision);
-  const auto stale = choice ? staleness(*choice, device, database->current_kernels()) : std::nullopt;
+  const std::string no_database = fmt::format("there is no database at {}; `vkbench run` makes one",
+                                              database_path(options.common.database).string());
+  if (!database && is_named) throw input_error("{}", no_database);
+  std::vector<std::string> tables;
+  if (!is_named && question.cache == CacheMode::Warm) tables = shipped_tables();
+  const DeviceInfo device = wanted_device(options.common.device, [&] {
+    auto devices = database ? database->devices() : std::vector<DeviceInfo>();
+    const std::string& wish = options.common.device;
+    return wish.empty() || recorded_device(devices, wish) ? devices : table_devices(tables);
+  });
 
-  TableRequest request{.cache = question.cache, .trust_other_compilers = true};
-  request.wants_device = [&](const DeviceInfo& other) {
-    return choice ? other.key() == device.key() : other.property("vendor_id") == device.property("vendor_id");
-  };
-  request.wants_case = [&](const std::string& text) {
-    return choice ? text == question.shape.text() : text.starts_with(question.shape.op() + "(");
-  };
-  if (choice) request.note = print_note;
+  std::optional<Choice> choice;
   const TemporaryFolder folder;
-  write_file(folder / "table", table_export(assemble_table(*database, request)));
-  auto json = ask({(folder / "table").string()}, device, question.shape.text(), options.flags());
-  if (!json) {
-    throw check_error("no {} winner with a {} cache is stored for {} on {}", name_of(precision),
-                      name_of(question.cache), question.shape.text(), device.name);
+  if (database) {
+    database->select(device);
+    choice = database->best(question, precision);
+    write_file(folder / "table", table_of(*database, device, question, choice.has_value()));
+    if (choice) tables.clear();
+    tables.insert(tables.begin(), (folder / "table").string());
   }
+  auto json = tables.empty() ? std::nullopt : ask(tables, device, question.shape.text(), options.flags());
+  if (!json) {
+    throw check_error("no {} winner with a {} cache is stored for {} on {}{}", name_of(precision),
+                      name_of(question.cache), question.shape.text(), device.name, database ? "" : "; " + no_database);
+  }
+  if (database && json->at("source") == tables.front())
+    (*json)["source"] = database_path(options.common.database).string();
+  else
+    print_note("This plan is from the table that comes with vkbench. `vkbench run` tunes on your own GPU.");
   if (choice && json->at("source_hash") == choice->winner.kernel->source_hash &&
       json->at("config") == choice->winner.config) {
+    const auto stale = staleness(*choice, device, database->current_kernels());
     json->update(variant_json(choice->winner));
     (*json)["match"] = stale ? stale->match : "exact";
     if (stale) print_note(fmt::format("This winner is stale: {}. `vkbench run` renews it.", stale->reason));

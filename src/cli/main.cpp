@@ -2,6 +2,7 @@
 #include <string_view>
 
 #include "cli/command.h"
+#include "cli/commit.h"
 #include "cli/console.h"
 #include "core/os.h"
 #include "worker/server.h"
@@ -12,7 +13,7 @@ int main(int argc, char** argv) {
   try {
     survive_failed_writes();
     if (argc == 2 && std::string_view(argv[1]) == kWorkerArgument) serve_as_worker();
-    code = run_command_line(argc, argv);
+    code = run_command_line(argc, argv, built_commit());
   } catch (const Error& error) {
     print_error(error.what());
     code = error.code();

@@ -217,6 +217,8 @@ Overrides KernelOptions::overrides(const std::vector<KernelPtr>& chosen, const s
       if (!value || *value < INT32_MIN || *value > UINT32_MAX)
         throw input_error("--set {}: '{}' is not a 32-bit integer", sides[0], text);
       add_once(result[sides[0]], *value);
+      if (result[sides[0]].size() > kMaxParameterValues)
+        throw input_error("--set {}: a parameter has at most {} values", sides[0], kMaxParameterValues);
     }
   }
   return result;

@@ -11,6 +11,7 @@ namespace vkb {
 namespace {
 
 // Shaders index with 32 bits.
+constexpr size_t kMaxCaseLength = 4000;
 constexpr int64_t kMaxInteger = (int64_t{1} << 31) - 1;
 
 int64_t read_integer(const CaseKey& key, const std::string& text) {
@@ -57,6 +58,9 @@ void require_implemented(const std::string& op, const CaseKey& key, const Value&
 
 CaseText split_case(std::string_view text) {
   text = trim(text);
+  if (text.size() > kMaxCaseLength)
+    throw input_error("a case has at most {} characters, and '{}...' has {}", kMaxCaseLength, text.substr(0, 60),
+                      text.size());
   const size_t open = text.find('(');
   CaseText result{std::string(trim(text.substr(0, open))), {}};
   if (open == std::string_view::npos) return result;

@@ -24,18 +24,23 @@ std::error_code write_directly(const fs::path& path, std::string_view content) {
 }  // namespace
 
 std::string read_file(const fs::path& path, uint64_t max_bytes) {
-  std::error_code ignored;
-  if (fs::is_directory(path, ignored)) throw input_error("cannot read {}: it is a folder", path.string());
+  std::error_code error;
+  if (fs::is_directory(path, error)) throw input_error("cannot read {}: it is a folder", path.string());
   std::ifstream file(path, std::ios::binary);
   if (!file) throw input_error("cannot read {}: {}", path.string(), last_error().message());
+  const auto require_within_limit = [&](uint64_t bytes) {
+    if (bytes <= max_bytes) return;
+    throw input_error("{} is larger than the limit of {}", path.string(), format_bytes(static_cast<double>(max_bytes)));
+  };
   std::string content;
+  if (const uint64_t bytes = fs::file_size(path, error); !error) {
+    require_within_limit(bytes);
+    content.reserve(bytes);
+  }
   std::array<char, 1 << 16> block{};
   while (file.read(block.data(), block.size()), file.gcount() > 0) {
     content.append(block.data(), static_cast<size_t>(file.gcount()));
-    if (content.size() > max_bytes) {
-      throw input_error("{} is larger than the limit of {}", path.string(),
-                        format_bytes(static_cast<double>(max_bytes)));
-    }
+    require_within_limit(content.size());
   }
   if (file.bad()) throw input_error("cannot read {}: {}", path.string(), last_error().message());
   return content;
@@ -65,8 +70,13 @@ std::string unique_token() {
   return fmt::format("{:08x}{:08x}{:08x}{:08x}", entropy(), entropy(), entropy(), entropy());
 }
 
-TemporaryFolder::TemporaryFolder() : path_(fs::temp_directory_path() / ("vkbench-" + unique_token())) {
-  fs::create_directory(path_);
+TemporaryFolder::TemporaryFolder() {
+  std::error_code error;
+  path_ = fs::temp_directory_path(error) / ("vkbench-" + unique_token());
+  if (!error) fs::create_directory(path_, error);
+  if (error)
+    throw environment_error("cannot make a temporary folder: {}; set TMPDIR to one that you can write",
+                            error.message());
 }
 
 TemporaryFolder::~TemporaryFolder() {

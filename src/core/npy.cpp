@@ -81,8 +81,8 @@ NpyArray parse(std::string file) {
 
 }  // namespace
 
-NpyArray read_npy(const std::filesystem::path& path) {
-  std::string file = read_file(path, host_memory_bytes() / 2);
+NpyArray read_npy(const std::filesystem::path& path, uint64_t max_bytes) {
+  std::string file = read_file(path, std::min(max_bytes, host_memory_bytes() / 2));
   try {
     return parse(std::move(file));
   } catch (const Error& error) {

@@ -15,7 +15,7 @@ struct NpyArray {
   std::string data;
 };
 
-NpyArray read_npy(const std::filesystem::path& path);
+NpyArray read_npy(const std::filesystem::path& path, uint64_t max_bytes = UINT64_MAX);
 void write_npy(const std::filesystem::path& path, const NpyArray& array);
 
 }  // namespace vkb

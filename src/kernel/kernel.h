@@ -13,6 +13,9 @@
 // A manifest, parsed. docs/manifests.md describes each key.
 namespace vkb {
 
+inline constexpr int64_t kManifestSchema = 1;
+inline constexpr size_t kMaxParameterValues = 4096;
+
 struct Parameter {
   std::string name;
   IntList values;

@@ -13,7 +13,7 @@ namespace {
 
 using namespace manifest;
 
-constexpr int64_t kSchema = 1;
+constexpr size_t kMaxParameters = 64;
 constexpr size_t kMaxPasses = 16;
 constexpr size_t kMaxBindings = 32;
 constexpr size_t kMaxShadersPerPass = 64;
@@ -83,9 +83,9 @@ class ManifestReader {
   }
 
   void read_root(const toml::table& table) {
-    if (const toml::node* schema = table.get("schema"); schema && integer(*schema) != kSchema) {
+    if (const toml::node* schema = table.get("schema"); schema && integer(*schema) != kManifestSchema) {
       fail(schema->source(),
-           fmt::format("this vkbench reads manifests of schema {}, not {}", kSchema, integer(*schema)));
+           fmt::format("this vkbench reads manifests of schema {}, not {}", kManifestSchema, integer(*schema)));
     }
     const Record root(
         table, {"schema", "name", "op", "description", "baseline", "engine", "precision", "features", "constraints",
@@ -144,6 +144,10 @@ class ManifestReader {
   Parameter parameter(const std::string& name, const toml::node& node) {
     const Record record(node, {"values", "default", "spec_id", "when"});
     Parameter result{declare(name, node), {}, Expression(), spec_id(record), Expression()};
+    if (kernel_.parameters.size() == kMaxParameters)
+      fail(node.source(), fmt::format("a kernel has at most {} parameters", kMaxParameters));
+    if (list(record.at("values")).size() > kMaxParameterValues)
+      fail(node.source(), fmt::format("a parameter has at most {} values", kMaxParameterValues));
     for (const toml::node& item : list(record.at("values"))) {
       if (std::ranges::find(result.values, integer(item)) != result.values.end())
         fail(item.source(), "a repeated value");

@@ -1,8 +1,14 @@
 #pragma once
 
+// Bad input such as `[1, }` breaks assertions of toml++, which goes on to report it well. They must neither abort nor,
+// as they do under NDEBUG, become the optimiser's assumptions.
+#pragma push_macro("NDEBUG")
+#undef NDEBUG
+#define TOML_ASSERT(condition) static_cast<void>(0)
 #include <toml++/toml.h>
-#include <algorithm>
+#pragma pop_macro("NDEBUG")
 
+#include <algorithm>
 #include <string>
 #include <utility>
 #include <vector>
@@ -72,6 +78,12 @@ auto at_node(const toml::node& node, Action action) {
 }
 
 inline toml::table parse(const std::string& content, const std::string& path) {
+  constexpr size_t max_bytes = 256 << 10;
+  // toml++ recurses once for each part of a dotted key, without a limit.
+  constexpr ptrdiff_t max_dots = 4096;
+  if (content.size() > max_bytes) throw input_error("{}: a manifest has at most {}", path, format_bytes(max_bytes));
+  if (std::ranges::count(content, '.') > max_dots)
+    throw input_error("{}: a manifest has at most {} dots, which bounds how deep its keys nest", path, max_dots);
   try {
     return toml::parse(content, path);
   } catch (const toml::parse_error& error) {

@@ -11,6 +11,8 @@ namespace vkb {
 namespace {
 
 constexpr size_t kMaxDefinitionDepth = 32;
+// Finding nothing legal in a larger space would take minutes.
+constexpr double kMaxSearchedBlindly = 1 << 22;
 
 std::vector<const Expression*> all_expressions(const Kernel& kernel) {
   std::vector<const Expression*> all{&kernel.precision};
@@ -83,6 +85,11 @@ Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device
     }
     default_point_.push_back(fallback == values.end() ? 0 : static_cast<uint32_t>(fallback - values.begin()));
   }
+  if (unfit_ || combinations() <= kMaxSearchedBlindly) return;
+  if (const auto reason = rejection(default_config())) {
+    unfit_ = fmt::format("{:.2g} combinations are too many to search without a legal default, and that {}",
+                         combinations(), *reason);
+  }
 }
 
 // A misspelt name in a branch that this case never takes is still an error.
@@ -121,12 +128,18 @@ void Variants::define_inputs(const Expression& expression, Scope& scope, size_t 
   }
 }
 
-bool Variants::reads_parameters(const Expression& expression, size_t depth) const {
-  if (depth > kMaxDefinitionDepth) expression.fail("it is defined in terms of itself");
-  return std::ranges::any_of(expression.names(), [&](const std::string& name) {
-    const Definition* definition = find_definition(name);
-    return definition ? reads_parameters(definition->value, depth + 1) : !base_.find(name);
-  });
+bool Variants::reads_parameters(const Expression& expression) const {
+  std::vector<const Expression*> pending{&expression};
+  for (std::set<const Definition*> seen; !pending.empty();) {
+    const Expression& next = *pending.back();
+    pending.pop_back();
+    for (const std::string& name : next.names()) {
+      const Definition* definition = find_definition(name);
+      if (!definition && !base_.find(name)) return true;
+      if (definition && seen.insert(definition).second) pending.push_back(&definition->value);
+    }
+  }
+  return false;
 }
 
 Scope Variants::parameter_scope(const Config& config) const {
@@ -199,6 +212,10 @@ Precision Variants::precision(const Config& config) const {
   const std::string name = to_text(kernel_->precision.evaluate(scope));
   if (name != "f32" && name != "f16") kernel_->precision.fail("the precision must be 'f32' or 'f16'");
   return parse_precision(name);
+}
+
+bool Variants::may_offer(Precision wanted) const {
+  return !unfit_ && (reads_parameters(kernel_->precision) || precision({}) == wanted);
 }
 
 Config Variants::default_config() const {

@@ -40,6 +40,8 @@ class Variants {
   // The first constraint that the configuration breaks.
   std::optional<std::string> rejection(const Config& config) const;
   Precision precision(const Config& config) const;
+  // False where it takes no search to tell that no variant is of the class.
+  bool may_offer(Precision wanted) const;
 
   // The defaults or, where a constraint forbids them here, a legal configuration close to them.
   Config default_config() const;
@@ -51,7 +53,7 @@ class Variants {
   void check_names(const Case& shape) const;
   const Definition* find_definition(const std::string& name) const;
   void define_inputs(const Expression& expression, Scope& scope, size_t depth = 0) const;
-  bool reads_parameters(const Expression& expression, size_t depth = 0) const;
+  bool reads_parameters(const Expression& expression) const;
   Scope parameter_scope(const Config& config) const;
 
   KernelPtr kernel_;

@@ -10,9 +10,13 @@
 namespace vkb::lookup {
 namespace {
 
-// A float's bits are a logarithm that is straight between powers of two, and the same on every machine. Without the
-// last eight, the sum over all axes fits 32 bits with room to spare.
-int32_t logarithm(int64_t size) { return std::bit_cast<int32_t>(static_cast<float>(std::max<int64_t>(size, 1))) >> 8; }
+// In steps of 1/32768 octave, and the same on every machine. A float's bits are a logarithm that is straight between
+// powers of two; the parabola bends it to within 0.01 octave, so that 12 lies nearer to 16 than to 8.
+int32_t logarithm(int64_t size) {
+  const int32_t straight = std::bit_cast<int32_t>(static_cast<float>(std::max<int64_t>(size, 1))) >> 8;
+  const int32_t fraction = straight & 32767;
+  return straight + (fraction * (32768 - fraction) >> 15) * 11 / 32;
+}
 
 }  // namespace
 

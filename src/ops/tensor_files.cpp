@@ -58,8 +58,13 @@ T element_of(const NpyArray& array, size_t index) {
   return value;
 }
 
+// With room for a file of the wrong shape or type, which then gets the better message.
+NpyArray read_array_for(const Layout& layout, const std::filesystem::path& path) {
+  return read_npy(path, 16 * layout.elements() + (256 << 20));
+}
+
 Storage read_source(const Layout& layout, const std::filesystem::path& path) {
-  const NpyArray array = read_npy(path);
+  const NpyArray array = read_array_for(layout, path);
   const bool narrow = layout.type == &kF16 && array.dtype == kF32.npy_dtype;
   if (array.dtype != layout.type->npy_dtype && !narrow) {
     throw input_error("{} holds {}, and the case needs {}", path.string(), array.dtype, layout.type->npy_dtype);
@@ -92,7 +97,7 @@ void write_source(const Layout& layout, size_t rank, const Storage& source, cons
 }
 
 std::vector<double> read_result(const Layout& dst, const std::filesystem::path& path) {
-  const NpyArray array = read_npy(path);
+  const NpyArray array = read_array_for(dst, path);
   if (!array.dtype.starts_with("float")) throw input_error("{} holds {}, not floats", path.string(), array.dtype);
   require_shape(dst, array, path);
   std::vector<double> values(dst.elements());

@@ -24,6 +24,8 @@ std::filesystem::path with_folder(const std::filesystem::path& path) {
   std::error_code ignored;
   if (std::filesystem::is_directory(path, ignored))
     throw input_error("{} is a folder; --db takes a file", path.string());
+  if (std::filesystem::is_other(path, ignored))
+    throw input_error("{} is a device or a pipe; --db takes a file", path.string());
   std::filesystem::create_directories(path.parent_path(), ignored);
   return path;
 }

@@ -22,7 +22,7 @@ using lookup::Contents;
 using lookup::Entry;
 using lookup::Family;
 using lookup::Recipe;
-using Kind = lookup::Key::Kind;
+using KeyKind = lookup::Key::Kind;
 
 constexpr const char* kOpening =
     R"(/* A vkbench tuning table, written by `vkbench export --format header`. For each op OP that it has:
@@ -94,9 +94,9 @@ std::string c_value(const Value& value) {
 std::string case_type_text(const lookup::OpKeys& op) {
   std::string fields;
   for (const lookup::Key& key : op.keys) {
-    const char* type = key.kind == Kind::Word ? "const char*" : key.kind == Kind::Real ? "double" : "int64_t";
+    const char* type = key.kind == KeyKind::Word ? "const char*" : key.kind == KeyKind::Real ? "double" : "int64_t";
     fields += fmt::format("  {} {}{};\n", type, key.name,
-                          key.kind == Kind::List ? fmt::format("[{}]", key.fallback.size()) : "");
+                          key.kind == KeyKind::List ? fmt::format("[{}]", key.fallback.size()) : "");
   }
   std::vector<std::string> defaults;
   for (const CaseKey& key : find_op(op.name).keys()) defaults.push_back(c_value(key.fallback));
@@ -168,9 +168,9 @@ std::string range_function(const Family& family, const Entry& entry, const std::
   for (size_t i = 0; i < family.fixed_slots.size(); ++i) {
     const SlotName& slot = slots[family.fixed_slots[i]];
     const std::string value =
-        slot.kind == Kind::List ? std::to_string(family.fixed_values[i]) : c_value(tuned.value(slot.key));
-    tests.push_back(slot.kind == Kind::Word ? fmt::format("strcmp(c->{}, {}) == 0", slot.key, value)
-                                            : fmt::format("c->{} == {}", slot.text(), value));
+        slot.kind == KeyKind::List ? std::to_string(family.fixed_values[i]) : c_value(tuned.value(slot.key));
+    tests.push_back(slot.kind == KeyKind::Word ? fmt::format("strcmp(c->{}, {}) == 0", slot.key, value)
+                                               : fmt::format("c->{} == {}", slot.text(), value));
   }
   std::vector<std::string> distances{"0"};
   for (size_t axis = 0; axis < family.axes.size(); ++axis) {

@@ -51,10 +51,15 @@ static inline double vkbench_real_of(int64_t bits) {
   return real;
 }
 
-/* A float's bits serve as a logarithm. */
+/* The library's logarithm: a float's bits, bent by a parabola. */
+static inline int64_t vkbench_logarithm(int64_t size) {
+  const int64_t straight = vkbench_float_bits((double)vkbench_max(size, 1)) >> 8;
+  const int64_t fraction = straight & 32767;
+  return straight + (fraction * (32768 - fraction) >> 15) * 11 / 32;
+}
+
 static inline int64_t vkbench_apart(int64_t size, int64_t tuned) {
-  const int64_t apart = (vkbench_float_bits((double)vkbench_max(size, 1)) >> 8) -
-                        (vkbench_float_bits((double)vkbench_max(tuned, 1)) >> 8);
+  const int64_t apart = vkbench_logarithm(size) - vkbench_logarithm(tuned);
   return vkbench_max(vkbench_max(apart, -apart), size != tuned);
 }
 

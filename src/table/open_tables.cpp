@@ -56,7 +56,12 @@ std::vector<DeviceInfo> table_devices(const std::vector<std::string>& paths) {
   std::vector<DeviceInfo> devices;
   for (const lookup::StoredSection& section : all_sections(paths)) {
     if (section.audience.kind != lookup::Audience::Kind::Device) continue;
-    const DeviceInfo device = Json::parse(section.audience.description);
+    DeviceInfo device;
+    try {
+      device = Json::parse(section.audience.description);
+    } catch (const Json::exception&) {
+      throw input_error("{} is damaged: the description of a device is not valid", join(paths, " or "));
+    }
     if (std::ranges::count(devices, device.key(), &DeviceInfo::key) == 0) devices.push_back(device);
   }
   return devices;

@@ -19,6 +19,7 @@ constexpr double kLeastScalarFactor = 1.0 / 16;
 // Blocks and tiles make a size legal only in steps of some power of two.
 constexpr int64_t kLargestAlignment = 256;
 constexpr size_t kMaxRecipes = 16;
+constexpr int kStepsToEdge = 16;
 constexpr int kStepsPerAxis = 24;
 constexpr int kRandomShapes = 24;
 
@@ -103,7 +104,8 @@ class ProbeFinder {
 
   // Beside small other sizes if that is legal, since the reference is then cheap.
   int64_t add_edge(const Axis& axis, const Case& small, double direction) {
-    for (const double reach : {kReach, 2.0, 1.25}) {
+    for (int step = kStepsToEdge; step > 0; --step) {
+      const double reach = std::pow(kReach, static_cast<double>(step) / kStepsToEdge);
       for (const Case* base : {&small, &tuned_}) {
         const int64_t size =
             legal_size(*base, axis, static_cast<double>(axis.tuned) * std::pow(reach, direction), axis.tuned);

@@ -32,7 +32,7 @@ std::vector<SearchSpace> Field::spaces(std::optional<Precision> precision) const
   std::vector<SearchSpace> result;
   for (const Variants& variants : kernels_) {
     SearchSpace& space = result.emplace_back();
-    if (variants.unfit()) {
+    if (variants.unfit() || (precision && !variants.may_offer(*precision))) {
       space.allows = [](const Point&) { return false; };
       continue;
     }

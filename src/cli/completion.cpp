@@ -1,0 +1,56 @@
+#include "cli/completion.h"
+
+#include "core/text.h"
+#include "kernel/kernel.h"
+#include "ops/registry.h"
+#include "tune/strategy.h"
+
+namespace vkb {
+namespace {
+
+using Words = std::vector<std::string>;
+
+Words keys_of(const auto& map) {
+  Words keys;
+  for (const auto& entry : map) keys.push_back(entry.first);
+  return keys;
+}
+
+Words values_of(const std::string& option, const std::string& hint) {
+  if (option == "--suite") return suite_names();
+  if (option == "--strategy") return strategy_names();
+  Words values;
+  if (option == "--op") {
+    for (const Op* op : all_ops()) values.push_back(op->name());
+  } else if (option == "--kernel") {
+    values = engine_kernel_names();
+    for (const KernelPtr& kernel : builtin_kernels()) values.push_back(kernel->name);
+  } else if (hint == lower(hint)) {
+    values = split_outside_brackets(hint, '|');
+  }
+  return values;
+}
+
+Words candidates(const Grammar& grammar, std::span<const std::string> words) {
+  const std::string& typed = words.back();
+  if (words.size() == 1) return typed.starts_with('-') ? Words{"--help", "--version"} : keys_of(grammar);
+  const auto command = grammar.find(words.front());
+  if (command == grammar.end()) return {};
+  const auto option = command->second.find(words[words.size() - 2]);
+  if (option == command->second.end() || option->second.empty())
+    return typed.starts_with('-') ? keys_of(command->second) : Words{};
+  Words values = values_of(option->first, option->second);
+  for (std::string& value : values) value.insert(0, typed.substr(0, typed.rfind(',') + 1));
+  return values;
+}
+
+}  // namespace
+
+std::vector<std::string> completions(const Grammar& grammar, std::span<const std::string> words) {
+  if (words.empty()) return {};
+  Words found = candidates(grammar, words);
+  std::erase_if(found, [&](const std::string& word) { return !word.starts_with(words.back()); });
+  return found;
+}
+
+}  // namespace vkb

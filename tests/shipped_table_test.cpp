@@ -1,0 +1,43 @@
+#include "ops/registry.h"
+#include "support/faulty_sum.h"
+#include "support/sandbox.h"
+#include "table/open_tables.h"
+
+namespace vkb::test {
+namespace {
+
+using ShippedTable = Sandbox;
+
+TEST_F(ShippedTable, HasEveryStandardCaseForEachOfItsDevices) {
+  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  ASSERT_THAT(table_devices(table), Not(IsEmpty()));
+  for (const DeviceInfo& device : table_devices(table)) {
+    const OpenTables open(table, device);
+    for (const Op* op : all_ops()) {
+      for (const Case& shape : suite_cases("standard", *op)) {
+        const auto plan = open.find(shape.text(), 0);
+        EXPECT_TRUE(plan && plan->match == VKBENCH_MATCH_EXACT && plan->is_f16 == 0) << shape.text();
+      }
+    }
+  }
+}
+
+TEST_F(ShippedTable, AnswersWhereNoDatabaseWasNamedAndTheUsualOneHasNothing) {
+  const Arguments lookup{"lookup", "--case", "SUM_ROWS(ne=[4000,4000,1,1])"};
+  const Arguments for_h200 = lookup + Arguments{"--device", "H200"};
+  const auto expect_fallback = [&] {
+    const Json plan = vkbench_json(for_h200);
+    EXPECT_EQ(plan.at("match"), "neighbour");
+    EXPECT_THAT(plan.at("source").get<std::string>(), testing::EndsWith("tuning.table"));
+    EXPECT_THAT(complaint(lookup, ExitCode::CheckFailed), HasSubstr("on llvmpipe"));
+    EXPECT_NE(vkbench(for_h200 + Arguments{"--cache", "cold"}).exit_code, 0);
+    EXPECT_NE(vkbench(for_h200 + Arguments{"--db", database_file()}).exit_code, 0);
+  };
+  expect_fallback();
+  ASSERT_EQ(vkbench(Arguments{"run"} + faulty_sum()).exit_code, 0);
+  expect_fallback();
+  EXPECT_EQ(vkbench_json({"lookup", "--case", kSmallSum}).at("source"), database_file());
+}
+
+}  // namespace
+}  // namespace vkb::test
