@@ -128,6 +128,12 @@ TEST_F(OwnOps, AChangedReferenceScriptMakesTheResultsStale) {
   EXPECT_THAT(finished.err, AllOf(HasSubstr("same.sh of triple changed"), HasSubstr("exit code 4\nno such module")));
 }
 
+TEST_F(OwnOps, AManifestOfSchema1StillRuns) {
+  const Json report = vkbench_json({"verify", "--kernel", test_file("data/manifest-1/kernel.toml")});
+  EXPECT_THAT(report.at("results"), SizeIs(2));
+  EXPECT_THAT(by_parameter(report, "WG", "status"), ElementsAre(testing::Pair(32, "ok"), testing::Pair(64, "ok")));
+}
+
 TEST_F(OwnOps, AFaultInTheDefinitionNamesItsPlace) {
   for (const auto& [keys, problem] :
        std::vector<BadInput>{{"refrence = {}", "triple.toml:16:1: unknown key 'refrence'; did you mean reference?"},

@@ -75,13 +75,15 @@ void Flags::number(const std::string& name, std::optional<size_t>& target, int64
 
 const std::vector<std::string>& command_arguments() { return given_arguments; }
 
-ExitCode run_command_line(int argc, char** argv, std::string_view commit) {
-  given_arguments.assign(argv + std::min(argc, 1), argv + argc);
+ExitCode run_command_line(const std::vector<std::string>& arguments, std::string_view commit) {
+  given_arguments = arguments;
   CLI::App app("Verifies, times and tunes Vulkan compute kernels.", "vkbench");
   app.set_version_flag(
       "--version",
       fmt::format("vkbench {} (commit {}, {}, database schema {}, table format {}, manifest schema {})", version(),
                   commit, Compiler::version(), schema_steps().size(), lookup::kFormatVersion, kManifestSchema));
+  // On Windows, CLI11 would take the path /data/a.db for an option.
+  app.allow_windows_style_options(false);
   app.allow_extras()->require_subcommand(0, 1);
   std::map<const CLI::App*, std::function<ExitCode()>> actions;
   for (const Command& command : {devices_command(), ops_command(), init_command(), run_command(), verify_command(),
@@ -91,7 +93,7 @@ ExitCode run_command_line(int argc, char** argv, std::string_view commit) {
     Flags flags(*parser);
     actions[parser] = command.declare(flags);
   }
-  if (argc > 1 && given_arguments[0] == "complete") return complete(app);
+  if (!arguments.empty() && arguments[0] == "complete") return complete(app);
   const auto refuse_extras = [&] {
     if (!app.remaining().empty()) refuse_extra(app, app.remaining().front());
     for (const CLI::App* chosen : app.get_subcommands()) {
@@ -99,7 +101,7 @@ ExitCode run_command_line(int argc, char** argv, std::string_view commit) {
     }
   };
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return ExitCode::Done;

@@ -67,10 +67,10 @@ Command compare_command();
 Command export_command();
 Command report_command();
 
-// Those that run_command_line() was given, without the program's name.
+// Those that run_command_line() was given.
 const std::vector<std::string>& command_arguments();
 
 // Parses the arguments and runs the command that they name.
-ExitCode run_command_line(int argc, char** argv, std::string_view commit);
+ExitCode run_command_line(const std::vector<std::string>& arguments, std::string_view commit);
 
 }  // namespace vkb

@@ -1,6 +1,3 @@
-#include <filesystem>
-#include <string_view>
-
 #include "cli/command.h"
 #include "cli/commit.h"
 #include "cli/console.h"
@@ -12,8 +9,10 @@ int main(int argc, char** argv) {
   ExitCode code = ExitCode::Environment;
   try {
     survive_failed_writes();
-    if (argc == 2 && std::string_view(argv[1]) == kWorkerArgument) serve_as_worker();
-    code = run_command_line(argc, argv, built_commit());
+    use_utf8_bytes_for_output();
+    const std::vector<std::string> arguments = program_arguments(argc, argv);
+    if (arguments.size() == 1 && arguments[0] == kWorkerArgument) serve_as_worker();
+    code = run_command_line(arguments, built_commit());
   } catch (const Error& error) {
     print_error(error.what());
     code = error.code();

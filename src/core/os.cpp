@@ -7,7 +7,11 @@
 #include <csignal>
 #include <cstdlib>
 
-#ifndef _WIN32
+#ifdef _WIN32
+#include <fcntl.h>
+#include <io.h>
+#include <shellapi.h>
+#else
 #include <sys/ioctl.h>
 #include <sys/resource.h>
 #endif
@@ -38,9 +42,35 @@ fs::path user_folder(const char* xdg_variable, [[maybe_unused]] const char* unde
 }  // namespace
 
 std::optional<std::string> environment_variable(const char* name) {
-  const char* value = std::getenv(name);
-  if (!value || *value == '\0') return std::nullopt;
-  return value;
+  // Through libuv, which gives UTF-8 on Windows too.
+  std::string value(256, '\0');
+  size_t length = value.size();
+  int error = uv_os_getenv(name, value.data(), &length);
+  if (error == UV_ENOBUFS) {
+    value.resize(length);
+    error = uv_os_getenv(name, value.data(), &length);
+  }
+  if (error != 0 || length == 0) return std::nullopt;
+  return value.substr(0, length);
+}
+
+std::vector<std::string> program_arguments(int count, [[maybe_unused]] char** arguments) {
+#ifdef _WIN32
+  wchar_t** wide = CommandLineToArgvW(GetCommandLineW(), &count);
+  std::vector<std::string> words;
+  for (int i = 1; i < count; ++i) words.push_back(fs::path(wide[i]).string());
+  LocalFree(static_cast<void*>(wide));
+  return words;
+#else
+  return {arguments + std::min(count, 1), arguments + count};
+#endif
+}
+
+void use_utf8_bytes_for_output() {
+#ifdef _WIN32
+  _setmode(_fileno(stdout), _O_BINARY);
+  SetConsoleOutputCP(CP_UTF8);
+#endif
 }
 
 fs::path executable_path() { return query_path(uv_exepath, "the vkbench executable"); }
@@ -78,7 +108,9 @@ void survive_failed_writes() {
 }
 
 void disable_core_dumps() {
-#ifndef _WIN32
+#ifdef _WIN32
+  SetErrorMode(SEM_NOGPFAULTERRORBOX);
+#else
   const rlimit none{0, 0};
   setrlimit(RLIMIT_CORE, &none);
 #endif
@@ -96,8 +128,10 @@ std::string signal_name(int signal) {
       return "SIGILL";
     case SIGKILL:
       return "SIGKILL";
+#ifdef SIGBUS
     case SIGBUS:
       return "SIGBUS";
+#endif
     default:
       return fmt::format("signal {}", signal);
   }

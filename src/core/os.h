@@ -6,12 +6,19 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <vector>
 
 // All that differs between operating systems.
 namespace vkb {
 
 // Nothing for a variable that is unset or empty.
 std::optional<std::string> environment_variable(const char* name);
+
+// In UTF-8, without the program's name.
+std::vector<std::string> program_arguments(int count, char** arguments);
+
+// Otherwise Windows changes the line ends in a table that is written to a pipe, and garbles "µs".
+void use_utf8_bytes_for_output();
 
 std::filesystem::path executable_path();
 std::filesystem::path user_data_folder();
