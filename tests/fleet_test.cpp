@@ -11,10 +11,12 @@ namespace {
 
 class Fleet : public StoredWinners {
  protected:
-  // Every row of every table.
+  // Every index, and every row of every table.
   std::string dump(const std::string& name) const {
     sql::Connection connection(path(name), false);
     std::string text;
+    connection.run("SELECT sql FROM sqlite_master WHERE type = 'index' ORDER BY name", {},
+                   [&](const sql::Row& row) { text += row.text("sql"); });
     for (const std::string table :
          {"runs", "kernels", "kernel_files", "measurements", "choices", "ranges", "history"}) {
       std::string columns = "''";
@@ -63,6 +65,8 @@ TEST_F(Fleet, MergingInAnyOrderAndAnyNumberOfTimesGivesTheSameDatabase) {
   EXPECT_EQ(dump("backward"), dump("all"));
   EXPECT_EQ(dump("stepwise"), dump("all"));
   EXPECT_TRUE(read_file(path("a")) == input);
+  merge("alone", {"a"});
+  EXPECT_EQ(dump("alone"), dump("a"));
   start_database("stepwise");
   EXPECT_EQ(answer({exported()}, gpu(1), "SUM_ROWS(ne=[512,8,1,1])"), "ID=3 neighbour");
   EXPECT_EQ(answer({exported()}, gpu(2)), "ID=2 exact");
@@ -122,6 +126,16 @@ TEST_F(Fleet, MergeTakesAnOlderSchemaAndRefusesABadInputWhole) {
   EXPECT_FALSE(std::filesystem::exists(path("out")));
   EXPECT_EQ(vkbench_json(command).at("devices"), 2);
   EXPECT_EQ(sql::Connection(path("old"), false).pragma("user_version"), 1);
+}
+
+TEST_F(Fleet, MergeNamesAnInputThatIsDamagedPastItsHeader) {
+  tune_elsewhere("a", 1, 1);
+  size_t page = 0;
+  sql::Connection(path("a"), false)
+      .run("SELECT rootpage FROM sqlite_master WHERE name = 'measurements'", {},
+           [&](const sql::Row& row) { page = row.integer("rootpage"); });
+  write("torn", read_file(path("a")).replace((page - 1) * 4096, 4096, 4096, 'x'));
+  EXPECT_THAT(refusal([&] { merge("all", {"a", "torn"}); }), HasSubstr("torn is damaged"));
 }
 
 TEST_F(Fleet, ShardsCoverEachCaseOnce) {

@@ -1,5 +1,7 @@
 #include "store/merge.h"
 
+#include <utility>
+
 #include "core/error.h"
 #include "core/files.h"
 #include "core/text.h"
@@ -27,12 +29,26 @@ std::vector<std::string> columns_of(sql::Connection& connection, const std::stri
   return names;
 }
 
+// Returns the statements that make them again, which is faster than keeping them in order through many inserts.
+std::string drop_indexes(sql::Connection& connection) {
+  std::string drop;
+  std::string create;
+  connection.run("SELECT quote(name) AS name, sql FROM main.sqlite_master WHERE type = 'index' AND sql NOT NULL", {},
+                 [&](const sql::Row& row) {
+                   drop += "DROP INDEX main." + row.text("name") + ";";
+                   create += row.text("sql") + ";";
+                 });
+  connection.run_script(drop);
+  return create;
+}
+
 // Joins databases in a pool, a scratch database with the same schema in which a run's rows keep their order.
 class Pool {
  public:
   Pool() : connection_(folder_ / "pool", true) {
     connection_.run_script("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;");
     migrate(connection_);
+    drop_indexes(connection_);
     connection_.run_script("CREATE TABLE sizes (token TEXT PRIMARY KEY, run_id INTEGER, size INTEGER)");
   }
 
@@ -40,24 +56,35 @@ class Pool {
 
   // Of two copies of a run, one may be from before it ended; the longer counts. Returns how many runs it took.
   size_t add(const fs::path& input) {
-    // A snapshot, which is also what gets migrated.
-    const fs::path copy = folder_ / "input";
-    fs::remove(copy);
-    sql::Connection original(input, false);
-    original.run("VACUUM INTO ?", {copy.string()});
-    {
-      sql::Connection snapshot(copy, false);
-      snapshot.run_script("PRAGMA synchronous = OFF");
-      migrate(snapshot);
+    const fs::path readable = at_current_schema(input);
+    try {
+      connection_.run("ATTACH ? AS input", {readable.string()});
+      // Not immediate: the input is only read, though all at one moment.
+      connection_.run("BEGIN");
+      const size_t taken = take_runs();
+      connection_.run_script("COMMIT; DETACH input");
+      return taken;
+    } catch (const Error& error) {
+      // The connection would blame the pool.
+      if (error.code() != ExitCode::BadInput) throw;
+      throw input_error("{} is damaged, or not as vkbench left it; nothing was merged", input.string());
     }
-    connection_.run("ATTACH ? AS input", {copy.string()});
-    size_t taken = 0;
-    connection_.transaction([&] { taken = take_runs(); });
-    connection_.run("DETACH input");
-    return taken;
   }
 
  private:
+  // An older input stays as it is; a copy is migrated.
+  fs::path at_current_schema(const fs::path& input) {
+    sql::Connection original(input, false);
+    if (std::cmp_equal(stored_version(original), schema_steps().size())) return input;
+    fs::path copy = folder_ / "input";
+    fs::remove(copy);
+    original.run("VACUUM INTO ?", {copy.string()});
+    sql::Connection snapshot(copy, false);
+    snapshot.run_script("PRAGMA synchronous = OFF");
+    migrate(snapshot);
+    return copy;
+  }
+
   size_t take_runs() {
     std::vector<std::string> owners{"SELECT id AS run_id FROM input.runs"};
     for (const char* table : kRunTables) owners.push_back(fmt::format("SELECT run_id FROM input.{}", table));
@@ -101,6 +128,7 @@ class Pool {
 
 // Numbers the pool's rows by their run's start, and puts them in place of the output's.
 void refill(sql::Connection& output) {
+  const std::string indexes = drop_indexes(output);
   for (const char* table : kRunTables) output.run(fmt::format("DELETE FROM main.{}", table));
   output.run_script(
       "DELETE FROM main.runs; DELETE FROM main.kernel_files; DELETE FROM main.kernels;"
@@ -126,6 +154,7 @@ void refill(sql::Connection& output) {
              "SELECT t.id, row_number() OVER (ORDER BY r.new, t.id) FROM pool.{} t JOIN new_runs r ON r.old = t.run_id",
              table));
   }
+  output.run_script(indexes);
 }
 
 }  // namespace
