@@ -52,6 +52,7 @@ vkbench_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE imported::uv importe
 vkbench_layer(ops PUBLIC vkb_core)
 vkbench_layer(kernel PUBLIC vkb_ops PRIVATE imported::shaderc tomlplusplus::tomlplusplus)
 vkbench_layer(workload PUBLIC vkb_ops)
+vkbench_layer(peer PUBLIC vkb_ops)
 vkbench_layer(gpu PUBLIC vkb_core PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
 vkbench_layer(worker PUBLIC vkb_kernel vkb_gpu PRIVATE imported::uv nlohmann_json::nlohmann_json)
 vkbench_layer(store PUBLIC vkb_kernel vkb_lookup PRIVATE SQLite3::SQLite3 nlohmann_json::nlohmann_json)
@@ -60,7 +61,7 @@ vkbench_layer(report PUBLIC vkb_tune vkb_workload nlohmann_json::nlohmann_json)
 vkbench_layer(history PUBLIC vkb_report PRIVATE benchmark::benchmark)
 vkbench_layer(table PUBLIC vkb_tune PRIVATE nlohmann_json::nlohmann_json)
 vkbench_layer(dashboard PUBLIC vkb_history)
-vkbench_layer(cli PUBLIC vkb_dashboard vkb_table PRIVATE CLI11::CLI11)
+vkbench_layer(cli PUBLIC vkb_dashboard vkb_table vkb_peer PRIVATE CLI11::CLI11)
 
 target_compile_options(vkb_ops PRIVATE ${full_optimisation})
 # At -O3, g++ 15 takes the assignment of a std::variant for the freeing of a local variable.

@@ -11,7 +11,7 @@ find_path(VKBENCH_LAYERS VkLayer_khronos_validation.json
 file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
 add_executable(vkbench_tests ${sources})
 add_dependencies(vkbench_tests vkbench vkbench_lookup)
-target_link_libraries(vkbench_tests PRIVATE vkb_table vkb_dashboard GTest::gmock ZLIB::ZLIB)
+target_link_libraries(vkbench_tests PRIVATE vkb_table vkb_dashboard vkb_peer GTest::gmock ZLIB::ZLIB)
 target_precompile_headers(vkbench_tests PRIVATE
   <gmock/gmock.h> <nlohmann/json.hpp> <fmt/format.h> <filesystem> <future>)
 set_target_properties(vkbench_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 16)

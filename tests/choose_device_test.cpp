@@ -30,7 +30,7 @@ TEST(ChooseDevice, TakesAnIndexOrPartOfAName) {
 }
 
 TEST(ChooseDevice, NeverSubstitutesAnotherDevice) {
-  EXPECT_THAT(refusal([] { choose_device(four_devices(), "4"); }), HasSubstr("3 (GeForce RTX 4090)"));
+  EXPECT_THAT(refusal([] { choose_device(four_devices(), "4"); }), HasSubstr("3: GeForce RTX 4090"));
   EXPECT_THAT(refusal([] { choose_device(four_devices(), "radeon"); }, ExitCode::Environment),
               HasSubstr("older than Vulkan 1.2"));
 }

@@ -95,6 +95,10 @@ TEST_F(Limits, OfFiles) {
   expect_refusal({"eval", "--cpu", "--case", kSmallSum, "--inputs", path("inputs"), "--output", path("dst.npy")},
                  "larger than the limit");
   expect_refusal({"run", "--kernel", huge("a.toml", "")}, "larger than the limit");
+  const Arguments run = run_of("");
+  write("inline.comp", "#version 450\n#include \"huge.glsl\"\n");
+  huge("huge.glsl", "");
+  expect_refusal(run, "huge.glsl is larger than the limit");
   expect_refusal({"replay", huge("a.json", "{")}, "larger than the limit");
   expect_refusal({"replay", write("b.json", "{\"cache\":" + std::string(1 << 20, '['))}, "100 levels deep");
   expect_refusal({"bench", "--import", "/dev/zero"}, "larger than the limit");

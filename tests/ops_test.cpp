@@ -3,6 +3,7 @@
 
 #include "kernel/planner.h"
 #include "ops/registry.h"
+#include "ops/suites.h"
 #include "support/devices.h"
 #include "support/sandbox.h"
 #include "tune/field.h"

@@ -1,6 +1,6 @@
 #include "core/text.h"
 #include "ops/registry.h"
-#include "report/ggml_peer.h"
+#include "peer/ggml_peer.h"
 #include "support/devices.h"
 #include "support/faulty_sum.h"
 #include "support/sandbox.h"

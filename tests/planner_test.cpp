@@ -90,6 +90,13 @@ TEST(Planner, RefusesASpecialisationIdThatNoShaderHas) {
       StartsWith("compile_error: WG has spec_id 5"));
 }
 
+TEST(Planner, RefusesAKernelThatCannotWriteItsResult) {
+  const std::string unbound = "[[pass]]\nshader = 'inline.comp'\nbind = ['src0']\ngroups = 1";
+  const std::string reader = "layout(binding = 1) readonly buffer B { uint x; };\nvoid main() {}";
+  for (const Planned& planned : {plan(unbound), plan(inline_pass(), reader)})
+    EXPECT_THAT(failure(planned), AllOf(StartsWith("compile_error"), HasSubstr("no pass binds dst")));
+}
+
 TEST(Planner, RefusesAShaderThatExpectsMoreThanTheManifestGives) {
   for (const BadInput& bad : std::vector<BadInput>{
            {"layout(binding = 2) buffer B { uint x; };", "'bind' lists only 2 buffers"},

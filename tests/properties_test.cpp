@@ -5,6 +5,7 @@
 #include "kernel/planner.h"
 #include "ops/blocks.h"
 #include "ops/registry.h"
+#include "ops/suites.h"
 #include "support/checks.h"
 #include "support/devices.h"
 #include "support/environment.h"

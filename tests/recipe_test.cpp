@@ -3,6 +3,7 @@
 #include "core/random.h"
 #include "core/text.h"
 #include "lookup/packing.h"
+#include "ops/suites.h"
 #include "support/faulty_sum.h"
 #include "support/stored_winners.h"
 #include "table/formula_builder.h"

@@ -1,4 +1,5 @@
 #include "ops/registry.h"
+#include "ops/suites.h"
 #include "support/faulty_sum.h"
 #include "support/sandbox.h"
 #include "table/open_tables.h"
@@ -30,7 +31,8 @@ TEST_F(ShippedTable, AnswersWhereNoDatabaseWasNamedAndTheUsualOneHasNothing) {
     EXPECT_EQ(plan.at("match"), "neighbour");
     EXPECT_THAT(plan.at("source").get<std::string>(), testing::EndsWith("tuning.table"));
     EXPECT_THAT(complaint(lookup, ExitCode::CheckFailed), HasSubstr("on llvmpipe"));
-    EXPECT_NE(vkbench(for_h200 + Arguments{"--cache", "cold"}).exit_code, 0);
+    EXPECT_THAT(complaint(for_h200 + Arguments{"--cache", "cold"}, ExitCode::CheckFailed), HasSubstr("a cold cache"));
+    EXPECT_THAT(complaint(lookup + Arguments{"--device", "voodoo"}), HasSubstr("NVIDIA H200"));
     EXPECT_NE(vkbench(for_h200 + Arguments{"--db", database_file()}).exit_code, 0);
   };
   expect_fallback();

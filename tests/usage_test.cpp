@@ -56,7 +56,7 @@ TEST_F(Usage, ACaseTooLargeForTheDeviceIsRefusedBeforeItIsAllocated) {
 }
 
 TEST_F(Usage, AnUnknownDeviceListsTheKnownOnes) {
-  EXPECT_THAT(complaint({"run", "--op", "SUM_ROWS", "--device", "voodoo"}), HasSubstr("there are 0 (llvmpipe"));
+  EXPECT_THAT(complaint({"run", "--op", "SUM_ROWS", "--device", "voodoo"}), HasSubstr("this machine has 0: llvmpipe"));
 }
 
 TEST_F(Usage, AMissingDriverSaysWhatToInstall) {
@@ -92,8 +92,9 @@ TEST_F(Usage, CompletesCommandsOptionsAndTheirValues) {
   EXPECT_THAT(offered({"re"}), ElementsAre("replay", "report"));
   EXPECT_THAT(offered({"run", "--force", "--time"}), ElementsAre("--time-limit", "--timeout"));
   EXPECT_THAT(offered({"run", "--cache", ""}), ElementsAre("warm", "cold"));
-  EXPECT_THAT(offered({"run", "--op", "SUM_ROWS,SOFT"}), ElementsAre("SUM_ROWS,SOFT_MAX"));
+  EXPECT_THAT(offered({"run", "--op", "SUM_ROWS,soft"}), ElementsAre("SUM_ROWS,SOFT_MAX"));
   EXPECT_THAT(offered({"verify", "--kernel", "sum_t"}), ElementsAre("sum_teams"));
+  EXPECT_THAT(offered({"verify", "--kernel", "builti"}), ElementsAre("builtin"));
   EXPECT_THAT(offered({"export", "--format", "g"}), UnorderedElementsAre("gbench", "github", "ggml-sql"));
   for (const Arguments& words : {Arguments{"run", "--db", ""}, {"merge", ""}, {"nonsense", "--"}, {}})
     EXPECT_THAT(offered(words), IsEmpty());

@@ -2,7 +2,8 @@
 
 #include "core/random.h"
 #include "core/text.h"
-#include "report/ggml_peer.h"
+#include "ops/suites.h"
+#include "peer/ggml_peer.h"
 #include "support/workloads.h"
 #include "workload/ggml_names.h"
 #include "workload/lines.h"

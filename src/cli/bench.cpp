@@ -2,17 +2,19 @@
 
 #include <algorithm>
 
+#include "cli/case_options.h"
 #include "cli/console.h"
+#include "cli/kernel_options.h"
 #include "cli/options.h"
 #include "core/files.h"
 #include "core/text.h"
 #include "history/comparison_text.h"
 #include "history/import.h"
 #include "history/inert_text.h"
+#include "ops/fit.h"
 #include "ops/registry.h"
 #include "report/results_text.h"
 #include "report/workload_text.h"
-#include "worker/workspace.h"
 
 namespace vkb {
 namespace {
@@ -122,7 +124,7 @@ std::vector<Subject> chosen_subjects(const BenchFlags& options, const std::vecto
 
   std::vector<Subject> subjects;
   for (const Case& shape : cases) {
-    Workspace::require_fit(shape, find_op(shape.op()).signature(shape), device);
+    require_fit(shape, device);
     std::optional<Subject> subject = stored.defaults(shape, named, overrides);
     if (!subject) {
       std::ranges::move(stored.winners(shape, tuned), std::back_inserter(subjects));
@@ -182,8 +184,7 @@ ExitCode bench(const BenchFlags& options) {
                  .commit = options.commit.empty() ? current_git_commit() : options.commit,
                  .compiler = Compiler::version()};
   if (run.label.empty()) run.label = default_label(run.commit, run.token);
-  print_note(fmt::format("Timing on {}{}", device_title(device),
-                         device.is_cpu() ? ". No GPU is in use: these are CPU timings." : ""));
+  announce("Timing", device);
   settings.restart_worker = [&] { worker->open(device); };
   settings.on_failure = [&, begun = false](const Question& question, const Measured& variant) mutable {
     // A time-out says as much about --timeout as about the variant.

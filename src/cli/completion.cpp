@@ -1,8 +1,12 @@
 #include "cli/completion.h"
 
+#include <algorithm>
+#include <filesystem>
+
+#include "cli/kernel_options.h"
 #include "core/text.h"
-#include "kernel/kernel.h"
 #include "ops/registry.h"
+#include "ops/suites.h"
 #include "tune/strategy.h"
 
 namespace vkb {
@@ -16,15 +20,22 @@ Words keys_of(const auto& map) {
   return keys;
 }
 
-Words values_of(const std::string& option, const std::string& hint) {
+bool is_start_of_a_path(const std::string& typed) {
+  std::error_code ignored;
+  return !typed.empty() && std::ranges::any_of(std::filesystem::directory_iterator(".", ignored), [&](auto& entry) {
+    return entry.path().filename().string().starts_with(typed) &&
+           (entry.is_directory(ignored) || entry.path().extension() == ".toml");
+  });
+}
+
+Words values_of(const std::string& option, const std::string& hint, const std::string& typed) {
   if (option == "--suite") return suite_names();
   if (option == "--strategy") return strategy_names();
+  // A folder or manifest that starts with what was typed is left to the shell.
+  if (option == "--kernel") return is_start_of_a_path(typed) ? Words{} : kernel_choices();
   Words values;
   if (option == "--op") {
     for (const Op* op : all_ops()) values.push_back(op->name());
-  } else if (option == "--kernel") {
-    values = engine_kernel_names();
-    for (const KernelPtr& kernel : builtin_kernels()) values.push_back(kernel->name);
   } else if (hint == lower(hint)) {
     values = split_outside_brackets(hint, '|');
   }
@@ -39,7 +50,7 @@ Words candidates(const Grammar& grammar, std::span<const std::string> words) {
   const auto option = command->second.find(words[words.size() - 2]);
   if (option == command->second.end() || option->second.empty())
     return typed.starts_with('-') ? keys_of(command->second) : Words{};
-  Words values = values_of(option->first, option->second);
+  Words values = values_of(option->first, option->second, typed);
   for (std::string& value : values) value.insert(0, typed.substr(0, typed.rfind(',') + 1));
   return values;
 }
@@ -49,7 +60,7 @@ Words candidates(const Grammar& grammar, std::span<const std::string> words) {
 std::vector<std::string> completions(const Grammar& grammar, std::span<const std::string> words) {
   if (words.empty()) return {};
   Words found = candidates(grammar, words);
-  std::erase_if(found, [&](const std::string& word) { return !word.starts_with(words.back()); });
+  std::erase_if(found, [&](const std::string& word) { return !lower(word).starts_with(lower(words.back())); });
   return found;
 }
 

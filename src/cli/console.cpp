@@ -6,6 +6,7 @@
 
 #include "core/error.h"
 #include "core/os.h"
+#include "report/results_text.h"
 
 namespace vkb {
 namespace {
@@ -45,6 +46,16 @@ void print_note(std::string_view text) {
 void print_error(std::string_view text) {
   const bool colour = status_width() && !environment_variable("NO_COLOR");
   print_note(fmt::format("vkbench: {} {}", colour ? "\033[1;31merror:\033[0m" : "error:", text));
+}
+
+Progress console_progress(const std::shared_ptr<std::string>& prefix) {
+  return {[prefix](const std::string& text) { print_status(*prefix + text); },
+          [prefix](const std::string& text) { print_note(*prefix + text); }};
+}
+
+void announce(std::string_view work, const DeviceInfo& device) {
+  print_note(fmt::format("{} on {}{}", work, device_title(device),
+                         device.is_cpu() ? ". No GPU is in use: these are CPU timings." : ""));
 }
 
 }  // namespace vkb

@@ -1,4 +1,5 @@
 #include "cli/console.h"
+#include "cli/kernel_options.h"
 #include "cli/options.h"
 #include "core/json.h"
 #include "kernel/own_ops.h"

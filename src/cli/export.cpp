@@ -178,8 +178,8 @@ ExitCode export_results(const ExportFlags& options) {
 }  // namespace
 
 Command export_command() {
-  return make_command("export", "Write stored results in the format of another tool",
-                      "vkbench export --format gbench --label v1.2 --output v1.2.json", export_results);
+  return make_command("export", "Write a tuning table for an engine, or results in the format of another tool",
+                      "vkbench export --format table --output tuning.table", export_results);
 }
 
 }  // namespace vkb

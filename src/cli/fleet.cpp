@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <list>
 
+#include "cli/case_options.h"
 #include "cli/console.h"
 #include "core/json.h"
 #include "core/process.h"

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "cli/case_options.h"
 #include "cli/options.h"
 
 namespace vkb {

@@ -1,11 +1,11 @@
 #include "cli/console.h"
 #include "cli/options.h"
+#include "cli/plan_output.h"
 #include "core/files.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "ops/registry.h"
 #include "report/results_json.h"
-#include "report/table.h"
 #include "table/assembly.h"
 #include "table/open_tables.h"
 #include "table/shipped.h"
@@ -35,74 +35,14 @@ struct LookupFlags {
 DeviceInfo wanted_device(const std::string& wish, const std::function<std::vector<DeviceInfo>()>& recorded) {
   try {
     return choose_device(Worker().list_devices(), wish);
-  } catch (const Error&) {
-    if (const auto stored = recorded_device(recorded(), wish)) return *stored;
-    throw;
+  } catch (const Error& error) {
+    const std::vector<DeviceInfo> devices = recorded();
+    if (const auto stored = recorded_device(devices, wish)) return *stored;
+    if (devices.empty()) throw;
+    std::vector<std::string> names;
+    for (const DeviceInfo& device : devices) names.push_back(device.name);
+    throw Error(error.code(), fmt::format("{}. On record: {}", error.what(), join(names, "; ")));
   }
-}
-
-Json plan_json(const vkbench_plan& plan) {
-  Json json = Json::parse(plan.details);
-  const Json scratch_names = std::exchange(json["scratch"], Json::object());
-  json["zeroed"] = Json::array();
-  for (size_t i = 0; i < plan.scratch_count; ++i) {
-    json["scratch"][scratch_names.at(i).get<std::string>()] = plan.scratch[i].bytes;
-    if (plan.scratch[i].zeroed != 0) json["zeroed"].push_back(scratch_names.at(i));
-  }
-  for (size_t i = 0; i < plan.pass_count; ++i) {
-    const vkbench_pass& pass = plan.passes[i];
-    Json constants = Json::object();
-    for (size_t j = 0; j < pass.constant_count; ++j)
-      constants[std::to_string(pass.constant_ids[j])] = pass.constant_values[j];
-    json["passes"].at(i).update({{"constants", constants},
-                                 {"subgroup_size", pass.subgroup_size},
-                                 {"spirv_bytes", pass.spirv_bytes},
-                                 {"push", std::vector(pass.push, pass.push + pass.push_bytes / 4)},
-                                 {"groups", pass.groups}});
-  }
-  json.update({{"schema", kJsonSchema},
-               {"kernel", plan.kernel},
-               {"precision", plan.is_f16 != 0 ? "f16" : "f32"},
-               {"match", vkbench_match_name(plan.match)},
-               {"tuned_case", plan.tuned_case},
-               {"median_us", plan.median_us},
-               {"nmse", plan.nmse},
-               {"overflows", plan.overflows != 0},
-               {"verified", plan.weakly_verified != 0 ? "default" : "reference"},
-               {"worst_slowdown", plan.worst_slowdown},
-               {"devices", plan.devices},
-               {"status", "ok"},
-               {"in_place", plan.in_place < 0 ? Json() : Json(fmt::format("src{}", plan.in_place))},
-               {"overwrites", Json::array()}});
-  for (size_t i = 0; i < 32; ++i) {
-    if ((plan.overwritten >> i & 1) != 0) json["overwrites"].push_back(fmt::format("src{}", i));
-  }
-  return json;
-}
-
-std::string plan_text(const Json& json) {
-  const auto word = [&](const char* key) { return json.at(key).get<std::string>(); };
-  std::string text = fmt::format("{}\n{} µs, NMSE {:.1e}, class {}{}, match {}, on {}\n",
-                                 trim(word("kernel") + " " + to_text(json.at("config").get<Config>())),
-                                 short_number(json.at("median_us")), json.at("nmse").get<double>(), word("precision"),
-                                 json.at("overflows") ? " (overflows on large activations)" : "", word("match"),
-                                 json.at("device").at("name").get<std::string>());
-  if (word("tuned_case") != word("case")) text += fmt::format("Tuned and timed at {}\n", word("tuned_case"));
-  if (word("match") == "architecture" || word("match") == "vendor") {
-    text += fmt::format("Not verified on this device. On the {} measured, at worst {:.2f} times the best\n",
-                        json.at("devices").get<int>(), json.at("worst_slowdown").get<double>());
-  }
-  if (word("verified") == "default")
-    text += "Its op has no reference: it was only compared with its default configuration, which is weaker\n";
-  if (!json.at("in_place").is_null())
-    text += fmt::format("In place: {} and dst must be one buffer\n", word("in_place"));
-  if (!json.at("overwrites").empty()) text += fmt::format("It overwrites {}\n", join(json.at("overwrites"), ", "));
-  for (const Json& pass : json.at("passes")) {
-    const IntList groups = pass.at("groups");
-    text += fmt::format("  {}: {} x {} x {} groups on {}\n", pass.at("shader").get<std::string>(), groups[0], groups[1],
-                        groups[2], join(pass.at("bind"), ", "));
-  }
-  return text;
 }
 
 std::optional<Json> ask(const std::vector<std::string>& tables, const DeviceInfo& device, const std::string& case_text,
@@ -117,6 +57,8 @@ std::optional<Json> ask(const std::vector<std::string>& tables, const DeviceInfo
 
 Json from_tables(const LookupFlags& options) {
   if (!options.common.database.empty()) throw input_error("give --db or --table, not both");
+  if (parse_cache_mode(options.common.cache) != CacheMode::Warm)
+    throw input_error("--cache is for a database; a table holds the one mode that it was exported with");
   // An op that is not built in may be a user's own, which only the table knows.
   const bool is_own =
       std::ranges::count(all_ops(), table_op_name(options.tables, split_case(options.case_text).op), &Op::name) == 0;
@@ -124,7 +66,7 @@ Json from_tables(const LookupFlags& options) {
   const DeviceInfo device = wanted_device(options.common.device, [&] { return table_devices(options.tables); });
   if (auto json = ask(options.tables, device, case_text, options.flags())) return *json;
   throw check_error(
-      "no table has a {} plan for {} on {} within its verified ranges; `SELECT * FROM entries` lists those",
+      "no table has an {} plan for {} on {} within its verified ranges; `SELECT * FROM entries` lists those",
       name_of(options.common.precision().value_or(Precision::F32)), case_text, device.name);
 }
 
@@ -156,7 +98,9 @@ Json from_database(const LookupFlags& options) {
   const DeviceInfo device = wanted_device(options.common.device, [&] {
     auto devices = database ? database->devices() : std::vector<DeviceInfo>();
     const std::string& wish = options.common.device;
-    return wish.empty() || recorded_device(devices, wish) ? devices : table_devices(tables);
+    if (is_named || wish.empty() || recorded_device(devices, wish)) return devices;
+    std::ranges::copy(table_devices(shipped_tables()), std::back_inserter(devices));
+    return devices;
   });
 
   std::optional<Choice> choice;
@@ -169,6 +113,7 @@ Json from_database(const LookupFlags& options) {
     tables.insert(tables.begin(), (folder / "table").string());
   }
   auto json = tables.empty() ? std::nullopt : ask(tables, device, question.shape.text(), options.flags());
+  if (!json && choice) throw check_error("the winner, {}, cannot go into a table", choice->winner.label());
   if (!json) {
     throw check_error("no {} winner with a {} cache is stored for {} on {}{}", name_of(precision),
                       name_of(question.cache), question.shape.text(), device.name, database ? "" : "; " + no_database);
@@ -196,7 +141,7 @@ ExitCode look_up(const LookupFlags& options) {
 }  // namespace
 
 Command lookup_command() {
-  return make_command("lookup", "Print the plan for a case, from a database or from tuning tables",
+  return make_command("lookup", "Print the plan for a case, from the database, the shipped table or your tables",
                       "vkbench lookup --table tuning.table --case 'GATED_LINEAR_ATTN(n_seq_tokens=500)'", look_up);
 }
 

@@ -2,6 +2,8 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "core/json.h"
+#include "core/text.h"
 #include "report/results_json.h"
 
 namespace vkb {
@@ -23,12 +25,15 @@ ExitCode merge(const MergeFlags& options) {
   if (options.inputs.empty()) throw input_error("name the databases to merge into {}", options.output);
   const auto [runs, new_runs, measurements, devices] =
       merge_databases(options.output, {options.inputs.begin(), options.inputs.end()});
-  print_result(
-      options.json
-          ? fmt::format("{{\"schema\": {}, \"runs\": {}, \"new_runs\": {}, \"measurements\": {}, \"devices\": {}}}\n",
-                        kJsonSchema, runs, new_runs, measurements, devices)
-          : fmt::format("{} now holds {} runs, {} of them new, with {} measurements on {} devices\n", options.output,
-                        runs, new_runs, measurements, devices));
+  const Json summary{{"schema", kJsonSchema},
+                     {"runs", runs},
+                     {"new_runs", new_runs},
+                     {"measurements", measurements},
+                     {"devices", devices}};
+  print_result(options.json ? to_json_text(summary, 2) + "\n"
+                            : fmt::format("{} now holds {}, {} of them new, with {} on {}\n", options.output,
+                                          counted(runs, "run"), new_runs, counted(measurements, "measurement"),
+                                          counted(devices, "device")));
   return ExitCode::Done;
 }
 

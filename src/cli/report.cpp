@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "cli/console.h"
+#include "cli/options.h"
 #include "cli/series_options.h"
 #include "core/files.h"
 #include "core/json.h"
@@ -15,7 +16,7 @@ namespace {
 struct ReportFlags {
   void declare(Flags& flags) {
     flags.text("--output", "PATH", output, "The HTML file to write, or - for standard output", true);
-    flags.text("--db", "FILE", database, "The results database (default: VKBENCH_DB, else in the user's data folder)");
+    declare_database(flags, database);
     flags.text("--title", "TEXT", title, "The page's heading (default: vkbench)");
     declare_threshold(flags, threshold);
     flags.toggle("--json", json, "Print JSON, with all that needs attention");
@@ -49,9 +50,6 @@ std::string summary_json(const Dashboard& dashboard, const std::string& output) 
 }
 
 std::string summary_text(const Dashboard& dashboard, const std::string& output) {
-  const auto counted = [](size_t count, std::string_view noun) {
-    return fmt::format("{} {}{}", count, noun, count == 1 ? "" : "s");
-  };
   const auto findings = [&](Severity severity) {
     return counted(std::ranges::count(dashboard.findings, severity, &Finding::severity), name_of(severity));
   };

@@ -1,13 +1,16 @@
 #include <cmath>
 #include <numeric>
 
+#include "cli/case_options.h"
 #include "cli/console.h"
 #include "cli/fleet.h"
+#include "cli/kernel_options.h"
 #include "cli/options.h"
 #include "core/case_ranges.h"
 #include "core/json.h"
 #include "core/statistics.h"
 #include "core/text.h"
+#include "ops/fit.h"
 #include "ops/registry.h"
 #include "report/results_json.h"
 #include "report/table.h"
@@ -15,7 +18,6 @@
 #include "report/workload_text.h"
 #include "table/assembly.h"
 #include "tune/field.h"
-#include "worker/workspace.h"
 
 namespace vkb {
 namespace {
@@ -128,7 +130,7 @@ ExitCode run(const RunFlags& options) {
   const Workload workload =
       options.fleet.share_of(options.cases.select(timing_suite(device), options.kernels.ops(), &device));
   cases = workload.cases();
-  for (const Case& shape : cases) Workspace::require_fit(shape, find_op(shape.op()).signature(shape), device);
+  for (const Case& shape : cases) require_fit(shape, device);
   settings.effort = Effort::for_device(device);
   settings.effort.budget =
       options.budget.value_or(settings.strategy == "exhaustive" ? kMaxBudget : settings.effort.budget);
@@ -140,8 +142,7 @@ ExitCode run(const RunFlags& options) {
   const std::filesystem::path path = database_path(options.common.database);
   Database database(path);
   database.select(device);
-  print_note(fmt::format("Tuning on {}{}", device_title(device),
-                         device.is_cpu() ? ". No GPU is in use: these are CPU timings." : ""));
+  announce("Tuning", device);
   RunReport report{device, cache, worker->ceilings()};
   report.is_series =
       std::ranges::any_of(options.cases.case_texts, [](auto& text) { return expand_ranges(text).size() > 1; });

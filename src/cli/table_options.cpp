@@ -79,8 +79,8 @@ lookup::Contents TableOptions::contents(const SeriesOptions& series, Database& d
       }
     }
     const bool is_default = section.audience.kind != lookup::Audience::Kind::Device;
-    print_note(fmt::format("{}: {} entries, {} with a range of shapes{}", audience_title(section.audience), entries,
-                           ranges,
+    print_note(fmt::format("{}: {}, {} with a range of shapes{}", audience_title(section.audience),
+                           counted(entries, "entry", "entries"), ranges,
                            is_default    ? fmt::format("; at worst {:.2f} times a measured device's best", worst)
                            : ranges == 0 ? "; `run --ranges` on that device verifies them"
                                          : ""));

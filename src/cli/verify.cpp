@@ -1,5 +1,7 @@
+#include "cli/case_options.h"
 #include "cli/console.h"
 #include "cli/fleet.h"
+#include "cli/kernel_options.h"
 #include "cli/options.h"
 #include "core/json.h"
 #include "report/results_json.h"

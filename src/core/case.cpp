@@ -10,8 +10,8 @@
 namespace vkb {
 namespace {
 
-// Shaders index with 32 bits.
 constexpr size_t kMaxCaseLength = 4000;
+// Shaders index with 32 bits.
 constexpr int64_t kMaxInteger = (int64_t{1} << 31) - 1;
 
 int64_t read_integer(const CaseKey& key, const std::string& text) {

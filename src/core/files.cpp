@@ -27,7 +27,13 @@ std::string read_file(const fs::path& path, uint64_t max_bytes) {
   std::error_code error;
   if (fs::is_directory(path, error)) throw input_error("cannot read {}: it is a folder", path.string());
   std::ifstream file(path, std::ios::binary);
-  if (!file) throw input_error("cannot read {}: {}", path.string(), last_error().message());
+  if (!file) {
+    error = last_error();
+    const std::string problem = fmt::format("cannot read {}: {}", path.string(), error.message());
+    if (error == std::errc::no_such_file_or_directory || error == std::errc::not_a_directory)
+      throw MissingFile(problem);
+    throw Error(ExitCode::BadInput, problem);
+  }
   const auto require_within_limit = [&](uint64_t bytes) {
     if (bytes <= max_bytes) return;
     throw input_error("{} is larger than the limit of {}", path.string(), format_bytes(static_cast<double>(max_bytes)));

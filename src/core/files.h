@@ -5,7 +5,14 @@
 #include <string>
 #include <string_view>
 
+#include "core/error.h"
+
 namespace vkb {
+
+class MissingFile : public Error {
+ public:
+  explicit MissingFile(const std::string& message) : Error(ExitCode::BadInput, message) {}
+};
 
 // Throws an input error that names the file and the cause.
 std::string read_file(const std::filesystem::path& path, uint64_t max_bytes = uint64_t{256} << 20);

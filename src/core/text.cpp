@@ -128,6 +128,11 @@ std::string unknown_name(std::string_view kind, std::string_view name, const std
   return fmt::format("unknown {} '{}'; choose from {}", kind, name, join(valid, ", "));
 }
 
+std::string counted(size_t count, std::string_view one, std::string_view many) {
+  if (count != 1 && !many.empty()) return fmt::format("{} {}", count, many);
+  return fmt::format("{} {}{}", count, one, count == 1 ? "" : "s");
+}
+
 std::string format_bytes(double bytes) {
   for (const char* unit : {"bytes", "KiB", "MiB", "GiB", "TiB"}) {
     if (bytes < 1024) return fmt::format("{:.4g} {}", bytes, unit);

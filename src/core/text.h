@@ -26,6 +26,9 @@ double parse_seconds(std::string_view text);
 // "unknown op 'MAT_MUL'; did you mean MUL_MAT?", or the valid names when none is close.
 std::string unknown_name(std::string_view kind, std::string_view name, const std::vector<std::string>& valid);
 
+// "1 run", "2 runs"
+std::string counted(size_t count, std::string_view one, std::string_view many = "");
+
 std::string format_bytes(double bytes);
 
 }  // namespace vkb

@@ -48,7 +48,7 @@ KernelPtr load_kernel(const std::filesystem::path& manifest, const PathVariables
 KernelPtr load_kernel(const Sources& stored) {
   return read_kernel({stored.manifest, {}, stored.folder, stored.on_disk}, [&](const std::string& path) {
     const auto file = stored.files.find(path);
-    if (file == stored.files.end()) throw input_error("the stored kernel lacks {}", path);
+    if (file == stored.files.end()) throw MissingFile("the stored kernel lacks " + path);
     return file->second;
   });
 }

@@ -73,7 +73,10 @@ class Planner {
     if (std::ranges::all_of(kernel_.passes, [&](auto& recipe) { return recipe.when.holds(scope_); })) {
       require_all_constants_used(config);
     }
-    if (reads_result_ && !writes_result_)
+    const bool binds_result = std::ranges::any_of(result.passes, [&](const Pass& pass) {
+      return std::ranges::count(pass.bindings, "dst") + std::ranges::count(pass.bindings, in_place_) > 0;
+    });
+    if (!binds_result || (declares_result_ && !writes_result_))
       throw Refusal(
           Status::CompileError,
           kernel_.passes.back().origin + ": no pass binds dst where its shader may write; check the order of 'bind'");
@@ -137,7 +140,7 @@ class Planner {
     for (const Reflection::Resource& resource : shader.resources) {
       const std::string& name = pass.bindings.at(resource.binding);
       const bool is_result = name == "dst" || name == in_place_;
-      reads_result_ = reads_result_ || is_result;
+      declares_result_ = declares_result_ || is_result;
       writes_result_ = writes_result_ || (is_result && resource.writable);
       if (resource.readable || is_result || !name.starts_with("src") || kernel_.overwritten.contains(name)) continue;
       throw Refusal(Status::CompileError, fmt::format("{}: binding {} is writeonly, and 'bind' gives it the input {}",
@@ -210,7 +213,7 @@ class Planner {
   Scope scope_;
   Compiler& compiler_;
   std::string in_place_;
-  bool reads_result_ = false;
+  bool declares_result_ = false;
   bool writes_result_ = false;
   std::map<uint32_t, std::string> constant_names_;
   std::map<uint32_t, uint32_t> constants_;

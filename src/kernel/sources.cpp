@@ -4,6 +4,7 @@
 
 #include "core/embedded.h"
 #include "core/error.h"
+#include "core/files.h"
 #include "core/hash.h"
 #include "core/saved_text.h"
 #include "core/text.h"
@@ -53,7 +54,7 @@ std::vector<std::string> Sources::closure(const std::string& shader) const {
 std::string read_embedded(const std::string& path) {
   const auto file =
       embedded_files().find(path.starts_with('<') ? "shaders/include/" + path.substr(1, path.size() - 2) : path);
-  if (file == embedded_files().end()) throw input_error("there is no built-in file {}", path);
+  if (file == embedded_files().end()) throw MissingFile("there is no built-in file " + path);
   return std::string(file->second);
 }
 
@@ -78,7 +79,7 @@ void add_shader(Sources& sources, const std::string& shader, const FileReader& r
   for (const std::string& key : includes) {
     try {
       add_shader(sources, key, read);
-    } catch (const Error&) {
+    } catch (const MissingFile&) {
       continue;
     }
   }

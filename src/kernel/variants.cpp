@@ -119,7 +119,9 @@ const Definition* Variants::find_definition(const std::string& name) const {
 
 // On demand, so that an earlier constraint can guard a derived value against division by zero.
 void Variants::define_inputs(const Expression& expression, Scope& scope, size_t depth) const {
-  if (depth > kMaxDefinitionDepth) expression.fail("it is defined in terms of itself");
+  if (depth > kMaxDefinitionDepth)
+    expression.fail(
+        fmt::format("it is defined in terms of itself, or more than {} definitions deep", kMaxDefinitionDepth));
   for (const std::string& name : expression.names()) {
     const Definition* definition = scope.find(name) ? nullptr : find_definition(name);
     if (!definition) continue;

@@ -18,6 +18,9 @@ struct Signature {
   int64_t unwritten = 0;  // Elements at the end of dst that the op leaves as they were.
 };
 
+// As src0, src1, ... and dst.
+std::map<std::string, Layout> named_layouts(const Signature& signature);
+
 // Ops see only dense tensors, one per source. Strides exist in device buffers alone.
 using Tensors = std::vector<Storage>;
 

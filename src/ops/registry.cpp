@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "core/embedded.h"
 #include "core/error.h"
 #include "core/text.h"
 
@@ -30,8 +29,6 @@ const std::vector<const Op*>& all_ops() {
 }
 
 namespace {
-
-constexpr std::string_view kSuiteFolder = "configs/suites/";
 
 // Vulkan states a binding's range in 32 bits.
 constexpr int64_t kMaxTensorBytes = (int64_t{1} << 32) - 1;
@@ -75,25 +72,6 @@ Case parse_case(std::string_view text) {
   } catch (const Error& error) {
     throw input_error("{:.300}: {}", trim(text), error.what());
   }
-}
-
-std::vector<std::string> suite_names() {
-  std::vector<std::string> names;
-  for (const auto& [path, content] : embedded_files()) {
-    if (path.starts_with(kSuiteFolder)) names.emplace_back(path.substr(0, path.rfind('.')).substr(kSuiteFolder.size()));
-  }
-  return names;
-}
-
-std::vector<Case> suite_cases(std::string_view suite, const Op& op) {
-  const auto file = embedded_files().find(fmt::format("{}{}.txt", kSuiteFolder, lower(suite)));
-  if (file == embedded_files().end()) throw input_error("{}", unknown_name("suite", suite, suite_names()));
-  std::vector<Case> cases;
-  for (const std::string& text : op.own_cases()) cases.push_back(parse_case(text));
-  for (const std::string& line : split_lines(file->second)) {
-    if (line.starts_with(op.name() + "(")) cases.push_back(parse_case(line));
-  }
-  return cases;
 }
 
 void add_case_variables(const Case& shape, Scope& scope) {

@@ -18,9 +18,6 @@ const Op& find_op(std::string_view name);
 // Checks the keys, the values and the size of every tensor.
 Case parse_case(std::string_view text);
 
-std::vector<std::string> suite_names();
-std::vector<Case> suite_cases(std::string_view suite, const Op& op);
-
 // The case's keys, its tensors' layouts and the op's own variables, for a manifest's expressions.
 void add_case_variables(const Case& shape, Scope& scope);
 

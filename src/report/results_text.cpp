@@ -59,7 +59,8 @@ std::string problems_text(const Results& results) {
   std::vector<std::string> failures;
   std::map<std::string, std::string> idle_kernels;
   for (const CaseResult* result : results) {
-    for (const std::string& kernel : result->unreached) idle_kernels[kernel] = "it was not among those tried";
+    for (const std::string& kernel : result->unreached)
+      idle_kernels[kernel] = "the budget, the time limit or the class left it out";
   }
   for (const CaseResult* result : results) {
     for (const Measured& variant : result->variants) {
@@ -131,8 +132,10 @@ std::string remarks_text(const Results& results) {
     if (result->cut_short)
       text += fmt::format("- {}: the time limit cut the {} search short\n", label, name_of(result->precision));
     if (result->stored) {
-      text += fmt::format("- {}: the stored winner is {} ({} µs), from outside this selection\n", label,
-                          result->stored->label(), short_number(median(result->stored->outcome.samples_us)));
+      text += fmt::format(
+          "- {}: none of these was clearly faster than {} ({} µs), which stays the winner that lookup, export and "
+          "bench use\n",
+          label, result->stored->label(), short_number(median(result->stored->outcome.samples_us)));
     }
     if (result->best->outcome.canary > kSlowCanary) {
       text += fmt::format("- {}: the canary ran up to {:.0f}% slow, so the GPU was throttled or shared\n", label,

@@ -24,10 +24,6 @@ std::string percent_text(double part, double whole) {
   return percent > 0 && percent < 0.05 ? "under 0.1%" : fmt::format("{:.1f}%", percent);
 }
 
-std::string counted(int64_t count, std::string_view thing) {
-  return fmt::format("{} {}{}", count, thing, count == 1 ? "" : "s");
-}
-
 // A table that ends in the columns of a Usage; those of the time only if there is any.
 class UsageTable {
  public:

@@ -5,10 +5,10 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "ops/fit.h"
 #include "ops/registry.h"
 #include "table/recipes.h"
 #include "table/translation.h"
-#include "worker/workspace.h"
 
 namespace vkb {
 namespace {
@@ -65,7 +65,7 @@ class ProbeFinder {
   // Constraints alone: cheap, since nothing is compiled.
   bool is_legal(const Case& shape) const {
     try {
-      Workspace::require_fit(shape, find_op(shape.op()).signature(parse_case(shape.text())), device_);
+      require_fit(parse_case(shape.text()), device_);
       const Variants variants(variant_.kernel, shape, device_);
       return !variants.rejection(variant_.config) && variants.precision(variant_.config) == variant_.precision;
     } catch (const Error&) {

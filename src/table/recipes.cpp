@@ -219,7 +219,10 @@ uint32_t Recipes::add(const Variants& variants, const Config& config, const Plan
     return pass.push.size() > VKBENCH_MAX_PUSH_WORDS || pass.program.constants.size() > VKBENCH_MAX_CONSTANTS;
   };
   if (plan.scratch.size() > VKBENCH_MAX_SCRATCH || std::ranges::any_of(plan.passes, too_large)) {
-    throw input_error("it has more scratch buffers, push constants or specialisation constants than a table can hold");
+    throw input_error(
+        "a table holds at most {} scratch buffers, and for each pass {} words of push constants and {} specialisation "
+        "constants",
+        int{VKBENCH_MAX_SCRATCH}, int{VKBENCH_MAX_PUSH_WORDS}, int{VKBENCH_MAX_CONSTANTS});
   }
   lookup::Recipe recipe =
       RecipeWriter(variants, config, plan, free_keys).write([&](auto& spirv) { return module_of(spirv); });

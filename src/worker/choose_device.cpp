@@ -28,9 +28,9 @@ DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::stri
   for (const DeviceInfo& device : devices) {
     const bool named = lower(device.name + " " + device.driver_name).find(lower(wish)) != std::string::npos;
     if (by_index ? device.index == index : by_name && named) matching.push_back(device);
-    listed.push_back(fmt::format("{} ({})", device.index, device.name));
+    listed.push_back(fmt::format("{}: {}", device.index, device.name));
   }
-  if (matching.empty()) throw input_error("no device matches '{}'; there are {}", wish, join(listed, ", "));
+  if (matching.empty()) throw input_error("no device matches '{}'; this machine has {}", wish, join(listed, "; "));
   const DeviceInfo& best = *std::ranges::min_element(matching, {}, preference);
   if (!best.unusable.empty())
     throw environment_error("{} cannot be used: {}. Update its driver", best.name, best.unusable);

@@ -5,6 +5,7 @@
 #include "core/error.h"
 #include "kernel/own_ops.h"
 #include "kernel/planner.h"
+#include "ops/fit.h"
 #include "ops/registry.h"
 #include "ops/tensor_files.h"
 #include "worker/sampling.h"
@@ -42,7 +43,7 @@ void Session::load(const Problem& problem) {
   const Case shape = parse_case(problem.case_text);
   op_ = &find_op(shape.op());
   const Signature signature = op_->signature(shape);
-  Workspace::require_fit(shape, signature, device_.info());
+  require_fit(shape, device_.info());
   Tensors sources = make_inputs(*op_, shape, {problem.input_kind, problem.seed});
   Reference reference = op_->has_reference() ? op_->reference(shape, sources, Coverage::MaySample) : Reference(0);
   const auto held = hold_heater();
@@ -138,7 +139,7 @@ Outcome Session::evaluate(const Plan& plan, const std::string& case_text, const 
                           const std::filesystem::path& output) {
   const Case shape = parse_case(case_text);
   const Signature signature = find_op(shape.op()).signature(shape);
-  Workspace::require_fit(shape, signature, device_.info());
+  require_fit(shape, device_.info());
   Workspace workspace(device_, pipelines_, signature, read_inputs(shape, inputs));
   const auto values = run_once(workspace, plan);
   if (!values) return {Status::Wrong, "on your inputs, part of the result was not written"};

@@ -3,7 +3,6 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "core/os.h"
 #include "core/text.h"
 #include "worker/judge.h"
 #include "worker/streams.h"
@@ -15,12 +14,6 @@ constexpr uint64_t kMaxCopies = 256;
 // Copies that are meant to be warm must all fit the cache of a small GPU.
 constexpr uint64_t kWarmCopyBytes = 4 << 20;
 constexpr uint64_t kMaxWarmCopies = 128;
-
-std::map<std::string, Layout> named_layouts(const Signature& signature) {
-  std::map<std::string, Layout> layouts{{"dst", signature.dst}};
-  for (size_t i = 0; i < signature.sources.size(); ++i) layouts[fmt::format("src{}", i)] = signature.sources[i];
-  return layouts;
-}
 
 }  // namespace
 
@@ -49,23 +42,6 @@ void BoundPlan::run() const {
     commands_.dispatch(passes_[i], plan_.passes[i].push, plan_.passes[i].groups);
     commands_.compute_barrier();
   }
-}
-
-void Workspace::require_fit(const Case& shape, const Signature& signature, const DeviceInfo& device) {
-  const auto require = [&](const std::string& what, int64_t bytes, const std::string& holder, int64_t limit) {
-    if (bytes <= limit) return;
-    throw input_error("{} is too large: {} needs {}, and {} is {}", shape.text(), what,
-                      format_bytes(static_cast<double>(bytes)), holder, format_bytes(static_cast<double>(limit)));
-  };
-  // The reference holds two floats per element of the result.
-  int64_t total = 2 * signature.dst.elements() * static_cast<int64_t>(sizeof(float));
-  for (const auto& [name, layout] : named_layouts(signature)) {
-    require(name, layout.buffer_bytes(), "the largest buffer of " + device.name, device.property("max_buffer_bytes"));
-    total += layout.buffer_bytes();
-  }
-  require("checking it", total, "the memory of " + device.name, device.property("memory_bytes"));
-  require("checking it", total * (device.type == "discrete" ? 1 : 2), "this machine's memory",
-          static_cast<int64_t>(host_memory_bytes()));
 }
 
 Workspace::Workspace(gpu::Device& device, Pipelines& pipelines, Signature signature, Tensors sources)

@@ -43,9 +43,6 @@ class BoundPlan {
 // One case's tensors on the device.
 class Workspace {
  public:
-  // An input error if they cannot fit the device or the host. Call it before making the inputs.
-  static void require_fit(const Case& shape, const Signature& signature, const DeviceInfo& device);
-
   Workspace(gpu::Device& device, Pipelines& pipelines, Signature signature, Tensors sources);
 
   const Signature& signature() const { return signature_; }

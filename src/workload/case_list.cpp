@@ -58,8 +58,8 @@ bool add_case_list(std::string_view text, const std::string& name, Workload& wor
   if (cases == 0) return false;
   workload.add_source({name, "cases"});
   if (banner_lines > 0) {
-    workload.note(fmt::format("{}: the text above the first case ({} line{}) is taken for a banner.", name,
-                              banner_lines, banner_lines == 1 ? "" : "s"));
+    workload.note(fmt::format("{}: the text above the first case ({}) is taken for a banner.", name,
+                              counted(banner_lines, "line")));
   }
   return true;
 }

@@ -16,6 +16,7 @@
 #include "kernel/variants.h"
 #include "lookup/packing.h"
 #include "ops/registry.h"
+#include "ops/suites.h"
 #include "store/sqlite.h"
 #include "table/open_tables.h"
 #include "table/translation.h"

@@ -1,4 +1,4 @@
-#include "report/ggml_peer.h"
+#include "peer/ggml_peer.h"
 
 #include <fmt/ranges.h>
 

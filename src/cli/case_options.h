@@ -1,0 +1,39 @@
+#pragma once
+
+#include "cli/command.h"
+#include "core/device_info.h"
+#include "workload/workload.h"
+
+namespace vkb {
+
+// Which cases: --op, --all, --case, --suite, --workload.
+struct CaseOptions {
+  void declare(Flags& flags, const std::string& suite_default);
+  // `implied_ops` stand in when nothing else names one. Never empty.
+  // With a device, a workload's cases that are too large for it are left out. The caller reports what is.
+  Workload select(const std::string& default_suite, const std::vector<std::string>& implied_ops = {},
+                  const DeviceInfo* device = nullptr) const;
+  // For a command that needs only the cases. What a workload leaves out goes to standard error, once.
+  std::vector<Case> cases(const std::string& default_suite, const std::vector<std::string>& implied_ops = {}) const;
+
+  std::vector<std::string> ops;
+  bool all = false;
+  std::vector<std::string> case_texts;
+  std::string suite;
+  std::vector<std::string> workload_files;
+  std::string tokens;
+  std::string ggml_header;
+
+ private:
+  std::vector<Case> named_cases(const std::string& default_suite, const std::vector<std::string>& implied_ops) const;
+  const Workload& files_content() const;
+
+  // A pipe can be read only once.
+  mutable std::optional<Workload> content_;
+  mutable bool reported_ = false;
+};
+
+// The standard suite, except on a CPU, where it would take many minutes.
+std::string timing_suite(const DeviceInfo& device);
+
+}  // namespace vkb

@@ -1,0 +1,28 @@
+#include "ops/fit.h"
+
+#include "core/error.h"
+#include "core/os.h"
+#include "core/text.h"
+#include "ops/registry.h"
+
+namespace vkb {
+
+void require_fit(const Case& shape, const DeviceInfo& device) {
+  const Signature signature = find_op(shape.op()).signature(shape);
+  const auto require = [&](const std::string& what, int64_t bytes, const std::string& holder, int64_t limit) {
+    if (bytes <= limit) return;
+    throw input_error("{} is too large: {} needs {}, and {} is {}", shape.text(), what,
+                      format_bytes(static_cast<double>(bytes)), holder, format_bytes(static_cast<double>(limit)));
+  };
+  // The reference holds two floats per element of the result.
+  int64_t total = 2 * signature.dst.elements() * static_cast<int64_t>(sizeof(float));
+  for (const auto& [name, layout] : named_layouts(signature)) {
+    require(name, layout.buffer_bytes(), "the largest buffer of " + device.name, device.property("max_buffer_bytes"));
+    total += layout.buffer_bytes();
+  }
+  require("checking it", total, "the memory of " + device.name, device.property("memory_bytes"));
+  require("checking it", total * (device.type == "discrete" ? 1 : 2), "this machine's memory",
+          static_cast<int64_t>(host_memory_bytes()));
+}
+
+}  // namespace vkb
