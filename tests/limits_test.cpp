@@ -101,6 +101,9 @@ TEST_F(Limits, OfFiles) {
   expect_refusal(run, "huge.glsl is larger than the limit");
   expect_refusal({"replay", huge("a.json", "{")}, "larger than the limit");
   expect_refusal({"replay", write("b.json", "{\"cache\":" + std::string(1 << 20, '['))}, "100 levels deep");
+  std::string zeros = "0,";
+  while (zeros.size() < 128 << 20) zeros += zeros;
+  expect_refusal({"replay", write("c.json", "{\"cache\":[" + zeros)}, "more than 40000000 values");
   expect_refusal({"bench", "--import", "/dev/zero"}, "larger than the limit");
   expect_refusal({"run", "--workload", write("line", "SUM_ROWS(" + std::string(2 << 20, 'a'))}, "longer than 1 MiB");
   expect_refusal({"lookup", "--case", kSmallSum, "--table", huge("a.table", "")}, "no tuning table");

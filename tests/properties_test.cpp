@@ -57,7 +57,7 @@ TEST(AnyInput, IsReadOrRefusedAsBadInputByEachParser) {
 
 // A case of the edges suite with one size changed, unless the op refuses that.
 Case any_case(const Op& op, Random& random) {
-  const Case shape = any_of(suite_cases("edges", op), random);
+  Case shape = any_of(suite_cases("edges", op), random);
   const SlotName slot = any_of(slot_names(op_keys(op.name())), random);
   if (slot.kind == lookup::Key::Kind::Word) return shape;
   const auto size = static_cast<int64_t>(std::exp2(12 * random.unit()));
@@ -80,7 +80,7 @@ TEST(AnyCase, IsTheSameInAnyOrderSpacingAndLetterCaseAlsoToTheLibrary) {
     std::string text;
     for (const auto& [key, value] : parts.settings)
       text += fmt::format("{}{}{}={}{}", text.empty() ? "" : ",", gap() + key, gap(), gap(), value);
-    text = parts.op + "(" + text + ")";
+    text = fmt::format("{}({})", parts.op, text);
     for (char& letter : text)
       letter = static_cast<char>(random.below(2) == 0 ? std::toupper(letter) : std::tolower(letter));
     ASSERT_EQ(parse_case(text).text(), shape.text()) << text;

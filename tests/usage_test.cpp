@@ -93,6 +93,9 @@ TEST_F(Usage, CompletesCommandsOptionsAndTheirValues) {
   EXPECT_THAT(offered({"run", "--force", "--time"}), ElementsAre("--time-limit", "--timeout"));
   EXPECT_THAT(offered({"run", "--cache", ""}), ElementsAre("warm", "cold"));
   EXPECT_THAT(offered({"run", "--op", "SUM_ROWS,soft"}), ElementsAre("SUM_ROWS,SOFT_MAX"));
+  EXPECT_THAT(offered({"run", "--cache=c"}), ElementsAre("--cache=cold"));
+  EXPECT_THAT(offered({"run", "--cache", "=", "c"}), ElementsAre("cold"));
+  EXPECT_THAT(offered({"run", "--cache", "="}), ElementsAre("warm", "cold"));
   EXPECT_THAT(offered({"verify", "--kernel", "sum_t"}), ElementsAre("sum_teams"));
   EXPECT_THAT(offered({"verify", "--kernel", "builti"}), ElementsAre("builtin"));
   EXPECT_THAT(offered({"export", "--format", "g"}), UnorderedElementsAre("gbench", "github", "ggml-sql"));

@@ -59,8 +59,22 @@ Words candidates(const Grammar& grammar, std::span<const std::string> words) {
 
 std::vector<std::string> completions(const Grammar& grammar, std::span<const std::string> words) {
   if (words.empty()) return {};
-  Words found = candidates(grammar, words);
-  std::erase_if(found, [&](const std::string& word) { return !lower(word).starts_with(lower(words.back())); });
+  // --op=X comes as one word from zsh and fish, and as three from bash.
+  Words plain(words.begin(), words.end());
+  std::string option;
+  if (const std::string& last = words.back(); last.starts_with("--") && last.find('=') != std::string::npos) {
+    option = last.substr(0, last.find('=') + 1);
+    plain.back() = last.substr(0, option.size() - 1);
+    plain.push_back(last.substr(option.size()));
+  } else if (last == "=") {
+    plain.back().clear();
+  } else {
+    std::erase(plain, "=");
+  }
+  Words found;
+  for (const std::string& word : candidates(grammar, plain)) {
+    if (lower(word).starts_with(lower(plain.back()))) found.push_back(option + word);
+  }
   return found;
 }
 

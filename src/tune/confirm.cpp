@@ -91,10 +91,6 @@ std::vector<Outcome> run_rounds(size_t contenders, size_t rounds, uint64_t seed,
   return results;
 }
 
-bool clearly_faster(const Outcome& a, const Outcome& b) {
-  return estimate_ratio(a.samples_us, b.samples_us).high < 1 - kLeastGain;
-}
-
 std::optional<size_t> pick_winner(const std::vector<Outcome>& results, const std::vector<size_t>& eligible,
                                   std::optional<size_t> incumbent) {
   std::optional<size_t> fastest;
@@ -104,9 +100,10 @@ std::optional<size_t> pick_winner(const std::vector<Outcome>& results, const std
     incumbent_stands = incumbent_stands || index == incumbent;
     if (!fastest || estimate_ratio(results[index].samples_us, results[*fastest].samples_us).median < 1) fastest = index;
   }
-  if (fastest && incumbent && incumbent_stands && !clearly_faster(results[*fastest], results[*incumbent]))
-    return incumbent;
-  return fastest;
+  if (!incumbent_stands) return fastest;
+  const bool clearly_faster =
+      estimate_ratio(results[*fastest].samples_us, results[*incumbent].samples_us).high < 1 - kLeastGain;
+  return clearly_faster ? fastest : incumbent;
 }
 
 }  // namespace vkb

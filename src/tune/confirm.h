@@ -15,10 +15,8 @@ using TakeSample = std::function<Outcome(size_t contender, uint32_t batch)>;
 // samples_us[i] of every result is from round i. A contender that fails drops out with that outcome.
 std::vector<Outcome> run_rounds(size_t contenders, size_t rounds, uint64_t seed, const TakeSample& take);
 
-// Whether, round by round, `a` is faster than `b` by more than noise and more than a percent.
-bool clearly_faster(const Outcome& a, const Outcome& b);
-
-// The fastest of the `eligible` results that are ok. An eligible incumbent stays unless that one is clearly faster.
+// The fastest of the `eligible` results that are ok. An eligible incumbent stays unless, round by round, that one is
+// faster by more than noise and more than a percent.
 std::optional<size_t> pick_winner(const std::vector<Outcome>& results, const std::vector<size_t>& eligible,
                                   std::optional<size_t> incumbent);
 

@@ -13,6 +13,8 @@ namespace {
 
 constexpr size_t kEntryDepth = 2;  // The document, and its collection of entries.
 constexpr size_t kMaxDepth = 100;  // Printing a JSON value recurses.
+// Each takes 16 bytes or more once parsed, however short it is in the file.
+constexpr size_t kMaxValues = 40'000'000;
 
 bool is_gzipped(std::string_view bytes) { return bytes.starts_with("\x1f\x8b"); }
 
@@ -52,6 +54,7 @@ bool close_cut_off_json(std::string& text) {
   size_t complete_length = 0;
   std::string complete_closers;
   bool in_string = false;
+  size_t commas = 0;
   for (size_t i = 0; i < text.size(); ++i) {
     const char letter = text[i];
     if (in_string) {
@@ -59,6 +62,8 @@ bool close_cut_off_json(std::string& text) {
       in_string = letter != '"';
     } else if (letter == '"') {
       in_string = true;
+    } else if (letter == ',') {
+      if (++commas >= kMaxValues) throw input_error("more than {} values", kMaxValues);
     } else if (letter == '{' || letter == '[') {
       closers.insert(closers.begin(), letter == '{' ? '}' : ']');
       if (closers.size() > kMaxDepth) throw input_error("nested more than {} levels deep", kMaxDepth);

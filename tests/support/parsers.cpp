@@ -67,13 +67,13 @@ void read_cases(std::string_view text) {
     const Cost cost = find_op(shape.op()).cost(shape);
     require(cost.bytes > 0 && cost.flops >= 0, "a case has a cost");
     const lookup::CaseReader reader(op_keys(shape.op()));
-    std::optional<lookup::Slots> slots;
+    lookup::Slots slots;
     try {
       slots = reader.read(one);
     } catch (const lookup::Fault&) {
-      // The library knows fewer spellings.
+      continue;  // The library knows fewer spellings.
     }
-    require(!slots || slots == reader.read(shape.text()), "the library reads a case as vkbench does");
+    require(slots == reader.read(shape.text()), "the library reads a case as vkbench does");
   }
 }
 
