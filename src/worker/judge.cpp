@@ -18,6 +18,7 @@ constexpr size_t kGrain = 1 << 16;
 struct Element {
   float value;
   bool poisoned;
+  bool from_guard = false;
 };
 
 Element element_at(const Storage& output, bool is_half, size_t index) {
@@ -26,7 +27,8 @@ Element element_at(const Storage& output, bool is_half, size_t index) {
     return {half_to_float(bits), bits == (kPoison & 0xFFFF)};
   }
   const uint32_t bits = output.as<uint32_t>()[index];
-  return {std::bit_cast<float>(bits), bits == kPoison};
+  constexpr uint32_t quiet_and_number = 0x004000FF;
+  return {std::bit_cast<float>(bits), bits == kPoison, (bits & ~quiet_and_number) == guard_word(0)};
 }
 
 Reference in_buffer_order(const Layout& dst, Reference dense) {
@@ -76,6 +78,7 @@ Tally tally(const Part& part, Visit visit) {
 std::string describe_fault(const Element& got, float expected, float scale) {
   if (scale == Reference::kNotWritten) return fmt::format("is {}, and must not be written", got.value);
   if (got.poisoned) return "was not written, or came from memory that holds no input";
+  if (got.from_guard) return "came from memory that holds no input";
   if (scale == Reference::kNotSampled) return fmt::format("is {}", got.value);
   return fmt::format("is {}, expected {}", got.value, expected);
 }
@@ -113,7 +116,7 @@ Outcome Judge::judge(const Storage& output, const Tolerance& tolerance) const {
         good = std::abs(error) <= tolerance.element * scales[i];
       }
       if (!good && piece.bad++ == 0) piece.first_bad = i;
-      if (got.poisoned != (scales[i] == Reference::kNotWritten)) ++piece.misplaced;
+      if (got.from_guard || got.poisoned != (scales[i] == Reference::kNotWritten)) ++piece.misplaced;
     });
     const double error = nmse(index, found.squares);
     if (std::isfinite(error)) outcome.nmse = std::max(outcome.nmse, error);

@@ -4,8 +4,13 @@
 
 namespace vkb {
 
-// Fills outputs, scratch and guards. A NaN as one float and as two halves, and not one that arithmetic produces.
+// Fills outputs and scratch. A NaN as one float and as two halves, and not one that arithmetic produces.
 inline constexpr uint32_t kPoison = 0x7FD57FD5;
+
+// Fills the guard of the buffer with this number, and an input's gaps. Arithmetic passes a NaN's bits on, so a thread
+// past the end could write back just what was there. Hence each buffer has its own, and it is a signalling NaN, as a
+// float and in its lower half, which arithmetic makes a quiet one.
+constexpr uint32_t guard_word(size_t number) { return 0x7F807D00 | static_cast<uint8_t>(number); }
 
 // Holds the bytes of an output buffer against a reference.
 class Judge {

@@ -125,7 +125,8 @@ std::optional<std::string> Verifier::damage(const BufferSet& buffers) const {
   uint64_t at = 0;
   for (const auto& [name, buffer] : buffers) {
     const auto words = host_view<uint32_t>(guards_.slice(at, buffer.guard().size));
-    const auto changed = std::ranges::find_if(words, [](uint32_t word) { return word != kPoison; });
+    const auto changed =
+        std::ranges::find_if(words, [intact = buffer.guard_word](uint32_t word) { return word != intact; });
     if (changed != words.end()) {
       return fmt::format("it wrote past the end of {}, first at byte {} of a buffer of {}", name,
                          buffer.data_bytes + (changed - words.begin()) * sizeof(uint32_t), buffer.data_bytes);

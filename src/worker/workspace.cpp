@@ -15,6 +15,11 @@ constexpr uint64_t kMaxCopies = 256;
 constexpr uint64_t kWarmCopyBytes = 4 << 20;
 constexpr uint64_t kMaxWarmCopies = 128;
 
+void poison(gpu::Commands& commands, const GuardedBuffer& buffer) {
+  commands.fill(buffer.data(), kPoison);
+  commands.fill(buffer.guard(), buffer.guard_word);
+}
+
 }  // namespace
 
 std::map<std::string, std::string> working_copies(const Plan& plan) {
@@ -47,27 +52,28 @@ void BoundPlan::run() const {
 Workspace::Workspace(gpu::Device& device, Pipelines& pipelines, Signature signature, Tensors sources)
     : device_(device), pipelines_(pipelines), signature_(std::move(signature)), sources_(std::move(sources)) {
   for (const auto& [name, layout] : named_layouts(signature_)) {
-    tensors_[name] =
-        guarded(device_.allocate(layout.buffer_bytes() + GuardedBuffer::kGuardBytes), layout.buffer_bytes());
+    const gpu::Buffer memory = device_.allocate(layout.buffer_bytes() + GuardedBuffer::kGuardBytes);
+    tensors_.emplace(name, guarded(memory, layout.buffer_bytes(), tensors_.size()));
   }
   restore_inputs();
 }
 
-GuardedBuffer Workspace::guarded(const gpu::Buffer& memory, uint64_t data_bytes) const {
+GuardedBuffer Workspace::guarded(const gpu::Buffer& memory, uint64_t data_bytes, size_t number) const {
   const uint64_t limit = device_.info().property("max_buffer_bytes") / 4 * 4;
-  return {memory.slice(0, std::min(data_bytes + GuardedBuffer::kGuardBytes, limit)), data_bytes};
+  return {memory.slice(0, std::min(data_bytes + GuardedBuffer::kGuardBytes, limit)), data_bytes, guard_word(number)};
 }
 
 void Workspace::restore_inputs() {
   copies_.clear();
   device_.execute([&](gpu::Commands& commands) {
-    for (const auto& [name, buffer] : tensors_) commands.fill(buffer.whole, kPoison);
+    for (const auto& [name, buffer] : tensors_) poison(commands, buffer);
   });
   for (size_t i = 0; i < sources_.size(); ++i) {
     const Layout& layout = signature_.sources[i];
-    const Storage strided = layout.is_dense() ? Storage() : scatter_rows(layout, sources_[i], kPoison);
+    const GuardedBuffer& buffer = tensors_.at(fmt::format("src{}", i));
+    const Storage strided = layout.is_dense() ? Storage() : scatter_rows(layout, sources_[i], buffer.guard_word);
     const Storage& bytes = layout.is_dense() ? sources_[i] : strided;
-    device_.upload(bytes.as<std::byte>(), tensors_.at(fmt::format("src{}", i)).whole);
+    device_.upload(bytes.as<std::byte>(), buffer.whole);
   }
 }
 
@@ -83,7 +89,7 @@ Workspace::Setup Workspace::set_up(const Plan& plan) {
       memory = {};
       memory = device_.allocate(bytes + GuardedBuffer::kGuardBytes);
     }
-    setup.buffers[name] = guarded(memory, bytes);
+    setup.buffers.emplace(name, guarded(memory, bytes, setup.buffers.size()));
   }
   return setup;
 }
@@ -95,7 +101,7 @@ BoundPlan Workspace::bind(gpu::Commands& commands, const Setup& setup, const Buf
 void Workspace::reset(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) const {
   commands.full_barrier();
   for (const auto& [name, buffer] : buffers) {
-    if (!tensors_.contains(name)) commands.fill(buffer.whole, kPoison);
+    if (!tensors_.contains(name)) poison(commands, buffer);
   }
   commands.full_barrier();
   for (const std::string& name : plan.zeroed) commands.fill(buffers.at(name).data(), 0);
@@ -104,7 +110,7 @@ void Workspace::reset(gpu::Commands& commands, const Plan& plan, const BufferSet
 
 void Workspace::reset_output(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) {
   commands.full_barrier();
-  commands.fill(buffers.at("dst").whole, kPoison);
+  poison(commands, buffers.at("dst"));
   commands.full_barrier();
   for (const auto& [source, copy] : working_copies(plan))
     commands.copy(buffers.at(source).data(), buffers.at(copy).data());

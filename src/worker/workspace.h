@@ -16,6 +16,7 @@ struct GuardedBuffer {
 
   gpu::Buffer whole;
   uint64_t data_bytes = 0;
+  uint32_t guard_word = 0;
 
   gpu::Buffer data() const { return whole.slice(0, data_bytes); }
   gpu::Buffer guard() const { return whole.slice(data_bytes, whole.size - data_bytes); }
@@ -70,7 +71,7 @@ class Workspace {
 
  private:
   std::vector<BufferSet> replicate(const BufferSet& originals, uint64_t count);
-  GuardedBuffer guarded(const gpu::Buffer& memory, uint64_t data_bytes) const;
+  GuardedBuffer guarded(const gpu::Buffer& memory, uint64_t data_bytes, size_t number) const;
 
   gpu::Device& device_;
   Pipelines& pipelines_;
