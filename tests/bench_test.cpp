@@ -178,5 +178,62 @@ TEST(Restarts, AFailureInTheLastProcessVoidsTheTimesOfAll) {
   EXPECT_THAT(processes.failures, ElementsAre("a race"));
 }
 
+TEST_F(Bench, AKernelThatWasFoundWrongSinceFailsTheGate) {
+  const Arguments verify = Arguments{"verify"} + faulty_sum({FailsOnLargeValues});
+  crown(FailsOnLargeValues);
+  std::filesystem::copy_file(database_file(), path("old.db"));
+  const auto verdict = [](const Arguments& names) {
+    return vkbench_json(Arguments{"compare"} + names, ExitCode::CheckFailed).at("results").at(0).at("verdict");
+  };
+  vkbench_json(verify, ExitCode::CheckFailed);
+  EXPECT_EQ(verdict({path("old.db"), database_file()}), "wrong");
+  {
+    Database database(database_file());
+    History history(database);
+    const Snapshot unsuspected = History(*std::make_unique<Database>(path("old.db"))).winners();
+    history.add({.token = "", .started = "", .command = "bench", .label = "lucky", .compiler = Compiler::version()},
+                device_, unsuspected);
+  }
+  EXPECT_EQ(verdict({"lucky", "lucky"}), "wrong");
+  EXPECT_EQ(verdict({}), "wrong");
+
+  vkbench_json(verify + Arguments{"--db", path("new.db")}, ExitCode::CheckFailed);
+  EXPECT_THAT(Database(path("new.db")).devices(), SizeIs(1));
+}
+
+TEST_F(Bench, ALabelThatIsUsedAgainLosesTheCasesThatTheKernelNowRefuses) {
+  write("faulty_sum.comp", read_file(test_file("kernels/faulty_sum.comp")));
+  const std::string manifest = read_file(faulty_sum_manifest());
+  const Arguments work{"--kernel", write("a.toml", manifest), "--workload",
+                       write("list", kRows + "\nSUM_ROWS(ne=[8,6,1,1])")};
+  bench("mine", work);
+  write("a.toml", "constraints = ['ne[0] > 8']\n" + manifest);
+  EXPECT_THAT(bench("other", work).at("results"), SizeIs(1));
+  EXPECT_EQ(bench("mine", work, ExitCode::CheckFailed).at("results").at(1).at("status"), "skipped");
+}
+
+TEST_F(Bench, ShardsAndAllDevicesJoinOneLabel) {
+  crown(NoFault);
+  crown(NoFault, "SUM_ROWS(ne=[64,2,1,1])");
+  EXPECT_THAT(bench("v1", {"--shard", "1/2"}).at("results"), SizeIs(1));
+  EXPECT_THAT(bench("v1", {"--shard", "2/2", "--device", "all"}).at("results"), SizeIs(1));
+  EXPECT_THAT(vkbench_json({"compare", "v1", "v1"}).at("results"), SizeIs(2));
+  EXPECT_THAT(complaint({"bench", "--label", "\xff"}), HasSubstr("UTF-8"));
+}
+
+TEST_F(Bench, NoOutputReplacesADatabaseButATableReplacesATable) {
+  crown(NoFault);
+  const std::string other = path("other.db");
+  std::filesystem::copy_file(database_file(), other);
+  for (const Arguments& command : {Arguments{"export", "--format", "table"},
+                                   {"export", "--format", "csv"},
+                                   {"report"},
+                                   {"eval", "--case", kRows, "--inputs", path("in")}}) {
+    EXPECT_THAT(complaint(command + Arguments{"--output", other}), HasSubstr("is a database"));
+  }
+  EXPECT_EQ(read_file(other), read_file(database_file()));
+  for (int time = 0; time < 2; ++time) vkbench_json({"export", "--format", "table", "--output", path("table")});
+}
+
 }  // namespace
 }  // namespace vkb::test

@@ -127,6 +127,21 @@ TEST_F(Compare, NamesTheLabelAtWhichAStepBegan) {
   EXPECT_THAT(query("SELECT label AS value FROM history_runs WHERE driver != previous_driver"), ElementsAre("day12"));
 }
 
+TEST_F(Compare, ALastingSlowdownStillNamesTheDriverThatCameWithIt) {
+  for (int day = 1; day <= 12; ++day) {
+    if (day == 11) device_.driver_version = "2.0";
+    add(fmt::format("day{}", day), rows_at(day < 11 ? 10 : 12));
+  }
+  EXPECT_EQ(results({}, kAlarm).at(0).at("changes").at(0).at("new"), "2.0");
+}
+
+TEST_F(Compare, SaysWhenNoTimeWasJudged) {
+  add("a", rows_at(10));
+  const Finished comment = vkbench({"compare", "--format", "markdown"});
+  EXPECT_THAT(comment.err, HasSubstr("no time was judged"));
+  EXPECT_THAT(comment.out, Not(HasSubstr("✅")));
+}
+
 TEST_F(Compare, ForeignTextStaysTextInAComment) {
   device_.name = kHostile;
   add("a", rows_at(10));
@@ -198,6 +213,29 @@ TEST_F(Imports, SqlBecomesUnverifiedHistoryWithItsOwnTimesAndCommitsOnce) {
   EXPECT_THAT(vkbench({"compare"}).out, HasSubstr("unverified"));
   EXPECT_THAT(Database(database_file()).devices(), IsEmpty());
   expect_sound_database();
+}
+
+TEST_F(Imports, AFileThatHasGrownAddsItsNewRunAloneUnderANewLabel) {
+  const std::string first = row("2021-03-04T10:00:00Z", "unknown", "10.0");
+  vkbench_json({"bench", "--import", write("perf.sql", first)});
+  const std::string more = row("2021-03-05T10:00:00Z", "unknown", "30.0") + row("2021-03-05T10:00:01Z", "unknown", "0");
+  EXPECT_THAT(vkbench({"bench", "--import", write("perf.sql", first + more)}).err,
+              HasSubstr("1 row with no valid time"));
+  EXPECT_THAT(query("SELECT samples_us || ' ' || label AS value FROM history ORDER BY measured"),
+              ElementsAre("[[10]] perf", testing::StartsWith("[[30]] perf-")));
+  EXPECT_THAT(verdicts({}, kAlarm), ElementsAre("slower"));
+}
+
+TEST_F(Imports, OfOneFileMergeAlikeInEitherOrder) {
+  const std::string content = row("2021-03-04T10:00:00Z", "unknown", "10.0");
+  vkbench_json({"bench", "--import", write("x.sql", content), "--db", path("x.db")});
+  vkbench_json({"bench", "--import", write("y.sql", content), "--db", path("y.db")});
+  vkbench_json({"bench", "--import", path("y.sql"), "--db", path("y.db"), "--label", "z"});
+  for (const Arguments& inputs : {Arguments{path("x.db"), path("y.db")}, {path("y.db"), path("x.db")}}) {
+    std::filesystem::remove(database_file());
+    vkbench_json(Arguments{"merge", "--output", database_file()} + inputs);
+    EXPECT_THAT(query("SELECT label AS value FROM history ORDER BY label"), ElementsAre("x", "z"));
+  }
 }
 
 TEST_F(Imports, ConsoleOutputKeepsUnknownOpsAndCountsRepeatsAsRestarts) {

@@ -153,7 +153,7 @@ TEST_F(Export, RefusesToMixDevicesUnderOneNameAndToOverwriteTheDatabase) {
   EXPECT_NEAR(exported_json("github", {"--device", "minimal gpu"}).at(0).at("value"), 10, 0.1);
   EXPECT_THAT(split_lines(trim(exported("csv"))), SizeIs(3));
   EXPECT_THAT(complaint({"export", "--format", "cvs"}), HasSubstr("csv"));
-  EXPECT_THAT(complaint({"export", "--format", "csv", "--output", database_file()}), HasSubstr("the database itself"));
+  EXPECT_THAT(complaint({"export", "--format", "csv", "--output", database_file()}), HasSubstr("is a database"));
   expect_sound_database();
 }
 

@@ -129,6 +129,13 @@ TEST(Verdicts, OneProcessIsNotTrustedAsFarAsItsSamplesAgree) {
   EXPECT_EQ(verdict_of(once(10), once(12)), Verdict::Slower);
 }
 
+TEST(Verdicts, TwoRestartsCatchWhatOneWould) {
+  const HistoryPoint before{.timing = summarise({{100}, {100.5}})};
+  EXPECT_EQ(verdict_of(before, {.timing = summarise({{1000}, {1100}})}), Verdict::Slower);
+  EXPECT_EQ(verdict_of(before, {.timing = summarise({{120}, {122}})}), Verdict::Slower);
+  EXPECT_EQ(verdict_of(before, {.timing = summarise({{100}, {130}})}), Verdict::Inconclusive);
+}
+
 TEST(RecentHistory, TeachesTheNoiseBetweenRunsThatRestartsCannotShow) {
   SimulatedGpu gpu(Noise{0.003, 0.03});
   Points points = simulate(gpu, kRecentPoints + 2000, [](size_t) { return 10; });
@@ -169,6 +176,19 @@ TEST(RecentHistory, OneSlowRunDoesNotExcuseTheNext) {
   }
 }
 
+TEST(RecentHistory, SpeedUpsInARowAreNoNoiseAndUndoingOneIsCaughtAtOnce) {
+  SimulatedGpu gpu(Noise{0.003});
+  const auto time_us = [](size_t day) { return day < 20 ? 100 : day == 20 ? 80 : day == 21 ? 60 : 40; };
+  for (size_t days = 21; days < 55; ++days) {
+    const Points points = simulate(gpu, days, time_us);
+    const HistoryPoint same = gpu.bench(time_us(days - 1));
+    const HistoryPoint slower = gpu.bench(1.05 * time_us(days - 1));
+    EXPECT_EQ(judge_against_history(points, &same, kGate).verdict, Verdict::Same) << days;
+    EXPECT_EQ(judge_against_history(points, &slower, kGate).verdict, Verdict::Slower) << days;
+    for (const Level& level : find_levels(points)) EXPECT_LE(level.begin, 23) << days;
+  }
+}
+
 TEST(Steps, ASteadyYearWithSpikesHasNone) {
   SimulatedGpu gpu(Noise{0.01, 0.01, 0.02});
   Random random(2);
@@ -201,9 +221,12 @@ TEST(Steps, TheBandHoldsNineteenPointsInTwenty) {
 
 TEST(Steps, DriftIsBlamedOnNoPoint) {
   SimulatedGpu gpu(kRough);
-  const auto levels = find_levels(simulate(gpu, 365, [](size_t day) { return 10 + static_cast<double>(day) / 365; }));
-  ASSERT_GT(levels.size(), 1);
-  for (const Level& level : std::span(levels).subspan(1)) EXPECT_TRUE(level.gradual);
+  for (const double daily : {1.0003, 1.005, 1.01, 1.02}) {
+    const size_t days = daily < 1.001 ? 365 : 40;
+    const auto levels = find_levels(simulate(gpu, days, [&](size_t day) { return 10 * std::pow(daily, day); }));
+    ASSERT_GT(levels.size(), 1);
+    for (const Level& level : std::span(levels).subspan(1)) EXPECT_TRUE(level.gradual) << daily;
+  }
 }
 
 TEST(Steps, ShortAndFailedSeriesHaveOneLevelOrNone) {

@@ -4,6 +4,7 @@
 
 #include "cli/case_options.h"
 #include "cli/console.h"
+#include "cli/fleet.h"
 #include "cli/kernel_options.h"
 #include "cli/options.h"
 #include "core/files.h"
@@ -11,6 +12,7 @@
 #include "history/comparison_text.h"
 #include "history/import.h"
 #include "history/inert_text.h"
+#include "history/selection.h"
 #include "ops/fit.h"
 #include "ops/registry.h"
 #include "report/results_text.h"
@@ -34,6 +36,7 @@ struct BenchFlags {
                  fmt::format("Worker processes that time each case (default: {})", kDefaultRestarts));
     common.declare_seed(flags);
     common.declare_worker(flags);
+    fleet.declare(flags);
     flags.text("--import", "FILE", imported,
                "Run nothing; record test-backend-ops's console or SQL output, unverified");
   }
@@ -48,18 +51,22 @@ struct BenchFlags {
   KernelOptions kernels;
   bool tuned = false;
   CommonOptions common;
+  FleetOptions fleet;
   std::optional<size_t> restarts;
   std::string imported;
 };
 
 ExitCode import_file(const BenchFlags& options) {
   if (options.lists_cases() || !options.cases.ops.empty() || !options.kernels.names.empty() || options.restarts ||
-      options.common.precision() || parse_cache_mode(options.common.cache) != CacheMode::Warm)
+      options.fleet.shard != FleetOptions().shard || options.common.precision() ||
+      parse_cache_mode(options.common.cache) != CacheMode::Warm)
     throw input_error("--import records the whole file as it is; it takes only --label, --commit, --device and --db");
   const Import file(options.imported, {options.label, options.commit, options.common.device});
   Database database(database_path(options.common.database));
   History history(database);
   const std::vector<Imported> imported = file.add_to(history);
+  if (file.untimed_rows() > 0)
+    print_note(fmt::format("Leaving out {} with no valid time", counted(file.untimed_rows(), "row")));
   std::string text;
   for (const auto& [run, cases, added] : imported) {
     text += one_line(fmt::format("{} {} unverified {} of {} as '{}', run {}", added ? "Recorded" : "Already had", cases,
@@ -116,9 +123,17 @@ Overrides single_values(const BenchFlags& options, const std::vector<KernelPtr>&
 }
 
 std::vector<Subject> chosen_subjects(const BenchFlags& options, const std::vector<KernelPtr>& named, Database& database,
-                                     const DeviceInfo& device) {
-  Subjects stored(database, device, parse_cache_mode(options.common.cache), options.common.precision());
+                                     const DeviceInfo& device, const std::string& label) {
+  const CacheMode cache = parse_cache_mode(options.common.cache);
+  Subjects stored(database, device, cache, options.common.precision());
   const std::vector<Case> cases = chosen_cases(options, stored, device);
+  History history(database);
+  const Snapshot labelled = find_snapshot(history, label).value_or(Snapshot{});
+  // Otherwise the label would keep the time of a kernel that no longer takes the case.
+  const auto may_leave_out = [&](const Subject& subject) {
+    return options.cases.case_texts.empty() &&
+           !labelled.contains({device.key(), subject.shape.text(), subject.precision, cache});
+  };
   const Overrides overrides = single_values(options, named, cases);
   const std::vector<KernelPtr> tuned = options.tuned ? options.kernels.kernels() : std::vector<KernelPtr>{};
 
@@ -128,7 +143,7 @@ std::vector<Subject> chosen_subjects(const BenchFlags& options, const std::vecto
     std::optional<Subject> subject = stored.defaults(shape, named, overrides);
     if (!subject) {
       std::ranges::move(stored.winners(shape, tuned), std::back_inserter(subjects));
-    } else if (subject->variant.outcome.status == Status::Skipped && options.cases.case_texts.empty()) {
+    } else if (subject->variant.outcome.status == Status::Skipped && may_leave_out(*subject)) {
       print_note(fmt::format("Leaving out {}: {}", shape.text(), subject->variant.outcome.reason));
     } else {
       subjects.push_back(std::move(*subject));
@@ -151,6 +166,8 @@ std::vector<Subject> chosen_subjects(const BenchFlags& options, const std::vecto
         "there is nothing to time on {} with a {} cache; `vkbench run` stores winners, and --kernel names a kernel",
         device.name, options.common.cache);
   }
+  const std::vector<Case> share = options.fleet.share_of(cases);
+  std::erase_if(subjects, [&](const Subject& subject) { return std::ranges::count(share, subject.shape) == 0; });
   return subjects;
 }
 
@@ -161,6 +178,7 @@ std::string default_label(const std::string& commit, const std::string& token) {
 }
 
 ExitCode bench(const BenchFlags& options) {
+  if (!is_utf8(options.label + " " + options.commit)) throw input_error("--label and --commit take UTF-8 text");
   if (!options.imported.empty()) return import_file(options);
   const double start = now_seconds();
   const std::vector<KernelPtr> named = named_kernels(options);
@@ -172,11 +190,6 @@ ExitCode bench(const BenchFlags& options) {
     if (options.lists_cases() || !options.cases.ops.empty()) options.cases.select("quick");
     throw check_error("there is no database at {}; `vkbench run` makes one", path.string());
   }
-  const auto worker = options.common.open_worker(true);
-  const DeviceInfo device = worker->device();
-  database->select(device);
-  const std::vector<Subject> subjects = chosen_subjects(options, named, *database, device);
-
   HistoryRun run{.token = unique_token(),
                  .started = "",
                  .command = "bench",
@@ -184,6 +197,12 @@ ExitCode bench(const BenchFlags& options) {
                  .commit = options.commit.empty() ? current_git_commit() : options.commit,
                  .compiler = Compiler::version()};
   if (run.label.empty()) run.label = default_label(run.commit, run.token);
+  if (const auto code = options.fleet.spread(options.common, options.cases, run.label)) return *code;
+  const auto worker = options.common.open_worker(true);
+  const DeviceInfo device = worker->device();
+  database->select(device);
+  const std::vector<Subject> subjects = chosen_subjects(options, named, *database, device, run.label);
+
   announce("Timing", device);
   settings.restart_worker = [&] { worker->open(device); };
   settings.on_failure = [&, begun = false](const Question& question, const Measured& variant) mutable {

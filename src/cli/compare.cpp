@@ -100,7 +100,8 @@ ExitCode compare(const CompareFlags& options) {
   History history(*first.database);
   Comparison comparison{options.first, options.second, settings.threshold};
   if (options.second.empty()) {
-    if (first.points.begin()->second.run->label.empty())
+    std::erase_if(first.points, [](const auto& entry) { return entry.second.run->label.empty(); });
+    if (first.points.empty())
       throw input_error("a tuning run has no history to be judged against; name OLD and NEW, or use `vkbench bench`");
     comparison.old_name = "";
     comparison.new_name = options.first.empty() ? first.points.begin()->second.run->label : options.first;
@@ -111,6 +112,8 @@ ExitCode compare(const CompareFlags& options) {
     History later(*second.database);
     if (!mixed) locate_steps(later, comparison.results, settings.threshold);
   }
+  if (comparison.count(Verdict::New) == comparison.results.size())
+    print_note("No case has an earlier time on this device and in this cache mode, so no time was judged");
   print_result(options.json() ? comparison_json(comparison) : comparison_text(comparison, options.form()));
   return comparison.has_alarm() ? ExitCode::CheckFailed : ExitCode::Done;
 }

@@ -4,6 +4,7 @@
 #include "core/text.h"
 #include "report/results_json.h"
 #include "report/table.h"
+#include "table/translation.h"
 
 namespace vkb {
 namespace {
@@ -30,7 +31,10 @@ ExitCode list_devices(const DevicesFlags& options) {
   Json listed = Json::array();
   Table table({"index", "name", "type", "driver", ">subgroup", ">invocations", ">shared", ">memory", "features"});
   for (const DeviceInfo& device : devices) {
-    listed.emplace_back(device_json(device))["default"] = device.index == preferred;
+    Json& entry = listed.emplace_back(device_json(device));
+    entry["default"] = device.index == preferred;
+    // All that an engine must give the lookup library, which has the shapes of matrices as properties too.
+    entry["properties"] = lookup_device(device).properties;
     const int64_t least = device.property("min_subgroup_size");
     const int64_t most = device.property("max_subgroup_size");
     table.add({fmt::format("{}{}", device.index, device.index == preferred ? " (default)" : ""), device.name,

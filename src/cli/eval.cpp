@@ -1,7 +1,11 @@
+#include <algorithm>
+#include <cmath>
+
 #include "cli/console.h"
 #include "cli/kernel_options.h"
 #include "cli/options.h"
 #include "core/json.h"
+#include "core/text.h"
 #include "kernel/own_ops.h"
 #include "ops/registry.h"
 #include "ops/tensor_files.h"
@@ -73,7 +77,19 @@ Measured evaluate_on_device(const EvalFlags& options, const Case& shape, Precisi
   throw check_error("no kernel can compute {}; {}", shape.text(), reason);
 }
 
+// The kernel was verified on other inputs, and these may be beyond its range.
+void warn_of_overflow(const Case& shape, const std::string& output) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(output, ignored)) return;
+  const size_t bad = std::ranges::count_if(read_result(find_op(shape.op()).signature(shape).dst, output),
+                                           [](double value) { return !std::isfinite(value); });
+  if (bad == 0) return;
+  print_note(fmt::format("In the result, {} not finite. A product may round its operands to fp16; --cpu is exact",
+                         counted(bad, "value is", "values are")));
+}
+
 ExitCode evaluate(const EvalFlags& options) {
+  refuse_to_overwrite_database(options.output);
   options.kernels.kernels();
   const Case shape = options.common.stored_case(options.case_text);
   const Precision precision = options.common.precision().value_or(Precision::F32);
@@ -91,6 +107,7 @@ ExitCode evaluate(const EvalFlags& options) {
     const Measured used = evaluate_on_device(options, shape, precision);
     summary.update(
         {{"kernel", used.kernel->name}, {"config", used.config}, {"verified", variant_json(used).at("verified")}});
+    warn_of_overflow(shape, options.output);
     if (!used.kernel->has_reference) print_note(weak_check_text(*used.kernel));
   }
   print_note(fmt::format("Wrote {} with {}", options.output, summary["kernel"].get<std::string>()));

@@ -10,6 +10,7 @@
 #include "history/history_json.h"
 #include "history/inert_text.h"
 #include "ops/registry.h"
+#include "store/schema.h"
 #include "table/table_formats.h"
 
 namespace vkb {
@@ -66,6 +67,10 @@ std::vector<Series> timed_series(const ExportFlags& options, Database& database)
     std::erase_if(points, [](const HistoryPoint& point) { return !point.ok(); });
   }
   std::erase_if(series, [](const Series& one) { return one.points.empty(); });
+  const auto is_weak = [](const Series& one) { return one.points.back().verified == kVerifiedByDefault; };
+  if (const size_t weak = std::ranges::count_if(series, is_weak))
+    print_note(fmt::format("{} checked only against the default configuration, which is weaker than a reference",
+                           counted(weak, "series was", "series were")));
   if (series.empty()) throw check_error("there are no times to export; `vkbench run` and `vkbench bench` store some");
   return series;
 }
@@ -128,6 +133,8 @@ std::string variants(const ExportFlags& options, Database& database) {
            (!options.kernels.empty() && std::ranges::count(options.kernels, variant.kernel->name) == 0);
   });
   if (measured.empty()) throw check_error("no such variant was tried with a {} cache", name_of(question.cache));
+  if (!measured.front().kernel->has_reference)
+    print_note("These variants were checked only against the default configuration, which is weaker than a reference");
   return t4_export(question, device, measured);
 }
 
@@ -160,9 +167,7 @@ std::vector<std::string> format_names() {
 ExitCode export_results(const ExportFlags& options) {
   const auto format = std::ranges::find(kFormats, lower(options.format), &Format::name);
   if (format == kFormats.end()) throw input_error("{}", unknown_name("format", options.format, format_names()));
-  std::error_code ignored;
-  if (std::filesystem::equivalent(options.output, database_path(options.series.common.database), ignored))
-    throw input_error("--output {} is the database itself", options.output);
+  if (!is_table_file(options.output)) refuse_to_overwrite_database(options.output);
   if (format == kFormats.begin() && options.output == "-" && terminal_width(stdout))
     throw input_error("a table is a SQLite file; name one with --output");
   const std::string content = format->write(options, *options.series.open_database());

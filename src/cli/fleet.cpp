@@ -72,7 +72,8 @@ void FleetOptions::declare(Flags& flags) {
   flags.text("--shard", "I/N", shard, "Only the Ith of N shares of the cases; `merge` joins their databases");
 }
 
-std::optional<ExitCode> FleetOptions::spread(const CommonOptions& common, const CaseOptions& cases) const {
+std::optional<ExitCode> FleetOptions::spread(const CommonOptions& common, const CaseOptions& cases,
+                                             const std::string& label) const {
   const Shard own = parse_shard(shard);
   if (common.device != "all") return std::nullopt;
   for (const std::string& file : cases.workload_files) {
@@ -85,12 +86,14 @@ std::optional<ExitCode> FleetOptions::spread(const CommonOptions& common, const 
   for (auto device = devices.begin(); device != devices.end(); ++device) {
     const size_t alike = std::ranges::count(devices, device->key(), &DeviceInfo::key);
     const size_t place = std::ranges::count(devices.begin(), device, device->key(), &DeviceInfo::key);
-    Process::Options options{.command = command_without({"--device", "--shard", "--jobs"}), .shows_errors = true};
+    Process::Options options{.command = command_without({"--device", "--shard", "--jobs", "--label"}),
+                             .shows_errors = true};
     // Status lines of several programs would overwrite each other.
     options.environment["TERM"] = "dumb";
     options.command.insert(options.command.end(),
                            {"--device", std::to_string(device->index), "--jobs", std::to_string(jobs), "--shard",
                             fmt::format("{}/{}", own.index + own.count * place + 1, own.count * alike)});
+    if (!label.empty()) options.command.push_back("--label=" + label);
     children.emplace_back(options);
   }
 
@@ -108,18 +111,22 @@ std::optional<ExitCode> FleetOptions::spread(const CommonOptions& common, const 
   return static_cast<ExitCode>(std::min(worst, static_cast<int>(ExitCode::Environment)));
 }
 
-Workload FleetOptions::share_of(Workload workload) const {
+std::vector<Case> FleetOptions::share_of(const std::vector<Case>& cases) const {
   const auto [index, count] = parse_shard(shard);
-  if (count == 1) return workload;
+  if (count == 1) return cases;
   std::map<std::string, Case> sorted;
-  for (const Case& shape : workload.cases()) sorted.emplace(shape.text(), shape);
+  for (const Case& shape : cases) sorted.emplace(shape.text(), shape);
   std::vector<Case> kept;
   size_t place = 0;
   for (const auto& [text, shape] : sorted) {
     if (place++ % count == index) kept.push_back(shape);
   }
   print_note(fmt::format("Shard {} of {} has {} of the {} cases", index + 1, count, kept.size(), sorted.size()));
-  workload.keep_only(kept);
+  return kept;
+}
+
+Workload FleetOptions::share_of(Workload workload) const {
+  if (parse_shard(shard).count > 1) workload.keep_only(share_of(workload.cases()));
   return workload;
 }
 

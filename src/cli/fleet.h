@@ -10,9 +10,11 @@ struct FleetOptions {
   void declare(Flags& flags);
 
   // For --device all: runs this command once for each GPU, side by side, and prints their results. GPUs of one kind
-  // share the cases. Nothing, having done nothing, for any other --device.
-  std::optional<ExitCode> spread(const CommonOptions& common, const CaseOptions& cases) const;
+  // share the cases. Nothing, having done nothing, for any other --device. All get the label, if there is one.
+  std::optional<ExitCode> spread(const CommonOptions& common, const CaseOptions& cases,
+                                 const std::string& label = "") const;
   // Every Nth case in the order of their texts, so the order of the arguments does not matter. It may be empty.
+  std::vector<Case> share_of(const std::vector<Case>& cases) const;
   Workload share_of(Workload workload) const;
 
   std::string shard = "1/1";

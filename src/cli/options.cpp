@@ -2,6 +2,7 @@
 
 #include "core/text.h"
 #include "ops/registry.h"
+#include "store/schema.h"
 
 namespace vkb {
 
@@ -60,12 +61,18 @@ Case CommonOptions::stored_case(const std::string& text) const {
   }
 }
 
+void refuse_to_overwrite_database(const std::string& output) {
+  if (is_sqlite_file(output))
+    throw input_error("--output {} is a database, and was left as it is; name another file", output);
+}
+
 std::optional<DeviceInfo> recorded_device(const std::vector<DeviceInfo>& devices, const std::string& wish) {
   std::vector<DeviceInfo> matching;
   std::vector<std::string> keys;
   for (const DeviceInfo& device : devices) {
     // A short number is an index, which means nothing on another machine.
-    if ((wish.size() < 3 && !wish.empty()) || lower(device.key()).find(lower(wish)) == std::string::npos) continue;
+    if ((wish.size() < 3 && parse_integer(wish)) || lower(device.key()).find(lower(wish)) == std::string::npos)
+      continue;
     matching.push_back(device);
     keys.push_back(device.key());
   }

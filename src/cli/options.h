@@ -36,6 +36,8 @@ struct CommonOptions {
 
 void declare_database(Flags& flags, std::string& path);
 
+void refuse_to_overwrite_database(const std::string& output);
+
 // The one of these whose key, which ends in its name, holds `wish`. Several are an input error.
 std::optional<DeviceInfo> recorded_device(const std::vector<DeviceInfo>& devices, const std::string& wish);
 

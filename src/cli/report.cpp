@@ -8,7 +8,6 @@
 #include "core/text.h"
 #include "dashboard/dashboard.h"
 #include "report/results_json.h"
-#include "store/schema.h"
 
 namespace vkb {
 namespace {
@@ -67,8 +66,7 @@ ExitCode report(const ReportFlags& options) {
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored))
     throw input_error("there is no database at {}; `vkbench run` makes one", path.string());
-  if (std::filesystem::equivalent(path, options.output, ignored) || is_sqlite_file(options.output))
-    throw input_error("--output {} is a database, and was left as it is; name an HTML file", options.output);
+  refuse_to_overwrite_database(options.output);
 
   Database database(path);
   const Dashboard dashboard = make_dashboard(database, settings);

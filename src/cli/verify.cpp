@@ -38,7 +38,7 @@ ExitCode verify(const VerifyFlags& options) {
   const Overrides overrides = options.kernels.overrides(kernels, cases);
   const std::optional<Precision> precision = options.common.precision();
   if (const auto code = options.fleet.spread(options.common, options.cases)) return *code;
-  const auto database = options.common.existing_database();
+  auto database = options.common.existing_database();
   const auto worker = options.common.open_worker(false);
   const Workload workload =
       options.fleet.share_of(options.cases.select("edges", options.kernels.ops(), &worker->device()));
@@ -60,6 +60,7 @@ ExitCode verify(const VerifyFlags& options) {
       by_class[variant.precision].push_back(variant);
       passes += variant.outcome.ok() ? 1 : 0;
       if (!failed(variant)) continue;
+      if (!database && !options.common.database.empty()) database = std::make_unique<Database>(options.common.database);
       if (failures++ == 0 && database) {
         database->select(worker->device());
         database->begin_run("verify", {});

@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <cmath>
+#include <filesystem>
 #include <numeric>
 
 #include "core/error.h"
@@ -126,6 +127,15 @@ std::string unknown_name(std::string_view kind, std::string_view name, const std
   if (nearest) return fmt::format("unknown {} '{}'; did you mean {}?", kind, name, *nearest);
   if (valid.empty()) return fmt::format("unknown {} '{}'; there are none here", kind, name);
   return fmt::format("unknown {} '{}'; choose from {}", kind, name, join(valid, ", "));
+}
+
+bool is_utf8(std::string_view text) {
+  try {
+    // The standard library's one conversion that checks, and is neither deprecated nor tied to a locale.
+    return std::filesystem::path(std::u8string(text.begin(), text.end())).u32string().size() <= text.size();
+  } catch (const std::system_error&) {
+    return false;
+  }
 }
 
 std::string counted(size_t count, std::string_view one, std::string_view many) {

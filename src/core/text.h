@@ -12,6 +12,8 @@ std::string_view trim(std::string_view text);
 std::string lower(std::string_view text);
 std::string join(const std::vector<std::string>& parts, std::string_view separator);
 
+bool is_utf8(std::string_view text);
+
 // Trimmed pieces. A separator inside () or [] does not split.
 std::vector<std::string> split_outside_brackets(std::string_view text, char separator);
 std::vector<std::string> split_lines(std::string_view text);

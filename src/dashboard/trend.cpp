@@ -3,10 +3,11 @@
 namespace vkb {
 
 Trends::Trends(History& history, double threshold) : history_(history), threshold_(threshold) {
-  for (const RunPtr& run : history.runs()) runs_[run->device_key].push_back(run);
+  const std::vector<RunPtr> all = history.runs();
+  for (const RunPtr& run : all) runs_[run->device_key].push_back(run);
   if (runs_.empty()) return;
   // All devices at once, as `compare` does it: the intervals depend on how many cases are judged together.
-  for (const Compared& result : compare_with_history(history, latest_snapshot(history), {threshold}))
+  for (const Compared& result : compare_with_history(history, snapshot_of(history, latest_runs(all)), {threshold}))
     compared_.emplace(result.key, result);
 }
 

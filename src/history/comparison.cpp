@@ -56,6 +56,16 @@ void finish(std::vector<Compared>& results) {
   });
 }
 
+// Of a time that moved, the last point that still had the old one: what changed since then may be the cause.
+const HistoryPoint* last_before_change(const Series& series, const Judgement& judgement) {
+  if (judgement.verdict != Verdict::Slower && judgement.verdict != Verdict::Faster) return nullptr;
+  for (const HistoryPoint& point : std::views::reverse(series.points)) {
+    if (point.ok() && std::log(point.timing.time_us / judgement.old_us) / std::log(judgement.ratio->value) < 0.5)
+      return &point;
+  }
+  return nullptr;
+}
+
 // The runs of the snapshot's devices that came before it, as far back as a judgement looks.
 std::vector<RunPtr> recent_runs(const std::vector<RunPtr>& runs, const Snapshot& after) {
   std::set<std::string> own;
@@ -138,8 +148,10 @@ std::vector<Compared> compare_with_history(History& history, Snapshot after, con
   std::erase_if(expected, [&](const auto& entry) { return !caches.contains(cache_of(entry.first)); });
   settings.filter.apply({&expected, &after});
 
+  std::vector<Series> recent_series = history.series(recent);
+  history.mark_refuted(recent_series);
   std::map<SeriesKey, Series> earlier;
-  for (Series& series : history.series(recent)) earlier[series.key] = std::move(series);
+  for (Series& series : recent_series) earlier[series.key] = std::move(series);
   std::vector<Compared> results;
   for (auto& [key, point] : expected) {
     if (!after.contains(key)) results.push_back({key, std::move(point), std::nullopt});
@@ -154,6 +166,7 @@ std::vector<Compared> compare_with_history(History& history, Snapshot after, con
     Series& series = earlier[result.key];
     result.judgement = judge_against_history(series.points, pointer(result.after), gate);
     if (!result.after || series.points.empty()) continue;
+    if (const HistoryPoint* cause = last_before_change(series, result.judgement)) result.before = *cause;
     series.points.push_back(*result.after);
     if (const auto steps = find_steps(series, settings.threshold); !steps.empty()) result.step = steps.back();
   }

@@ -20,7 +20,7 @@ std::vector<Step> find_steps(const Series& series, double threshold);
 
 struct Compared {
   SeriesKey key;
-  std::optional<HistoryPoint> before;  // Against history, the last earlier point.
+  std::optional<HistoryPoint> before;  // Against history, the last point with the old time.
   std::optional<HistoryPoint> after;
   Judgement judgement = {};
   std::vector<Change> changes = {};

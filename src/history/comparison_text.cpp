@@ -174,7 +174,9 @@ std::string comparison_text(const Comparison& comparison, TextForm form) {
   if (form == TextForm::Terminal)
     return fmt::format("{}\n{}\n{}\n{}{}.\n", sides, also, writer.table(headings, notable), method, tally(comparison));
 
-  const char* mark = comparison.has_alarm() ? "❌" : comparison.count(Verdict::Inconclusive) > 0 ? "❔" : "✅";
+  const bool unsure =
+      comparison.count(Verdict::Inconclusive) > 0 || comparison.count(Verdict::New) == comparison.results.size();
+  const char* mark = comparison.has_alarm() ? "❌" : unsure ? "❔" : "✅";
   std::string text = fmt::format("### {} vkbench: {}\n\n{}.\n{}\n", mark, tally(comparison), sides, also);
   if (!notable.empty()) text += writer.table(headings, notable) + "\n";
   if (!rest.empty())

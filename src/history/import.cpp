@@ -1,6 +1,7 @@
 #include "history/import.h"
 
 #include <algorithm>
+#include <chrono>
 
 #include "core/error.h"
 #include "core/hash.h"
@@ -16,6 +17,9 @@ namespace {
 // Each digit of a time is at most the one here.
 constexpr std::string_view kLatestTime = "9999-19-39T29:59:59Z";
 
+// A longer pause between two rows is the start of another run, appended to the same file.
+constexpr std::chrono::hours kLongestPause{1};
+
 bool is_utc_time(const std::string& text) {
   const auto fits = [](char letter, char most) {
     return most >= '0' && most <= '9' ? letter >= '0' && letter <= most : letter == most;
@@ -28,12 +32,26 @@ bool is_utc_time(const std::string& text) {
   return within(5, 1, 12) && within(8, 1, 31) && within(11, 0, 23);
 }
 
-std::vector<BackendOpsRecord> timed_records(const std::filesystem::path& path) {
+// Of a time that is_utc_time.
+std::chrono::sys_seconds to_time_point(const std::string& text) {
+  const auto field = [&](size_t at, size_t digits) {
+    return static_cast<int>(*parse_integer(text.substr(at, digits)));
+  };
+  return std::chrono::sys_days(std::chrono::year(field(0, 4)) / field(5, 2) / field(8, 2)) +
+         std::chrono::seconds((field(11, 2) * 60 + field(14, 2)) * 60 + field(17, 2));
+}
+
+bool follows_at_once(const BackendOpsRecord& earlier, const BackendOpsRecord& later) {
+  return earlier.test_time.empty() || later.test_time.empty() ||
+         std::chrono::abs(to_time_point(later.test_time) - to_time_point(earlier.test_time)) <= kLongestPause;
+}
+
+std::vector<BackendOpsRecord> timed_records(const std::filesystem::path& path, size_t& untimed) {
   const std::string name = path.string();
   auto output = read_test_backend_ops(read_saved_text(path), name);
   if (!output) throw input_error("{} is neither the console nor the SQL output of test-backend-ops", name);
-  std::erase_if(output->records,
-                [](const BackendOpsRecord& record) { return !record.time_us || record.passed == false; });
+  untimed = std::erase_if(output->records,
+                          [](const BackendOpsRecord& record) { return !record.time_us || record.passed == false; });
   if (output->records.empty())
     throw input_error("{} has no times. They come from `test-backend-ops perf`, on the console or with --output sql",
                       name);
@@ -69,16 +87,24 @@ std::string device_name(const BackendOpsRecord& record, const std::string& given
 }  // namespace
 
 Import::Import(const std::filesystem::path& path, const ImportSettings& settings) {
-  const std::vector<BackendOpsRecord> records = timed_records(path);
+  const std::vector<BackendOpsRecord> records = timed_records(path, untimed_rows_);
   const bool several_backends =
       std::ranges::any_of(records, [&](const auto& record) { return record.backend != records.front().backend; });
-  std::map<std::pair<std::string, std::string>, std::vector<const BackendOpsRecord*>> by_run;
+  // By device, commit and number.
+  using Identity = std::pair<std::string, std::string>;
+  std::map<Identity, size_t> numbers;
+  std::map<std::pair<Identity, size_t>, std::vector<const BackendOpsRecord*>> by_run;
   for (const BackendOpsRecord& record : records) {
     const std::string commit = record.build_commit == "unknown" ? "" : record.build_commit;
-    by_run[{device_name(record, settings.device, several_backends), commit}].push_back(&record);
+    const Identity identity{device_name(record, settings.device, several_backends), commit};
+    size_t& number = numbers[identity];
+    if (const auto& last = by_run[{identity, number}]; !last.empty() && !follows_at_once(*last.back(), record))
+      ++number;
+    by_run[{identity, number}].push_back(&record);
   }
 
-  for (const auto& [identity, members] : by_run) {
+  for (const auto& [numbered, members] : by_run) {
+    const Identity& identity = numbered.first;
     Run& next = runs_.emplace_back();
     // Host-clock means of other kernels must not join a series that vkbench measured.
     next.device.name = identity.first + " (test-backend-ops)";
@@ -86,11 +112,13 @@ Import::Import(const std::filesystem::path& path, const ImportSettings& settings
     run.command = "import";
     run.commit = identity.second.empty() ? settings.commit : identity.second;
     run.label = !settings.label.empty() ? settings.label : !run.commit.empty() ? run.commit : path.stem().string();
+    next.named_after_file = settings.label.empty() && run.commit.empty();
     Hasher content;
-    content.add(identity.first).add(identity.second);
+    content.add(identity.first).add(run.commit).add(settings.label);
     for (const BackendOpsRecord* record : members) {
       content.add(fmt::format("{} {} {}", record->case_text(), *record->time_us, record->test_time));
-      if (run.started.empty() || record->test_time < run.started) run.started = record->test_time;
+      // The last, so that a file that has grown comes after its shorter self.
+      run.started = std::max(run.started, record->test_time);
       const HistoryPoint first{.measured = record->test_time, .kernel = "ggml", .verified = kUnverified};
       next.points.try_emplace(series_of(*record), first).first->second.samples_us.push_back({*record->time_us});
     }
@@ -102,15 +130,18 @@ Import::Import(const std::filesystem::path& path, const ImportSettings& settings
 
 std::vector<Imported> Import::add_to(History& history) const {
   std::vector<Imported> imported;
+  std::vector<RunPtr> known = history.runs();
   for (const Run& next : runs_) {
-    RunPtr run = history.add(next.run, next.device, next.points);
-    const bool added = run != nullptr;
-    if (!added) {
-      const std::vector<RunPtr> runs = history.runs();
-      const auto found = std::ranges::find(runs, next.run.token, &HistoryRun::token);
-      run = found == runs.end() ? std::make_shared<HistoryRun>(next.run) : *found;
-    }
-    imported.push_back({*run, next.points.size(), added});
+    HistoryRun run = next.run;
+    const auto has_its_label = [&](const RunPtr& other) {
+      return other->label == run.label && other->device_key == next.device.key();
+    };
+    // Under one label, yesterday's perf.sql would fill in what today's lacks.
+    if (next.named_after_file && std::ranges::any_of(known, has_its_label)) run.label += "-" + run.token.substr(0, 6);
+    const RunPtr added = history.add(run, next.device, next.points);
+    if (added) known.push_back(added);
+    const auto stored = std::ranges::find(known, run.token, &HistoryRun::token);
+    imported.push_back({stored == known.end() ? run : **stored, next.points.size(), added != nullptr});
   }
   return imported;
 }

@@ -11,7 +11,7 @@ struct ImportSettings {
   std::string device = {};
 };
 
-// The times in test-backend-ops's console or SQL output, as one unverified run for each device and commit.
+// The times in test-backend-ops's console or SQL output, as one unverified run for each device, commit and sitting.
 class Import {
  public:
   // Reads and checks all of it, so that a bad file changes nothing.
@@ -19,14 +19,18 @@ class Import {
 
   // A run that is there already is not added again.
   std::vector<Imported> add_to(History& history) const;
+  // Those that are unsupported, failed or have no time, and are left out.
+  size_t untimed_rows() const { return untimed_rows_; }
 
  private:
   struct Run {
     HistoryRun run;
     DeviceInfo device;
     Snapshot points;
+    bool named_after_file = false;
   };
   std::vector<Run> runs_;
+  size_t untimed_rows_ = 0;
 };
 
 }  // namespace vkb

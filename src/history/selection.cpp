@@ -82,9 +82,10 @@ std::vector<RunPtr> latest_runs(const std::vector<RunPtr>& runs) {
 }
 
 Snapshot snapshot_of(History& history, const std::vector<RunPtr>& runs, bool samples) {
+  std::vector<Series> all = history.series(runs, {.samples = samples});
+  history.mark_refuted(all);
   Snapshot points;
-  for (Series& series : history.series(runs, {.samples = samples}))
-    points[series.key] = std::move(series.points.back());
+  for (Series& series : all) points[series.key] = std::move(series.points.back());
   return points;
 }
 
@@ -109,7 +110,13 @@ Snapshot named_snapshot(History& history, const std::string& name, bool samples)
 
 Snapshot latest_snapshot(History& history, bool samples) {
   const std::vector<RunPtr> runs = history.runs();
-  return runs.empty() ? history.winners() : snapshot_of(history, latest_runs(runs), samples);
+  Snapshot points = history.winners();
+  points.merge(history.last_winners());
+  std::set<std::string> benched;
+  for (const RunPtr& run : runs) benched.insert(run->device_key);
+  std::erase_if(points, [&](const auto& entry) { return benched.contains(entry.first.device_key); });
+  points.merge(snapshot_of(history, latest_runs(runs), samples));
+  return points;
 }
 
 std::set<SeriesKey> SeriesFilter::select(const std::set<SeriesKey>& keys) const {

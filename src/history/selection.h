@@ -9,7 +9,7 @@ namespace vkb {
 // commands. Runs are oldest first, here and below.
 std::vector<RunPtr> latest_runs(const std::vector<RunPtr>& runs);
 
-// The last point of each series.
+// The last point of each series. One whose variant was ever found wrong carries that failure.
 Snapshot snapshot_of(History& history, const std::vector<RunPtr>& runs, bool samples = false);
 
 // By label, else by the start of a run's token or of a git commit. Nothing if the name is none of them.
@@ -17,7 +17,7 @@ std::optional<Snapshot> find_snapshot(History& history, const std::string& name,
 // The same, but an unknown name is an input error that suggests the nearest label.
 Snapshot named_snapshot(History& history, const std::string& name, bool samples = false);
 
-// The latest runs or, with no history, the winners as they were confirmed.
+// The latest runs or, of a device with no history, the winners as they were confirmed or have failed since.
 Snapshot latest_snapshot(History& history, bool samples = false);
 
 // An empty field lets everything pass.

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <numeric>
 
 #include "core/statistics.h"
 #include "history/timing.h"
@@ -48,12 +49,26 @@ std::vector<double> without_spikes(const std::vector<double>& logs, double noise
   return smooth;
 }
 
+// Whether one slope fits the logs better than two levels that meet at `cut`.
+bool is_drift(std::span<const double> logs, size_t cut) {
+  const auto count = static_cast<double>(logs.size());
+  const auto mean = [](std::span<const double> of) {
+    return std::accumulate(of.begin(), of.end(), 0.0) / static_cast<double>(of.size());
+  };
+  double covariance = 0;
+  for (size_t i = 0; i < logs.size(); ++i) covariance += (static_cast<double>(i) - (count - 1) / 2) * logs[i];
+  const double step = mean(logs.subspan(cut)) - mean(logs.first(cut));
+  // The squared error that each removes.
+  return covariance * covariance * 12 / (count * (count * count - 1)) >
+         step * step * static_cast<double>(cut * (logs.size() - cut)) / count;
+}
+
 // Seeded binary segmentation (Kovács, Bühlmann, Li and Munk): the best cut is sought in overlapping windows of every
 // size, since in the whole series a short excursion cancels itself.
 class Segmentation {
  public:
   Segmentation(const std::vector<double>& logs, double noise)
-      : least_gain_((4 * std::log(static_cast<double>(logs.size())) + 10) * noise * noise) {
+      : logs_(logs), least_gain_((4 * std::log(static_cast<double>(logs.size())) + 10) * noise * noise) {
     for (const double value : logs) sums_.push_back(sums_.back() + value - logs.front());
   }
 
@@ -113,13 +128,19 @@ class Segmentation {
     std::optional<Cut> weakest;
     for (size_t i = 1; i + 1 < found.size(); ++i) {
       const double here = gain(found[i - 1], found[i], found[i + 1]);
-      const bool stands = here > least_gain_ && std::abs(step(found[i - 1], found[i], found[i + 1])) > least_step;
+      const auto middle = [&](size_t level) {
+        return median_of(logs_.subspan(found[level], found[level + 1] - found[level]));
+      };
+      // One point on the way to a level moves the mean of a short stretch, and not its median.
+      const bool stands = here > least_gain_ && std::abs(step(found[i - 1], found[i], found[i + 1])) > least_step &&
+                          std::abs(middle(i) - middle(i - 1)) > least_step / 2;
       if (!stands && (!weakest || here < weakest->gain)) weakest = {i, here};
     }
     if (weakest) found.erase(found.begin() + static_cast<ptrdiff_t>(weakest->at));
     return weakest.has_value();
   }
 
+  std::span<const double> logs_;
   double least_gain_;
   std::vector<double> sums_{0};
 };
@@ -150,12 +171,10 @@ std::vector<Level> find_levels(std::span<const HistoryPoint> points, double thre
     const double band = 1.96 * std::max(noise, moments.deviation);
     Level level{i == 0 ? 0 : places[cuts[i]], i + 2 == cuts.size() ? points.size() : places[cuts[i + 1]],
                 std::exp(moments.mean), std::exp(moments.mean - band), std::exp(moments.mean + band)};
+    level.noise = noise;
     if (i > 0) {
       level.ratio = level.time_us / levels.back().time_us;
-      const size_t before = std::min(2 * kWindow, cuts[i] - cuts[i - 1]);
-      const double jump = median_of(own.first(std::min(2 * kWindow, own.size()))) -
-                          median_of(std::span(logs).subspan(cuts[i] - before, before));
-      level.gradual = jump / std::log(level.ratio) < 0.5;
+      level.gradual = is_drift(std::span(logs).subspan(cuts[i - 1], cuts[i + 1] - cuts[i - 1]), cuts[i] - cuts[i - 1]);
     }
     levels.push_back(level);
   }

@@ -19,6 +19,7 @@ struct Level {
   double high_us = 0;
   double ratio = 1;      // Over the level before.
   bool gradual = false;  // It was reached by drift, so no one point is to blame.
+  double noise = 0;      // The deviation of log times that neighbouring points show, in the whole series.
 };
 
 // A step needs three points on each side. Empty if no point is ok. Takes O(n log n) for each step.

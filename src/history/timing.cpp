@@ -9,9 +9,6 @@
 namespace vkb {
 namespace {
 
-// Beyond it, t is within 3% of the normal distribution at every probability in use.
-constexpr double kMostFreedom = 200;
-
 // Processes differ by up to 3% with nothing wrong, so nothing nearer is an outlier.
 constexpr double kLeastOutlier = 0.04;
 // A few values often agree by chance. At 5, dropping the others for it triples the false alarms.
@@ -85,14 +82,14 @@ Timing summarise(const std::vector<std::vector<double>>& samples_us) {
 LogTime log_time(const HistoryPoint& point) {
   const Timing& timing = point.timing;
   const double value = std::log(timing.time_us);
+  const double usual = point.run && point.run->imported() ? kUsualImportedSpread : kUsualSpread;
   if (timing.restarts > 1) {
     const double spread = std::max(timing.spread, kLeastSpread);
-    return {value, spread * spread / timing.restarts, timing.restarts - 1.0};
+    return {value, spread * spread / timing.restarts, timing.restarts - 1.0, std::pow(std::max(spread, usual), 2)};
   }
-  const double usual = point.run && point.run->imported() ? kUsualImportedSpread : kUsualSpread;
   // Processes cannot be expected to agree better than the samples of one do.
   const double spread = std::max(usual, timing.low_us > 0 ? std::log(timing.high_us / timing.low_us) : 0);
-  return {value, spread * spread, kMostFreedom};
+  return {value, spread * spread, kMostFreedom, spread * spread};
 }
 
 }  // namespace vkb

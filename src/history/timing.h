@@ -1,5 +1,6 @@
 #pragma once
 
+#include <limits>
 #include <span>
 
 #include "store/history.h"
@@ -9,6 +10,9 @@ namespace vkb {
 
 // No series is taken to be steadier than this, however well its few values happen to agree.
 inline constexpr double kLeastSpread = 0.002;
+
+// Beyond it, t is within 3% of the normal distribution at every probability in use.
+inline constexpr double kMostFreedom = 200;
 
 // The value that Student's t exceeds, in size, with this probability.
 double student_t(double probability, double freedom);
@@ -29,6 +33,8 @@ struct LogTime {
   double value = 0;
   double variance = 0;
   double freedom = 0;
+  // Of one process, at least the usual. It bounds the doubt where so few restarts say little of their own spread.
+  double most_variance = std::numeric_limits<double>::infinity();
 };
 // Of a point that is ok. One with a single restart gets the spread that such times usually have.
 LogTime log_time(const HistoryPoint& point);

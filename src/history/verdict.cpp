@@ -18,6 +18,10 @@ constexpr std::array kVerdictNames{"wrong", "slower", "missing", "inconclusive",
 constexpr double kSteadyCanary = 1.03;
 // With fewer, the spread between runs is too uncertain to beat that between restarts.
 constexpr double kLeastHistoryFreedom = 7;
+// A level that scatters so much more than neighbouring points do holds several changes, and says nothing of the noise.
+constexpr double kMixedLevel = 3;
+// In deviations: a point so far below its level was no luck.
+constexpr double kClearGain = 5;
 // Keeps an interval finite.
 constexpr double kWidestMargin = 10;
 
@@ -33,8 +37,10 @@ Judgement weigh(const LogTime& before, double canary_before, const LogTime& afte
   const double freedom =
       variance * variance /
       (before.variance * before.variance / before.freedom + after.variance * after.variance / after.freedom);
-  const double t = student_t(kRisk / static_cast<double>(std::max<size_t>(gate.cases, 1)), freedom);
-  const double margin = std::min(kWidestMargin, t * std::sqrt(variance));
+  const double risk = kRisk / static_cast<double>(std::max<size_t>(gate.cases, 1));
+  const double margin =
+      std::min({kWidestMargin, student_t(risk, freedom) * std::sqrt(variance),
+                student_t(risk, kMostFreedom) * std::sqrt(before.most_variance + after.most_variance)});
   const double shift = after.value - before.value;
   const double least = shift - throttling(canary_after, canary_before);
   const double most = shift + throttling(canary_before, canary_after);
@@ -53,6 +59,24 @@ Judgement weigh(const LogTime& before, double canary_before, const LogTime& afte
                                    100 * (1 - std::exp(least - most)), least < shift ? "new" : "old");
   }
   return judgement;
+}
+
+using Members = std::vector<const HistoryPoint*>;
+
+Moments moments_of(const Members& members) {
+  std::vector<double> logs;
+  for (const HistoryPoint* point : members) logs.push_back(std::log(point->timing.time_us));
+  return undisturbed_moments(logs);
+}
+
+// A speed-up counts from its first point: disturbances only slow a run, and undoing the gain must not pass.
+Members since_last_gain(Members level, double noise, double threshold) {
+  const double clear = std::max(kClearGain * noise, std::log1p(threshold));
+  const double newest = std::log(level.back()->timing.time_us);
+  if (moments_of(level).mean - newest <= clear) return level;
+  const auto is_before = [&](const HistoryPoint* point) { return std::log(point->timing.time_us) - newest > clear; };
+  level.erase(level.begin(), std::find_if(level.rbegin(), level.rend(), is_before).base());
+  return level;
 }
 
 }  // namespace
@@ -77,26 +101,25 @@ Judgement judge_against_history(std::span<const HistoryPoint> earlier, const His
 
   double squares = 0;
   double freedom = 0;
-  Moments last;
-  std::vector<const HistoryPoint*> members;
+  Members members;
   for (const Level& level : levels) {
     members.clear();
-    std::vector<double> logs;
     for (const HistoryPoint& point : earlier.subspan(level.begin, level.end - level.begin)) {
-      if (!point.ok()) continue;
-      members.push_back(&point);
-      logs.push_back(std::log(point.timing.time_us));
+      if (point.ok()) members.push_back(&point);
     }
-    last = undisturbed_moments(logs);
-    squares += last.deviation * last.deviation * static_cast<double>(last.count - 1);
-    freedom += static_cast<double>(last.count - 1);
+    const Moments own = moments_of(members);
+    if (own.deviation > kMixedLevel * level.noise) continue;
+    squares += own.deviation * own.deviation * static_cast<double>(own.count - 1);
+    freedom += static_cast<double>(own.count - 1);
   }
+  const double between = std::max(squares / std::max(freedom, 1.0), kLeastSpread * kLeastSpread);
+  members = since_last_gain(std::move(members), std::max(std::sqrt(between), levels.back().noise), gate.threshold);
+  const Moments last = moments_of(members);
   // Of two, the faster: disturbances only slow a run, and one slow run must not excuse the next.
   std::ranges::stable_sort(members, {}, [](const HistoryPoint* point) { return point->timing.time_us; });
   const HistoryPoint& typical = *members[(members.size() - 1) / 2];
   if (!after || !after->ok() || freedom < kLeastHistoryFreedom) return judge(&typical, after, gate);
 
-  const double between = std::max(squares / freedom, kLeastSpread * kLeastSpread);
   LogTime now = log_time(*after);
   if (after->timing.restarts == 1) now.variance = 0;
   // The new run scatters as the earlier ones did, or as its own restarts say if that is more.

@@ -49,12 +49,13 @@ class Pool {
     connection_.run_script("PRAGMA journal_mode = MEMORY; PRAGMA synchronous = OFF;");
     migrate(connection_);
     drop_indexes(connection_);
-    connection_.run_script("CREATE TABLE sizes (token TEXT PRIMARY KEY, run_id INTEGER, size INTEGER)");
+    connection_.run_script("CREATE TABLE sizes (token TEXT PRIMARY KEY, run_id INTEGER, size INTEGER, start)");
   }
 
   fs::path path() const { return connection_.path(); }
 
-  // Of two copies of a run, one may be from before it ended; the longer counts. Returns how many runs it took.
+  // Of two copies of a run, one may be from before it ended; the longer counts. Two imports of one file may differ in
+  // their time and label; the first counts. Returns how many runs it took.
   size_t add(const fs::path& input) {
     const fs::path readable = at_current_schema(input);
     try {
@@ -89,15 +90,17 @@ class Pool {
     std::vector<std::string> owners{"SELECT id AS run_id FROM input.runs"};
     for (const char* table : kRunTables) owners.push_back(fmt::format("SELECT run_id FROM input.{}", table));
     const int64_t first_run = number(connection_, "SELECT coalesce(max(id), 0) FROM main.runs");
-    connection_.run_script(
-        fmt::format("DROP TABLE IF EXISTS temp.taken; CREATE TEMP TABLE taken (id INTEGER PRIMARY KEY, token, size);"
-                    "INSERT INTO taken SELECT r.id, r.token, count(*) FROM ({}) o JOIN input.runs r ON r.id = o.run_id "
-                    "GROUP BY r.id "
-                    "  HAVING count(*) > coalesce((SELECT size FROM sizes WHERE token = r.token), 0);"
-                    "INSERT OR REPLACE INTO sizes SELECT token, id + {}, size FROM taken;"
-                    "INSERT OR IGNORE INTO main.kernels SELECT * FROM input.kernels;"
-                    "INSERT OR IGNORE INTO main.kernel_files SELECT * FROM input.kernel_files;",
-                    join(owners, " UNION ALL "), first_run));
+    connection_.run_script(fmt::format(
+        "DROP TABLE IF EXISTS temp.taken; CREATE TEMP TABLE taken (id INTEGER PRIMARY KEY, token, size, start);"
+        "INSERT INTO taken SELECT r.id, r.token, count(*), "
+        "  r.started || coalesce((SELECT label FROM input.history WHERE run_id = r.id LIMIT 1), '') "
+        "FROM ({}) o JOIN input.runs r ON r.id = o.run_id GROUP BY r.id;"
+        "DELETE FROM taken WHERE EXISTS (SELECT 1 FROM sizes s "
+        "  WHERE s.token = taken.token AND (-s.size, s.start) <= (-taken.size, taken.start));"
+        "INSERT OR REPLACE INTO sizes SELECT token, id + {}, size, start FROM taken;"
+        "INSERT OR IGNORE INTO main.kernels SELECT * FROM input.kernels;"
+        "INSERT OR IGNORE INTO main.kernel_files SELECT * FROM input.kernel_files;",
+        join(owners, " UNION ALL "), first_run));
     const int64_t first_measurement = number(connection_, "SELECT coalesce(max(id), 0) FROM main.measurements");
     // This replaces a shorter copy, whose other rows then belong to no run and are left behind.
     copy_rows("runs", "id", first_run, first_measurement);

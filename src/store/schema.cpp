@@ -4,6 +4,7 @@
 #include <fstream>
 
 #include "core/error.h"
+#include "lookup/contents.h"
 
 namespace vkb {
 namespace {
@@ -179,16 +180,24 @@ size_t checked_version(sql::Connection& connection, size_t latest) {
   return static_cast<size_t>(version);
 }
 
-}  // namespace
-
-bool is_sqlite_file(const std::filesystem::path& path) {
-  constexpr std::string_view magic = "SQLite format 3";
+std::string header_of(const std::filesystem::path& path) {
+  std::string start(100, '\0');
   std::error_code ignored;
   // Peeking would eat the start of a pipe.
-  if (!std::filesystem::is_regular_file(path, ignored)) return false;
-  std::string start(magic.size(), ' ');
-  std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
-  return start == magic;
+  if (std::filesystem::is_regular_file(path, ignored))
+    std::ifstream(path, std::ios::binary).read(start.data(), std::ssize(start));
+  return start;
+}
+
+}  // namespace
+
+bool is_sqlite_file(const std::filesystem::path& path) { return header_of(path).starts_with("SQLite format 3"); }
+
+bool is_table_file(const std::filesystem::path& path) {
+  constexpr size_t application_id_offset = 68;
+  int64_t id = 0;
+  for (const char byte : header_of(path).substr(application_id_offset, 4)) id = id << 8 | static_cast<uint8_t>(byte);
+  return is_sqlite_file(path) && id == lookup::kApplicationId;
 }
 
 std::span<const char* const> schema_steps() { return kSteps; }

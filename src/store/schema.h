@@ -17,5 +17,6 @@ void migrate(sql::Connection& connection, std::span<const char* const> steps = s
 
 // By its first bytes, without opening it as a database.
 bool is_sqlite_file(const std::filesystem::path& path);
+bool is_table_file(const std::filesystem::path& path);
 
 }  // namespace vkb

@@ -220,8 +220,11 @@ class CaseTuner {
     const auto at = [&](std::optional<size_t> index) {
       return index ? std::optional<Measured>(finalists_[*index]) : std::nullopt;
     };
-    const auto winner = at(pick_winner(outcomes, all, incumbent));
+    auto winner = at(pick_winner(outcomes, all, incumbent));
     if (!winner) return std::nullopt;
+    // A tie must not keep for f16 what is slower than the winner of f32, which lookup would serve in its place.
+    const auto exact = precision == classes_.front() ? std::nullopt : choose(classes_.front());
+    if (exact && median(exact->winner.outcome.samples_us) < median(winner->outcome.samples_us)) winner = exact->winner;
     return Choice{*winner, field_.contains(*winner) ? winner : at(pick_winner(outcomes, selected, incumbent)),
                   at(baseline), ""};
   }
