@@ -148,5 +148,70 @@ TEST_F(OwnOps, AFaultInTheDefinitionNamesItsPlace) {
               HasSubstr("unknown source 'src3'"));
 }
 
+TEST_F(OwnOps, AThreadPastTheEndIsCaughtThoughItPassesThePoisonOn) {
+  for (const char* value : {"source[n] * 3.0", "source[n]", "result[n] * FACTOR", "result[n] + source[n]"}) {
+    const std::string manifest = write_triple("");
+    std::string shader = kTripleShader;
+    write("triple.comp", shader.insert(shader.rfind('}'), fmt::format("result[n] = {};", value)));
+    EXPECT_THAT(vkbench({"verify", "--kernel", manifest, "--set", "FACTOR=3"}).out, HasSubstr("past the end of dst"))
+        << value;
+  }
+}
+
+TEST_F(OwnOps, FinalistsMeetEachSizeOfAListAndASkippedNeighbourIsNamed) {
+  write("copy.comp", R"(#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0) readonly buffer Source { float source[]; };
+layout(binding = 1) buffer Result { float result[]; };
+void main() { result[gl_WorkGroupID.x] = source[gl_WorkGroupID.x]; })");
+  const std::string manifest = write("copy.toml", R"(schema = 1
+name = 'copy'
+params.UNROL = { values = [1] }
+pass = [{ shader = 'copy.comp', bind = ['src0', 'dst'], groups = 'ne[0] * 2' }]
+[op]
+name = 'COPY'
+keys = { ne = [4, 2] }
+sources = [{ ne = ['ne[0]', 'ne[1]'] }]
+dst = { ne = ['ne[0]', 'ne[1]'] }
+reference.command = ['sh', 'copy.sh'])");
+  const std::string copy = R"(cp "$1/src0.npy" "$1/dst.npy")";
+  write("copy.sh", copy);
+  const Finished rejected = vkbench({"run", "--kernel", manifest});
+  EXPECT_EQ(rejected.exit_code, 1);
+  EXPECT_THAT(rejected.out, HasSubstr("neighbouring shape COPY(ne=[4,3])"));
+  EXPECT_THAT(rejected.err, HasSubstr("copy.toml:3:16: nothing uses the parameter UNROL"));
+  EXPECT_THAT(vkbench({"run", "--kernel", manifest, "--force"}).out, HasSubstr("in an earlier run; it stands until"));
+  write("copy.sh", R"(grep -q '4, *2' "$1/case.json" && )" + copy);
+  EXPECT_THAT(vkbench({"run", "--kernel", manifest}).err, HasSubstr("not checked at the neighbouring shape"));
+}
+
+TEST_F(OwnOps, AKeyThatNoCaseCouldHoldIsRefusedWhereItStands) {
+  for (const BadInput& bad : std::vector<BadInput>{{"act = ['ReLU', 'SiLU']", "a.toml:5:24: write relu"},
+                                                   {"shift = -1", "a.toml:5:25: a whole number"}}) {
+    const std::string manifest =
+        write("a.toml", "schema = 1\nname = 'a'\n[op]\nname = 'A'\nkeys = { n = 4, " + bad.text + " }");
+    EXPECT_THAT(complaint({"verify", "--kernel", manifest}), HasSubstr(bad.complaint));
+  }
+}
+
+TEST_F(OwnOps, MistakesInAKernelHaveAPlace) {
+  for (const BadInput& bad :
+       std::vector<BadInput>{{"in_place = 'src3'", "triple.toml:3:12: unknown source"},
+                             {"params.n = { values = [1] }", "triple.toml:3:12"},
+                             {"precision = 'fp16'", "triple.toml:3:13: unknown precision 'fp16'; did you mean f16"}}) {
+    EXPECT_THAT(complaint({"verify", "--kernel", write_triple("", bad.text)}), HasSubstr(bad.complaint));
+  }
+}
+
+TEST_F(OwnOps, AShaderWithoutAVersionForComputeLeavesTheJsonWhole) {
+  write("same.sh", R"(cp "$1/src0.npy" "$1/dst.npy")");
+  const std::string manifest = write_triple("reference.command = ['sh', 'same.sh']");
+  for (const char* start : {"", "// #version 450\n", "#version 110\n"}) {
+    write("triple.comp", std::string(start) + "void main() {}");
+    const Json report = vkbench_json({"verify", "--kernel", manifest}, ExitCode::CheckFailed);
+    EXPECT_THAT(by_parameter(report, "FACTOR", "reason").at(3), HasSubstr("triple.comp:1:1: error: GLSL must start"));
+  }
+}
+
 }  // namespace
 }  // namespace vkb::test

@@ -87,7 +87,7 @@ TEST(Planner, AnExtensionThatTheCompilerLacksIsASkip) {
 TEST(Planner, RefusesASpecialisationIdThatNoShaderHas) {
   EXPECT_THAT(
       failure(plan("params.WG = { values = [32], spec_id = 5 }" + inline_pass(), kSizedByConstant, {{"WG", 32}})),
-      StartsWith("compile_error: WG has spec_id 5"));
+      StartsWith("compile_error: inline.toml:4:13: WG has spec_id 5"));
 }
 
 TEST(Planner, RefusesAKernelThatCannotWriteItsResult) {

@@ -287,5 +287,17 @@ TEST(WorkloadOpNumbers, AnOpWithTheSameTensorsIsNotMistakenAndAGuessIsNamed) {
   EXPECT_THAT(refusal([] { workload_of("\n15 0 1 4 1 1 0 1 0 8 4 1 1 4 32"); }), StartsWith("file:2: the line ends"));
 }
 
+TEST(CaseLists, TakeEveryKindOfBulletBelowABannerWithBrackets) {
+  const std::string one = "SUM_ROWS(ne=[8,2,1,1])";
+  EXPECT_THAT(uses_of(workload_of(fmt::format("Shapes (batch=1, fp4)\n• {0}\n+ {0}\n1. {0}\n12) {0}\n", one))),
+              ElementsAre(use(one, 4)));
+}
+
+TEST(PerfLogs, KeepTheCasesThatWereAddedToThem) {
+  const std::string log = "Vulkan Timings:\nADD: 2 x 3 us = 6 us\nTotal time: 6 us.\n";
+  EXPECT_THAT(uses_of(workload_of(log + "SOFT_MAX(ne=[64,2,1,1])\n")), ElementsAre(use("SOFT_MAX(ne=[64,2,1,1])")));
+  EXPECT_THAT(workload_of("  SUM_ROWS(type=f32,ne=[8,2,1,1]): OK\n" + log).notes(), Contains(HasSubstr("left out")));
+}
+
 }  // namespace
 }  // namespace vkb::test

@@ -1,6 +1,7 @@
 #include "cli/kernel_options.h"
 
 #include "cli/add_once.h"
+#include "cli/console.h"
 #include "core/text.h"
 
 namespace vkb {
@@ -72,6 +73,10 @@ std::vector<KernelPtr> KernelOptions::kernels() const {
       }
       if (std::ranges::count(chosen, kernel->name, &Kernel::name) == 0) chosen.push_back(kernel);
     }
+  }
+  for (const KernelPtr& kernel : chosen) {
+    for (const std::string& unused : unused_parameters(*kernel))
+      print_note(fmt::format("{}: nothing uses the parameter {}", kernel->origins.at(unused), unused));
   }
   return loaded_ = chosen;
 }

@@ -60,7 +60,24 @@ std::string with_column(const std::string& message, const Sources& sources) {
   return message;
 }
 
+// Without a version that has compute shaders, glslang prints its own built-ins to standard output.
+bool has_compute_version(const std::string& shader) {
+  for (const std::string& line : split_lines(shader)) {
+    const size_t hash = line.find('#');
+    const std::string_view directive = hash == std::string::npos ? "" : trim(std::string_view(line).substr(hash + 1));
+    if (!directive.starts_with("version") || line.find("//") < hash) continue;
+    const int64_t version = parse_integer(trim(directive.substr(7)).substr(0, 3)).value_or(0);
+    if (version >= 420 || version == 310 || version == 320) return true;
+  }
+  return false;
+}
+
 Compiled run_shaderc(const CompileJob& job) {
+  if (!has_compute_version(job.sources->files.at(job.shader))) {
+    return {{Status::CompileError,
+             job.sources->display_path(job.shader) +
+                 ":1:1: error: GLSL must start with #version 450; a file of SPIR-V must end in .spv"}};
+  }
   // One for the process: glslang rebuilds its tables of built-ins whenever the last compiler goes.
   static const auto& compiler = *new shaderc::Compiler;
   shaderc::CompileOptions options;
@@ -140,7 +157,8 @@ Compiled Compiler::load_or_compile(const CompileJob& job, const std::string& key
     disk_.put(key, as_bytes(result.spirv));
   } else if (const auto extension = missing_extension(job, result.outcome.reason)) {
     result.outcome = {Status::Skipped,
-                      fmt::format("needs a newer shader compiler: {} lacks {}", version(), *extension)};
+                      fmt::format("needs a newer shader compiler: {} lacks {}{}", version(), *extension,
+                                  job.sources->on_disk ? ", unless that is misspelt" : "")};
   }
   return result;
 }

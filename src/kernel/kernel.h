@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <memory>
 #include <optional>
 #include <set>
@@ -75,6 +76,7 @@ struct Kernel {
   std::string in_place;          // As in Plan.
   std::set<std::string> overwritten;
   std::vector<PassRecipe> passes;
+  std::map<std::string, std::string> origins;  // Where the manifest declares a name, or says that it changes a source.
 
   Sources sources;
   std::string source_hash;

@@ -71,10 +71,11 @@ class ManifestReader {
     throw input_error("{}", unknown_name("op", name, names));
   }
 
-  static std::string source_name(const toml::node& node) {
+  std::string source_name(const toml::node& node) {
     std::string name = text(node);
     if (!name.starts_with("src") || !parse_integer(name.substr(3)))
       fail(node.source(), "expected a source, such as src0");
+    kernel_.origins[name] = position(node.source());
     return name;
   }
 
@@ -98,9 +99,10 @@ class ManifestReader {
     root.read("baseline", kernel_.baseline, flag);
     root.read("precision", kernel_.precision, precision);
     root.read("engine", kernel_.engine, text);
-    root.read("in_place", kernel_.in_place, source_name);
+    const auto source = [&](const toml::node& node) { return source_name(node); };
+    root.read("in_place", kernel_.in_place, source);
     std::vector<std::string> overwritten;
-    root.read_each("overwrites", overwritten, source_name);
+    root.read_each("overwrites", overwritten, source);
     kernel_.overwritten.insert(overwritten.begin(), overwritten.end());
     kernel_.overwritten.erase(kernel_.in_place);
     root.read_each("features", kernel_.constraints, feature);
@@ -124,11 +126,17 @@ class ManifestReader {
 
   static Expression precision(const toml::node& node) {
     const std::string word = text(node);
+    for (const char* bits : {"16", "32"}) {
+      const std::string name = fmt::format("f{}", bits);
+      if (word != name && (lower(word) == name || lower(word) == fmt::format("fp{}", bits)))
+        fail(node.source(), fmt::format("unknown precision '{}'; did you mean {}?", word, name));
+    }
     return word == "f32" || word == "f16" ? Expression("'" + word + "'") : expression(node);
   }
 
   std::string declare(const std::string& name, const toml::node& node) {
     if (!declared_.insert(identifier(name, node)).second) fail(node.source(), fmt::format("{} is defined twice", name));
+    kernel_.origins[name] = position(node.source());
     return name;
   }
 
@@ -154,7 +162,7 @@ class ManifestReader {
       result.values.push_back(integer(item));
     }
     if (result.values.empty()) fail(node.source(), fmt::format("{} has no values", name));
-    result.fallback = Expression(std::to_string(result.values.front()));
+    result.fallback = Expression(std::to_string(result.values.front()), position(node.source()));
     record.read("default", result.fallback, expression);
     record.read("when", result.when, expression);
     return result;

@@ -17,10 +17,22 @@ using Tensor = OpDefinition::Tensor;
 constexpr size_t kMaxSources = 16;
 constexpr size_t kMaxKeyValues = 32;
 
+int64_t whole_number(const toml::node& node) {
+  if (integer(node) < 0) fail(node.source(), "a whole number in a case cannot be negative; make the key a real");
+  return integer(node);
+}
+
+// Cases ignore letter case, so expressions and the reference would never see a capital.
+std::string choice_word(const toml::node& node) {
+  std::string word = identifier(text(node), node);
+  if (word != lower(word)) fail(node.source(), fmt::format("write {}: words in a case are in lower case", lower(word)));
+  return word;
+}
+
 CaseKey case_key(const std::string& name, const toml::node& node) {
   identifier(name, node);
   if (const auto* real = node.as_floating_point()) return {name, **real};
-  if (node.is_integer()) return {name, integer(node), 0};
+  if (node.is_integer()) return {name, whole_number(node), 0};
   if (node.is_boolean()) return CaseKey::one_of(name, {int64_t{flag(node)}, int64_t{!flag(node)}});
   const toml::array& items =
       as<toml::array>(node, "a number, true, false, a list of whole numbers, or a list of the words to choose from");
@@ -29,9 +41,9 @@ CaseKey case_key(const std::string& name, const toml::node& node) {
   std::vector<Value> words;
   for (const toml::node& item : items) {
     if (items.front().is_string()) {
-      words.emplace_back(lower(identifier(text(item), item)));
+      words.emplace_back(choice_word(item));
     } else {
-      numbers.push_back(integer(item));
+      numbers.push_back(whole_number(item));
     }
   }
   return words.empty() ? CaseKey{name, numbers, 0} : CaseKey::one_of(name, words);

@@ -198,7 +198,8 @@ class Planner {
     const auto require = [&](const std::string& name, std::optional<uint32_t> id) {
       if (!id || used_ids_.contains(*id)) return;
       throw Refusal(Status::CompileError,
-                    fmt::format("{} has spec_id {}, and no shader has a constant with that ID", name, *id));
+                    fmt::format("{}: {} has spec_id {}, and no shader has a constant with that ID",
+                                kernel_.origins.at(name), name, *id));
     };
     for (const Parameter& parameter : kernel_.parameters) {
       if (config.contains(parameter.name)) require(parameter.name, parameter.spec_id);

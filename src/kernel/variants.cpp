@@ -40,8 +40,7 @@ std::optional<std::string> aliasing_problem(const Kernel& kernel, const Signatur
     for (const Layout& source : tensors.sources) {
       if (names.emplace_back(fmt::format("src{}", names.size())) == name) return source;
     }
-    throw input_error("{}: {}", kernel.sources.display_path(kernel.sources.manifest),
-                      unknown_name("source", name, names));
+    throw input_error("{}: {}", kernel.origins.at(name), unknown_name("source", name, names));
   };
   for (const std::string& name : kernel.overwritten) layout_of(name);
   if (kernel.in_place.empty()) return std::nullopt;
@@ -61,6 +60,19 @@ std::string explain(const Expression& constraint, const Scope& scope) {
 }
 
 }  // namespace
+
+std::vector<std::string> unused_parameters(const Kernel& kernel) {
+  std::set<std::string> used;
+  for (const PassRecipe& pass : kernel.passes) used.insert(pass.words.begin(), pass.words.end());
+  for (const Expression* expression : all_expressions(kernel)) {
+    for (const std::string& name : expression->names()) used.insert(name);
+  }
+  std::vector<std::string> unused;
+  for (const Parameter& parameter : kernel.parameters) {
+    if (!parameter.spec_id && !used.contains(parameter.name)) unused.push_back(parameter.name);
+  }
+  return unused;
+}
 
 Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device, const Overrides& overrides)
     : kernel_(std::move(kernel)), shape_(shape), device_(device) {

@@ -65,4 +65,7 @@ class Variants {
   std::optional<std::string> unfit_;
 };
 
+// Those that no shader and no expression names, which is usually a typo.
+std::vector<std::string> unused_parameters(const Kernel& kernel);
+
 }  // namespace vkb

@@ -168,17 +168,19 @@ std::vector<Case> OwnOp::neighbours(const Case& shape) const {
   std::vector<Case> found;
   if (!definition_.samples.empty()) return found;
   for (const std::string& key : size_keys()) {
-    Value value = shape.value(key);
-    int64_t& size =
-        std::holds_alternative<IntList>(value) ? std::get<IntList>(value).front() : std::get<int64_t>(value);
-    for (const int64_t last = size + longest_step; size++ < last;) {
-      try {
-        signature(shape.with(key, value));
-      } catch (const Error&) {
-        continue;
+    const auto* list = std::get_if<IntList>(&shape.value(key));
+    for (size_t axis = 0; axis < (list ? list->size() : 1); ++axis) {
+      Value value = shape.value(key);
+      int64_t& size = list ? std::get<IntList>(value)[axis] : std::get<int64_t>(value);
+      for (const int64_t last = size + longest_step; size++ < last;) {
+        try {
+          signature(shape.with(key, value));
+        } catch (const Error&) {
+          continue;
+        }
+        found.push_back(shape.with(key, value));
+        break;
       }
-      found.push_back(shape.with(key, value));
-      break;
     }
   }
   return found;

@@ -87,6 +87,14 @@ std::string problems_text(const Results& results) {
   for (const auto& [kernel, reason] : idle_kernels) {
     if (!reason.empty()) text += fmt::format("- no variant of {} ran: {}\n", kernel, reason);
   }
+  for (const CaseResult* result : results) {
+    const auto is_skipped = [](const Measured& variant) { return variant.outcome.status == Status::Skipped; };
+    if (result->variants.empty() || !std::ranges::all_of(result->variants, is_skipped)) continue;
+    const Measured& first = result->variants.front();
+    if (idle_kernels[first.kernel->name] != first.outcome.reason)
+      text +=
+          fmt::format("- nothing ran at {}; {}: {}\n", result->shape.text(), first.kernel->name, first.outcome.reason);
+  }
   return text;
 }
 

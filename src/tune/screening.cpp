@@ -11,6 +11,7 @@ namespace {
 
 constexpr size_t kBorrowedWinners = 8;
 constexpr const char* kRemembered = " (in an earlier run; --force tries it again)";
+constexpr const char* kRememberedWrong = " (in an earlier run; it stands until the kernel or its manifest changes)";
 // A lone run reads a few microseconds long, hence the margin beside the factor.
 constexpr double kHopelessFactor = 2;
 constexpr double kHopelessMarginUs = 10;
@@ -23,7 +24,8 @@ Screening::Screening(Workbench& bench, Database& database, const Field& field, c
   for (Measured& earlier : database_.known(question_)) {
     // A race that showed once may not show again, so even --force does not forget a wrong result.
     if (settings_.force && earlier.outcome.status != Status::Wrong) continue;
-    if (!earlier.outcome.ok() && earlier.outcome.status != Status::Wrong) earlier.outcome.reason += kRemembered;
+    if (!earlier.outcome.ok())
+      earlier.outcome.reason += earlier.outcome.status == Status::Wrong ? kRememberedWrong : kRemembered;
     known_.emplace(std::pair(earlier.kernel->source_hash, earlier.config), earlier);
   }
 }

@@ -53,8 +53,10 @@ std::vector<std::pair<Case, Measured>> check_on_neighbours(Workbench& bench, con
     try {
       check_on_all_inputs(bench, neighbour, seed, {}, there);
     } catch (const Error& error) {
-      // The case fits the device and its neighbour just does not.
+      // The neighbour may be just too large for the device, or unknown to a user's reference.
       if (error.code() != ExitCode::BadInput) throw;
+      bench.progress().note(fmt::format("the finalists were not checked at the neighbouring shape {}: {}",
+                                        neighbour.text(), error.what()));
     }
     for (size_t i = 0; i < there.size(); ++i) {
       const Outcome& outcome = there[i].outcome;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <utility>
 
 #include "core/case_ranges.h"
 #include "core/error.h"
@@ -21,7 +22,16 @@ std::string bare_cases(std::string_view line) {
   std::string text = split_outside_brackets(line.substr(0, line.find("//")), '#').front();
   std::erase_if(text, [](char letter) { return letter == '"' || letter == '\'' || letter == '`'; });
   std::ranges::replace(text, ';', ',');
-  return text.substr(std::min(text.find_first_not_of("-*>, \t"), text.size()));
+  const size_t digits = text.find_first_not_of("0123456789");
+  if (digits > 0 && digits < text.size() && (text[digits] == '.' || text[digits] == ')')) text.erase(0, digits + 1);
+  return text.substr(std::min(text.find_first_not_of("-+*•>, \t"), text.size()));
+}
+
+// As "Shapes (batch=1, fp4)" is: a sentence, and then brackets.
+bool is_prose(std::string_view text) {
+  const std::string_view head = text.substr(0, text.find('('));
+  return head.ends_with(' ') && !holds(head, "_") &&
+         std::ranges::any_of(head, [](char c) { return c >= 'a' && c <= 'z'; });
 }
 
 // Generous, so that a typo in the first case is an error and not a banner.
@@ -29,6 +39,7 @@ bool resembles_case(std::string_view text) {
   const std::string name(leading_name(text));
   const std::string_view rest = trim(text.substr(name.size()));
   const bool known = op_named(name) || std::ranges::count(ggml_test_names(), name) > 0;
+  if (!known && is_prose(text)) return false;
   const bool has_keys = holds(rest, "=") && !holds(rest, ": ") && !holds(rest, " = ");
   return starts_like_case(text) ||
          (known && (rest.empty() || rest.starts_with('(') || rest.starts_with(',') || has_keys)) ||
@@ -62,6 +73,18 @@ bool add_case_list(std::string_view text, const std::string& name, Workload& wor
                               counted(banner_lines, "line")));
   }
   return true;
+}
+
+void add_stray_cases(std::string_view log, const std::string& name, Workload& workload) {
+  std::string list;
+  size_t lines = 1;
+  for_each_line(log, name, [&](std::string_view line, size_t number) {
+    if (holds(line, ":")) return;
+    const std::string bare = bare_cases(line);
+    if (!starts_like_case(bare) || !op_named(leading_name(bare))) return;
+    list.append(number - std::exchange(lines, number), '\n').append(line);
+  });
+  add_case_list(list, name, workload);
 }
 
 }  // namespace vkb

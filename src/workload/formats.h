@@ -15,4 +15,7 @@ bool add_test_file(std::string_view text, const std::string& name, const std::ve
                    Workload& workload);
 bool add_case_list(std::string_view text, const std::string& name, Workload& workload);
 
+// The lines of a log that are cases and nothing else: people add those whose shapes the log lacks.
+void add_stray_cases(std::string_view log, const std::string& name, Workload& workload);
+
 }  // namespace vkb

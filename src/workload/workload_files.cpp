@@ -109,10 +109,15 @@ void add_workload_text(std::string_view bytes, const std::string& name, const Wo
   if (trim(text).empty()) throw unknown_format(name, "is empty");
   if (text.find('\0') != std::string::npos)
     throw unknown_format(name, "holds a zero byte, so it is neither UTF-8 nor UTF-16 with a byte-order mark");
-  // A log of test-backend-ops itself may hold both of the first two; its own lines have the full shapes.
-  const bool known = add_backend_ops_output(text, name, workload) || add_perf_log(text, name, workload) ||
-                     add_test_file(text, name, options.header_ops, workload) || add_case_list(text, name, workload);
-  if (!known) throw unknown_format(name, "holds no case");
+  if (add_backend_ops_output(text, name, workload)) {
+    // A log of test-backend-ops itself holds both, and its own lines have the full shapes.
+    if (holds(lower(text), "vulkan timings:"))
+      workload.note(name + ": its lines of GGML_VK_PERF_LOGGER are left out. If they are of a model, save them apart.");
+  } else if (add_perf_log(text, name, workload)) {
+    add_stray_cases(text, name, workload);
+  } else if (!add_test_file(text, name, options.header_ops, workload) && !add_case_list(text, name, workload)) {
+    throw unknown_format(name, "holds no case");
+  }
 }
 
 Workload read_workload(const std::vector<std::string>& files, const WorkloadOptions& options) {
