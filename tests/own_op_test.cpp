@@ -158,6 +158,20 @@ TEST_F(OwnOps, AThreadPastTheEndIsCaughtThoughItPassesThePoisonOn) {
   }
 }
 
+TEST_F(OwnOps, AWriteBetweenRowsIsCaughtThoughItPassesThePoisonOn) {
+  write("one.comp", R"(#version 450
+layout(local_size_x = 1) in;
+layout(binding = 0) readonly buffer Source { float source[]; };
+layout(binding = 1) buffer Result { float result[]; };
+void main() { result[gl_WorkGroupID.x] = source[gl_WorkGroupID.x] * 1e-30 + 1.0; })");
+  const std::string manifest = write("one.toml", R"(schema = 1
+name = 'one'
+op = 'SOFT_MAX'
+pass = [{ shader = 'one.comp', bind = ['src0', 'dst'], groups = 3 }])");
+  EXPECT_THAT(vkbench({"verify", "--kernel", manifest, "--case", "SOFT_MAX(ne=[1,2,1,1],row_pad=1)"}).out,
+              HasSubstr("dst[1] (output) is nan, and must not be written"));
+}
+
 TEST_F(OwnOps, FinalistsMeetEachSizeOfAListAndASkippedNeighbourIsNamed) {
   write("copy.comp", R"(#version 450
 layout(local_size_x = 1) in;

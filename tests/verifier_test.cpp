@@ -66,7 +66,7 @@ TEST_F(Verification, TheDeviceAndTheHostMeasureTheSameError) {
 
 // A second softmax changes the result of the first, so only restored inputs pass.
 TEST_F(Verification, AnInPlaceKernelIsStillRightAfterAHundredRuns) {
-  const Case shape = parse_case("SOFT_MAX(ne=[40,3,1,1],inplace=1)");
+  const Case shape = parse_case("SOFT_MAX(ne=[40,3,1,1],inplace=1,row_pad=2,offset=1)");
   const Problem problem = ordinary_problem(shape, 1);
   const Plan plan = plan_of(baseline_of(shape, bench_.device()).value(), shape);
   for (const CacheMode cache : {CacheMode::Warm, CacheMode::Cold}) {

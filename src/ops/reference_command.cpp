@@ -21,7 +21,7 @@ std::string case_json(const OpDefinition& op, const Case& shape) {
     const char* quote = std::holds_alternative<std::string>(value) ? "\"" : "";
     fields.push_back(fmt::format("\"{}\": {}{}{}", key.name, quote, to_text(value), quote));
   }
-  return "{" + join(fields, ", ") + "}\n";
+  return fmt::format("{{{}}}\n", join(fields, ", "));
 }
 
 // A database may come from anyone, and opening it must not run their code.

@@ -24,7 +24,7 @@ struct Element {
 Element element_at(const Storage& output, bool is_half, size_t index) {
   if (is_half) {
     const uint16_t bits = output.as<uint16_t>()[index];
-    return {half_to_float(bits), bits == (kPoison & 0xFFFF)};
+    return {half_to_float(bits), bits == static_cast<uint16_t>(kPoison >> index % 2 * 16)};
   }
   const uint32_t bits = output.as<uint32_t>()[index];
   constexpr uint32_t quiet_and_number = 0x004000FF;
@@ -116,7 +116,7 @@ Outcome Judge::judge(const Storage& output, const Tolerance& tolerance) const {
         good = std::abs(error) <= tolerance.element * scales[i];
       }
       if (!good && piece.bad++ == 0) piece.first_bad = i;
-      if (got.from_guard || got.poisoned != (scales[i] == Reference::kNotWritten)) ++piece.misplaced;
+      if ((got.from_guard && !got.poisoned) || got.poisoned != (scales[i] == Reference::kNotWritten)) ++piece.misplaced;
     });
     const double error = nmse(index, found.squares);
     if (std::isfinite(error)) outcome.nmse = std::max(outcome.nmse, error);

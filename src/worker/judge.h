@@ -4,13 +4,12 @@
 
 namespace vkb {
 
-// Fills outputs and scratch. A NaN as one float and as two halves, and not one that arithmetic produces.
-inline constexpr uint32_t kPoison = 0x7FD57FD5;
-
-// Fills the guard of the buffer with this number, and an input's gaps. Arithmetic passes a NaN's bits on, so a thread
-// past the end could write back just what was there. Hence each buffer has its own, and it is a signalling NaN, as a
-// float and in its lower half, which arithmetic makes a quiet one.
+// Fills the guard of the buffer with this number; a NaN as one float and as two halves. Arithmetic passes a NaN's bits
+// on, so a stray thread could write back just what was there. Hence each buffer has its own, and as a float and in its
+// lower half it is a signalling NaN, which arithmetic makes a quiet one.
 constexpr uint32_t guard_word(size_t number) { return 0x7F807D00 | static_cast<uint8_t>(number); }
+// Fills outputs, scratch and the gaps between rows.
+inline constexpr uint32_t kPoison = guard_word(255);
 
 // Holds the bytes of an output buffer against a reference.
 class Judge {

@@ -70,10 +70,9 @@ void Workspace::restore_inputs() {
   });
   for (size_t i = 0; i < sources_.size(); ++i) {
     const Layout& layout = signature_.sources[i];
-    const GuardedBuffer& buffer = tensors_.at(fmt::format("src{}", i));
-    const Storage strided = layout.is_dense() ? Storage() : scatter_rows(layout, sources_[i], buffer.guard_word);
+    const Storage strided = layout.is_dense() ? Storage() : scatter_rows(layout, sources_[i], kPoison);
     const Storage& bytes = layout.is_dense() ? sources_[i] : strided;
-    device_.upload(bytes.as<std::byte>(), buffer.whole);
+    device_.upload(bytes.as<std::byte>(), tensors_.at(fmt::format("src{}", i)).whole);
   }
 }
 
