@@ -33,7 +33,7 @@ void main() {
     const float got = is_half != 0 ? unpackHalf2x16(bits).x : uintBitsToFloat(bits);
     const float scale = scales[i];
     if (scale == NOT_WRITTEN) {
-      bad = bad || bits != (is_half != 0 ? (poison >> (i % 2 * 16)) & 0xFFFF : poison);
+      bad = bad || bits != (is_half != 0 ? poison & 0xFFFF : poison);
     } else if ((bits & exponent) == exponent) {
       bad = true;
     } else if (scale != NOT_SAMPLED) {

@@ -24,7 +24,7 @@ struct Element {
 Element element_at(const Storage& output, bool is_half, size_t index) {
   if (is_half) {
     const uint16_t bits = output.as<uint16_t>()[index];
-    return {half_to_float(bits), bits == static_cast<uint16_t>(kPoison >> index % 2 * 16)};
+    return {half_to_float(bits), bits == (kPoison & 0xFFFF)};
   }
   const uint32_t bits = output.as<uint32_t>()[index];
   constexpr uint32_t quiet_and_number = 0x004000FF;

@@ -10,6 +10,8 @@ namespace vkb {
 constexpr uint32_t guard_word(size_t number) { return 0x7F807D00 | static_cast<uint8_t>(number); }
 // Fills outputs, scratch and the gaps between rows.
 inline constexpr uint32_t kPoison = guard_word(255);
+// What a tensor of halves gets in place of such a word, so that every element is a signalling NaN.
+constexpr uint32_t in_halves(uint32_t word) { return (word & 0xFFFF) * 0x10001; }
 
 // Holds the bytes of an output buffer against a reference.
 class Judge {

@@ -16,7 +16,7 @@ constexpr uint64_t kWarmCopyBytes = 4 << 20;
 constexpr uint64_t kMaxWarmCopies = 128;
 
 void poison(gpu::Commands& commands, const GuardedBuffer& buffer) {
-  commands.fill(buffer.data(), kPoison);
+  commands.fill(buffer.data(), buffer.poison_word);
   commands.fill(buffer.guard(), buffer.guard_word);
 }
 
@@ -53,14 +53,20 @@ Workspace::Workspace(gpu::Device& device, Pipelines& pipelines, Signature signat
     : device_(device), pipelines_(pipelines), signature_(std::move(signature)), sources_(std::move(sources)) {
   for (const auto& [name, layout] : named_layouts(signature_)) {
     const gpu::Buffer memory = device_.allocate(layout.buffer_bytes() + GuardedBuffer::kGuardBytes);
-    tensors_.emplace(name, guarded(memory, layout.buffer_bytes(), tensors_.size()));
+    GuardedBuffer buffer = guarded(memory, layout.buffer_bytes(), tensors_.size());
+    if (layout.type == &kF16) {
+      buffer.guard_word = in_halves(buffer.guard_word);
+      buffer.poison_word = in_halves(buffer.poison_word);
+    }
+    tensors_[name] = buffer;
   }
   restore_inputs();
 }
 
 GuardedBuffer Workspace::guarded(const gpu::Buffer& memory, uint64_t data_bytes, size_t number) const {
   const uint64_t limit = device_.info().property("max_buffer_bytes") / 4 * 4;
-  return {memory.slice(0, std::min(data_bytes + GuardedBuffer::kGuardBytes, limit)), data_bytes, guard_word(number)};
+  return {memory.slice(0, std::min(data_bytes + GuardedBuffer::kGuardBytes, limit)), data_bytes, guard_word(number),
+          kPoison};
 }
 
 void Workspace::restore_inputs() {
@@ -70,9 +76,10 @@ void Workspace::restore_inputs() {
   });
   for (size_t i = 0; i < sources_.size(); ++i) {
     const Layout& layout = signature_.sources[i];
-    const Storage strided = layout.is_dense() ? Storage() : scatter_rows(layout, sources_[i], kPoison);
+    const GuardedBuffer& buffer = tensors_.at(fmt::format("src{}", i));
+    const Storage strided = layout.is_dense() ? Storage() : scatter_rows(layout, sources_[i], buffer.poison_word);
     const Storage& bytes = layout.is_dense() ? sources_[i] : strided;
-    device_.upload(bytes.as<std::byte>(), tensors_.at(fmt::format("src{}", i)).whole);
+    device_.upload(bytes.as<std::byte>(), buffer.whole);
   }
 }
 

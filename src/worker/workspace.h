@@ -17,6 +17,7 @@ struct GuardedBuffer {
   gpu::Buffer whole;
   uint64_t data_bytes = 0;
   uint32_t guard_word = 0;
+  uint32_t poison_word = 0;
 
   gpu::Buffer data() const { return whole.slice(0, data_bytes); }
   gpu::Buffer guard() const { return whole.slice(data_bytes, whole.size - data_bytes); }
