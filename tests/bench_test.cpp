@@ -210,6 +210,7 @@ TEST_F(Bench, ALabelThatIsUsedAgainLosesTheCasesThatTheKernelNowRefuses) {
   write("a.toml", "constraints = ['ne[0] > 8']\n" + manifest);
   EXPECT_THAT(bench("other", work).at("results"), SizeIs(1));
   EXPECT_EQ(bench("mine", work, ExitCode::CheckFailed).at("results").at(1).at("status"), "skipped");
+  EXPECT_THAT(bench("mine", work).at("results"), SizeIs(1));
 }
 
 TEST_F(Bench, ShardsAndAllDevicesJoinOneLabel) {
@@ -218,6 +219,7 @@ TEST_F(Bench, ShardsAndAllDevicesJoinOneLabel) {
   EXPECT_THAT(bench("v1", {"--shard", "1/2"}).at("results"), SizeIs(1));
   EXPECT_THAT(bench("v1", {"--shard", "2/2", "--device", "all"}).at("results"), SizeIs(1));
   EXPECT_THAT(vkbench_json({"compare", "v1", "v1"}).at("results"), SizeIs(2));
+  EXPECT_THAT(bench("v2", {"--shard", "3/3"}).at("results"), IsEmpty());
   EXPECT_THAT(complaint({"bench", "--label", "\xff"}), HasSubstr("UTF-8"));
 }
 

@@ -226,6 +226,17 @@ TEST_F(Imports, AFileThatHasGrownAddsItsNewRunAloneUnderANewLabel) {
   EXPECT_THAT(verdicts({}, kAlarm), ElementsAre("slower"));
 }
 
+TEST_F(Imports, TheDevicesOfOneFileShareALabel) {
+  for (const char* time : {"2021-03-04T10:00:00Z", "2021-03-05T10:00:00Z"}) {
+    const std::string first = row(time, "unknown", "10.0");
+    std::string second = first;
+    second.replace(second.find("Vulkan0"), 7, "Vulkan1");
+    vkbench_json({"bench", "--import", write("perf.sql", first + second)});
+  }
+  EXPECT_THAT(verdicts({}), SizeIs(2));
+  EXPECT_EQ(count_rows("(SELECT DISTINCT label FROM history)"), 2);
+}
+
 TEST_F(Imports, OfOneFileMergeAlikeInEitherOrder) {
   const std::string content = row("2021-03-04T10:00:00Z", "unknown", "10.0");
   vkbench_json({"bench", "--import", write("x.sql", content), "--db", path("x.db")});

@@ -158,6 +158,25 @@ TEST_F(OwnOps, AThreadPastTheEndIsCaughtThoughItPassesThePoisonOn) {
   }
 }
 
+TEST_F(OwnOps, OneHalfTooManyIsCaughtAtAnOddLength) {
+  write("half.comp", R"(/* See https://example.org/#halves */ # version 450
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+layout(local_size_x = 1) in;
+layout(binding = 0) readonly buffer Source { float16_t source[]; };
+layout(binding = 1) buffer Result { float16_t result[]; };
+void main() { result[gl_WorkGroupID.x] = source[gl_WorkGroupID.x] * 3.0hf; })");
+  for (const char* aliasing : {"", "in_place = 'src0'"}) {
+    const std::string manifest = write("half.toml", aliasing + std::string(R"(
+schema = 1
+name = 'half'
+params.OVER = { values = [0, 1] }
+pass = [{ shader = 'half.comp', bind = ['src0', 'dst'], groups = 'n + OVER' }]
+op = { name = 'HALF', keys.n = 5, sources = [{ ne = ['n'], type = 'f16' }], dst = { ne = ['n'], type = 'f16' } })"));
+    EXPECT_THAT(by_parameter(vkbench_json({"verify", "--kernel", manifest}, ExitCode::CheckFailed), "OVER", "reason"),
+                ElementsAre(testing::Pair(0, ""), testing::Pair(1, HasSubstr("must not be written"))));
+  }
+}
+
 TEST_F(OwnOps, AWriteBetweenRowsIsCaughtThoughItPassesThePoisonOn) {
   write("one.comp", R"(#version 450
 layout(local_size_x = 1) in;

@@ -134,6 +134,11 @@ TEST(Verdicts, TwoRestartsCatchWhatOneWould) {
   EXPECT_EQ(verdict_of(before, {.timing = summarise({{1000}, {1100}})}), Verdict::Slower);
   EXPECT_EQ(verdict_of(before, {.timing = summarise({{120}, {122}})}), Verdict::Slower);
   EXPECT_EQ(verdict_of(before, {.timing = summarise({{100}, {130}})}), Verdict::Inconclusive);
+  SimulatedGpu gpu(Noise{0.05});
+  const auto twice = [&] {
+    return HistoryPoint{.timing = summarise({gpu.bench(10).samples_us[0], gpu.bench(10).samples_us[0]})};
+  };
+  EXPECT_LE(false_alarms([&] { return verdict_of(twice(), twice()); }), kComparisons / 100);
 }
 
 TEST(RecentHistory, TeachesTheNoiseBetweenRunsThatRestartsCannotShow) {
@@ -187,6 +192,19 @@ TEST(RecentHistory, SpeedUpsInARowAreNoNoiseAndUndoingOneIsCaughtAtOnce) {
     EXPECT_EQ(judge_against_history(points, &slower, kGate).verdict, Verdict::Slower) << days;
     for (const Level& level : find_levels(points)) EXPECT_LE(level.begin, 23) << days;
   }
+}
+
+TEST(RecentHistory, AFastRunIsAGainUnlessTheSeriesHasComeBackFromOneBefore) {
+  SimulatedGpu gpu(Noise{0.003});
+  const HistoryPoint usual = gpu.bench(100);
+  const auto after = [&](const std::set<size_t>& fast_days) {
+    const Points points = simulate(gpu, 20, [&](size_t day) { return fast_days.contains(day) ? 90 : 100; });
+    return judge_against_history(points, &usual, kGate).verdict;
+  };
+  EXPECT_EQ(after({19}), Verdict::Slower);
+  EXPECT_EQ(after({17, 18}), Verdict::Slower);
+  EXPECT_EQ(after({18}), Verdict::Same);
+  EXPECT_EQ(after({7, 19}), Verdict::Same);
 }
 
 TEST(Steps, ASteadyYearWithSpikesHasNone) {

@@ -295,7 +295,8 @@ TEST(CaseLists, TakeEveryKindOfBulletBelowABannerWithBrackets) {
 
 TEST(PerfLogs, KeepTheCasesThatWereAddedToThem) {
   const std::string log = "Vulkan Timings:\nADD: 2 x 3 us = 6 us\nTotal time: 6 us.\n";
-  EXPECT_THAT(uses_of(workload_of(log + "SOFT_MAX(ne=[64,2,1,1])\n")), ElementsAre(use("SOFT_MAX(ne=[64,2,1,1])")));
+  EXPECT_THAT(uses_of(workload_of(log + "SOFT_MAX(ne=[64,2,1,1]) # note: hot\n")),
+              ElementsAre(use("SOFT_MAX(ne=[64,2,1,1])")));
   EXPECT_THAT(workload_of("  SUM_ROWS(type=f32,ne=[8,2,1,1]): OK\n" + log).notes(), Contains(HasSubstr("left out")));
 }
 

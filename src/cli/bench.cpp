@@ -123,12 +123,16 @@ Overrides single_values(const BenchFlags& options, const std::vector<KernelPtr>&
 }
 
 std::vector<Subject> chosen_subjects(const BenchFlags& options, const std::vector<KernelPtr>& named, Database& database,
-                                     const DeviceInfo& device, const std::string& label) {
+                                     const DeviceInfo& device, const HistoryRun& run) {
   const CacheMode cache = parse_cache_mode(options.common.cache);
   Subjects stored(database, device, cache, options.common.precision());
   const std::vector<Case> cases = chosen_cases(options, stored, device);
   History history(database);
-  const Snapshot labelled = find_snapshot(history, label).value_or(Snapshot{});
+  std::vector<RunPtr> same_point = history.runs();
+  std::erase_if(same_point,
+                [&](const RunPtr& other) { return other->label != run.label || other->commit != run.commit; });
+  Snapshot labelled = snapshot_of(history, same_point);
+  std::erase_if(labelled, [](const auto& entry) { return entry.second.status == Status::Skipped; });
   // Otherwise the label would keep the time of a kernel that no longer takes the case.
   const auto may_leave_out = [&](const Subject& subject) {
     return options.cases.case_texts.empty() &&
@@ -201,8 +205,12 @@ ExitCode bench(const BenchFlags& options) {
   const auto worker = options.common.open_worker(true);
   const DeviceInfo device = worker->device();
   database->select(device);
-  const std::vector<Subject> subjects = chosen_subjects(options, named, *database, device, run.label);
+  const std::vector<Subject> subjects = chosen_subjects(options, named, *database, device, run);
 
+  if (subjects.empty()) {
+    if (options.common.json) print_result(bench_json(run, device, {}));
+    return ExitCode::Done;
+  }
   announce("Timing", device);
   settings.restart_worker = [&] { worker->open(device); };
   settings.on_failure = [&, begun = false](const Question& question, const Measured& variant) mutable {

@@ -103,6 +103,7 @@ Import::Import(const std::filesystem::path& path, const ImportSettings& settings
     by_run[{identity, number}].push_back(&record);
   }
 
+  std::map<size_t, std::string> suffixes;
   for (const auto& [numbered, members] : by_run) {
     const Identity& identity = numbered.first;
     Run& next = runs_.emplace_back();
@@ -112,7 +113,6 @@ Import::Import(const std::filesystem::path& path, const ImportSettings& settings
     run.command = "import";
     run.commit = identity.second.empty() ? settings.commit : identity.second;
     run.label = !settings.label.empty() ? settings.label : !run.commit.empty() ? run.commit : path.stem().string();
-    next.named_after_file = settings.label.empty() && run.commit.empty();
     Hasher content;
     content.add(identity.first).add(run.commit).add(settings.label);
     for (const BackendOpsRecord* record : members) {
@@ -124,6 +124,9 @@ Import::Import(const std::filesystem::path& path, const ImportSettings& settings
     }
     for (auto& [key, point] : next.points) point.timing = summarise(point.samples_us);
     run.token = content.hex();
+    // One for all devices, or `compare` would judge only the last.
+    const std::string& suffix = suffixes.try_emplace(numbered.second, run.token.substr(0, 6)).first->second;
+    if (settings.label.empty() && run.commit.empty()) next.spare_label = run.label + "-" + suffix;
   }
   std::ranges::stable_sort(runs_, {}, [](const Run& one) { return one.run.started; });
 }
@@ -137,7 +140,7 @@ std::vector<Imported> Import::add_to(History& history) const {
       return other->label == run.label && other->device_key == next.device.key();
     };
     // Under one label, yesterday's perf.sql would fill in what today's lacks.
-    if (next.named_after_file && std::ranges::any_of(known, has_its_label)) run.label += "-" + run.token.substr(0, 6);
+    if (!next.spare_label.empty() && std::ranges::any_of(known, has_its_label)) run.label = next.spare_label;
     const RunPtr added = history.add(run, next.device, next.points);
     if (added) known.push_back(added);
     const auto stored = std::ranges::find(known, run.token, &HistoryRun::token);

@@ -27,7 +27,7 @@ class Import {
     HistoryRun run;
     DeviceInfo device;
     Snapshot points;
-    bool named_after_file = false;
+    std::string spare_label;  // For one that is named after its file, if that label is taken.
   };
   std::vector<Run> runs_;
   size_t untimed_rows_ = 0;

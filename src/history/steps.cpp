@@ -11,7 +11,6 @@
 namespace vkb {
 namespace {
 
-constexpr size_t kShortestLevel = 3;
 // The median of so many points ignores a spike shorter than a level, and follows a step.
 constexpr size_t kWindow = 2 * kShortestLevel - 1;
 constexpr double kSpikeDeviations = 4;

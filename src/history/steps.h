@@ -9,6 +9,7 @@ namespace vkb {
 
 // The least relative change that counts.
 inline constexpr double kDefaultThreshold = 0.03;
+inline constexpr size_t kShortestLevel = 3;
 
 // A stretch of a series with no step in it. Each one after the first starts with a step.
 struct Level {

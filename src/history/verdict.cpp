@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <utility>
 
 #include "core/statistics.h"
 #include "history/timing.h"
@@ -22,6 +23,8 @@ constexpr double kLeastHistoryFreedom = 7;
 constexpr double kMixedLevel = 3;
 // In deviations: a point so far below its level was no luck.
 constexpr double kClearGain = 5;
+// Two or three restarts may agree by chance, so no smaller change is taken on their word without Student's allowance.
+constexpr double kLeastGross = 0.14;
 // Keeps an interval finite.
 constexpr double kWidestMargin = 10;
 
@@ -38,9 +41,9 @@ Judgement weigh(const LogTime& before, double canary_before, const LogTime& afte
       variance * variance /
       (before.variance * before.variance / before.freedom + after.variance * after.variance / after.freedom);
   const double risk = kRisk / static_cast<double>(std::max<size_t>(gate.cases, 1));
+  const double gross = student_t(risk, kMostFreedom) * std::sqrt(before.most_variance + after.most_variance);
   const double margin =
-      std::min({kWidestMargin, student_t(risk, freedom) * std::sqrt(variance),
-                student_t(risk, kMostFreedom) * std::sqrt(before.most_variance + after.most_variance)});
+      std::min({kWidestMargin, student_t(risk, freedom) * std::sqrt(variance), std::max(gross, kLeastGross)});
   const double shift = after.value - before.value;
   const double least = shift - throttling(canary_after, canary_before);
   const double most = shift + throttling(canary_before, canary_after);
@@ -69,14 +72,19 @@ Moments moments_of(const Members& members) {
   return undisturbed_moments(logs);
 }
 
-// A speed-up counts from its first point: disturbances only slow a run, and undoing the gain must not pass.
-Members since_last_gain(Members level, double noise, double threshold) {
+// A speed-up counts from its first point, so that undoing it does not pass: disturbances only slow a run. Not so in a
+// series that has been as fast before, and came back.
+Members since_last_gain(const Members& level, double noise, double threshold) {
   const double clear = std::max(kClearGain * noise, std::log1p(threshold));
-  const double newest = std::log(level.back()->timing.time_us);
-  if (moments_of(level).mean - newest <= clear) return level;
-  const auto is_before = [&](const HistoryPoint* point) { return std::log(point->timing.time_us) - newest > clear; };
-  level.erase(level.begin(), std::find_if(level.rbegin(), level.rend(), is_before).base());
-  return level;
+  const auto log_of = [](const HistoryPoint* point) { return std::log(point->timing.time_us); };
+  const auto is_fast = [&, mean = moments_of(level).mean](auto* point) { return mean - log_of(point) > clear; };
+  const auto begin = std::ranges::find_if(level, is_fast);
+  const auto end = std::find_if_not(begin, level.end(), is_fast);
+  const bool lasts = end == level.end() || (end - begin > 1 && std::cmp_less(level.end() - end, kShortestLevel));
+  if (begin == end || !lasts || std::any_of(end, level.end(), is_fast)) return level;
+  Members gain(begin, end);
+  std::erase_if(gain, [&, newest = log_of(gain.back())](auto* point) { return log_of(point) - newest > clear; });
+  return gain;
 }
 
 }  // namespace
@@ -113,7 +121,7 @@ Judgement judge_against_history(std::span<const HistoryPoint> earlier, const His
     freedom += static_cast<double>(own.count - 1);
   }
   const double between = std::max(squares / std::max(freedom, 1.0), kLeastSpread * kLeastSpread);
-  members = since_last_gain(std::move(members), std::max(std::sqrt(between), levels.back().noise), gate.threshold);
+  members = since_last_gain(members, std::max(std::sqrt(between), levels.back().noise), gate.threshold);
   const Moments last = moments_of(members);
   // Of two, the faster: disturbances only slow a run, and one slow run must not excuse the next.
   std::ranges::stable_sort(members, {}, [](const HistoryPoint* point) { return point->timing.time_us; });

@@ -61,15 +61,18 @@ std::string with_column(const std::string& message, const Sources& sources) {
 }
 
 // Without a version that has compute shaders, glslang prints its own built-ins to standard output.
-bool has_compute_version(const std::string& shader) {
-  for (const std::string& line : split_lines(shader)) {
-    const size_t hash = line.find('#');
-    const std::string_view directive = hash == std::string::npos ? "" : trim(std::string_view(line).substr(hash + 1));
-    if (!directive.starts_with("version") || line.find("//") < hash) continue;
-    const int64_t version = parse_integer(trim(directive.substr(7)).substr(0, 3)).value_or(0);
-    if (version >= 420 || version == 310 || version == 320) return true;
+bool has_compute_version(std::string_view shader) {
+  for (shader = trim(shader); shader.starts_with("//") || shader.starts_with("/*");) {
+    const std::string_view closer = shader[1] == '*' ? "*/" : "\n";
+    const size_t end = shader.find(closer, 2);
+    shader = end == std::string_view::npos ? "" : trim(shader.substr(end + closer.size()));
   }
-  return false;
+  for (const std::string_view word : {"#", "version"}) {
+    if (!shader.starts_with(word)) return false;
+    shader = trim(shader.substr(word.size()));
+  }
+  const int64_t version = parse_integer(shader.substr(0, 3)).value_or(0);
+  return version >= 420 || version == 310 || version == 320;
 }
 
 Compiled run_shaderc(const CompileJob& job) {

@@ -22,14 +22,16 @@ int64_t whole_number(const toml::node& node) {
   return integer(node);
 }
 
-// Cases ignore letter case, so expressions and the reference would never see a capital.
-std::string choice_word(const toml::node& node) {
-  std::string word = identifier(text(node), node);
-  if (word != lower(word)) fail(node.source(), fmt::format("write {}: words in a case are in lower case", lower(word)));
-  return word;
+// Cases ignore letter case, so expressions and the reference would never see a capital. What a database holds
+// cannot be corrected, and must still load.
+std::string choice_word(const toml::node& node, bool on_disk) {
+  const std::string word = identifier(text(node), node);
+  if (on_disk && word != lower(word))
+    fail(node.source(), fmt::format("write {}: words in a case are in lower case", lower(word)));
+  return lower(word);
 }
 
-CaseKey case_key(const std::string& name, const toml::node& node) {
+CaseKey case_key(const std::string& name, const toml::node& node, bool on_disk) {
   identifier(name, node);
   if (const auto* real = node.as_floating_point()) return {name, **real};
   if (node.is_integer()) return {name, whole_number(node), 0};
@@ -41,7 +43,7 @@ CaseKey case_key(const std::string& name, const toml::node& node) {
   std::vector<Value> words;
   for (const toml::node& item : items) {
     if (items.front().is_string()) {
-      words.emplace_back(choice_word(item));
+      words.emplace_back(choice_word(item, on_disk));
     } else {
       numbers.push_back(whole_number(item));
     }
@@ -148,7 +150,8 @@ class OpReader {
   void read_keys(const toml::node& node) {
     size_t values = 0;
     for (const auto& [name, value] : entries(&node)) {
-      const auto* numbers = std::get_if<IntList>(&op_.keys.emplace_back(case_key(name, *value)).fallback);
+      const auto* numbers =
+          std::get_if<IntList>(&op_.keys.emplace_back(case_key(name, *value, sources_.on_disk)).fallback);
       values += numbers ? numbers->size() : 1;
     }
     if (values > kMaxKeyValues) fail(node.source(), fmt::format("the keys may hold {} values in all", kMaxKeyValues));

@@ -210,19 +210,23 @@ Snapshot History::last_winners() {
 }
 
 void History::mark_refuted(std::vector<Series>& series) {
-  for (Series& one : series) {
-    connection_.run(
-        "SELECT source_hash, config, driver, compiler, status, reason FROM measurements m "
-        "JOIN runs r ON r.id = m.run_id WHERE (case_text, device_key, status) = (?, ?, 'wrong')",
-        {one.key.case_text, one.key.device_key}, [&](const sql::Row& row) {
-          const std::tuple wrong{row.text("source_hash"), row.text("config"), row.text("driver"), row.text("compiler")};
-          for (HistoryPoint& point : one.points) {
+  std::multimap<std::pair<std::string, std::string>, Series*> by_case;
+  for (Series& one : series) by_case.emplace(std::pair(one.key.device_key, one.key.case_text), &one);
+  // One pass over all measurements: few are wrong, and no index finds those.
+  connection_.run(
+      "SELECT device_key, case_text, source_hash, config, driver, compiler, status, reason FROM measurements m "
+      "CROSS JOIN runs r ON r.id = m.run_id WHERE status = 'wrong'",
+      {}, [&](const sql::Row& row) {
+        const std::tuple wrong{row.text("source_hash"), row.text("config"), row.text("driver"), row.text("compiler")};
+        auto [entry, end] = by_case.equal_range({row.text("device_key"), row.text("case_text")});
+        for (; entry != end; ++entry) {
+          for (HistoryPoint& point : entry->second->points) {
             if (point.ok() &&
                 wrong == std::tie(point.source_hash, point.config, point.run->driver, point.run->compiler))
               fail(point, row);
           }
-        });
-  }
+        }
+      });
 }
 
 }  // namespace vkb

@@ -79,7 +79,7 @@ void add_stray_cases(std::string_view log, const std::string& name, Workload& wo
   std::string list;
   size_t lines = 1;
   for_each_line(log, name, [&](std::string_view line, size_t number) {
-    if (holds(line, ":")) return;
+    if (holds(line.substr(0, line.find_first_of("#/")), ":")) return;
     const std::string bare = bare_cases(line);
     if (!starts_like_case(bare) || !op_named(leading_name(bare))) return;
     list.append(number - std::exchange(lines, number), '\n').append(line);
