@@ -56,7 +56,8 @@ TEST_F(Limits, OfAManifest) {
            {"constraints = ['" + repeated(50'000, "1+") + "1']", "longer than 2000 characters"},
            {"constraints = ['" + std::string(900, '(') + "1" + std::string(900, ')') + "']", "64 levels of nesting"},
            {"constraints = ['a']\nderived = { a = 'b', b = 'a' }", "defined in terms of itself"},
-           {"constraints = [1, }", "a.toml:4:"}}) {
+           {"constraints = [1, }", "a.toml:4:"},
+           {"description = é", "a.toml:4:15"}}) {
     expect_refusal(run_of(text), cause);
   }
   expect_refusal(run_of("params.A.values = [1]") + Arguments{"--set", "A=" + repeated(5000, "{},") + "0"},

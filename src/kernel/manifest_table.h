@@ -1,13 +1,5 @@
 #pragma once
 
-// Bad input such as `[1, }` breaks assertions of toml++, which goes on to report it well. They must neither abort nor,
-// as they do under NDEBUG, become the optimiser's assumptions.
-#pragma push_macro("NDEBUG")
-#undef NDEBUG
-#define TOML_ASSERT(condition) static_cast<void>(0)
-#include <toml++/toml.h>
-#pragma pop_macro("NDEBUG")
-
 #include <algorithm>
 #include <string>
 #include <utility>
@@ -16,6 +8,7 @@
 #include "core/error.h"
 #include "core/expression.h"
 #include "core/text.h"
+#include "kernel/toml.h"
 
 // Typed reading of TOML, where every error starts with file, line and column.
 namespace vkb::manifest {
