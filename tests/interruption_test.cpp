@@ -23,8 +23,23 @@ class Interruption : public Sandbox {
     return query("SELECT config || status AS value FROM measurements WHERE stage = 'screen' ORDER BY config");
   }
 
-  void expect_clean_end_during_a_hang(int signal) {
-    Child run(Arguments{"run", "--timeout", "1h"} + faulty_sum({NoFault, Hangs}));
+  // The script first writes the name of its tensors' folder to the file "folder".
+  std::string write_op_with_reference(const std::string& script) const {
+    write("reference.sh", "printf %s \"$1\" >folder\n" + script);
+    write("idle.comp", "#version 450\nvoid main() {}");
+    return write("idle.toml", R"(schema = 1
+      name = "idle"
+      pass = [{ shader = "idle.comp", bind = ["src0", "dst"], groups = 1 }]
+      [op]
+      name = "IDLE"
+      keys = { n = 4 }
+      sources = [{ ne = ["n"] }]
+      dst = { ne = ["n"] }
+      reference = { command = ["sh", "reference.sh"] })");
+  }
+
+  void expect_clean_end_during_a_hang(int signal, const Arguments& options = {}) {
+    Child run(Arguments{"run", "--timeout", "1h"} + faulty_sum({NoFault, Hangs}) + options);
     ASSERT_TRUE(eventually([&] { return count_rows("measurements") == 1; }));
     // Nothing shows from outside that the hang has begun; it is only a compilation away.
     std::this_thread::sleep_for(std::chrono::seconds(2));
@@ -41,6 +56,25 @@ TEST_F(Interruption, CtrlCDuringAHangKeepsFinishedResultsBlamesNoVariantAndLeave
 }
 
 TEST_F(Interruption, SoDoesAKillDuringAHang) { expect_clean_end_during_a_hang(SIGKILL); }
+
+TEST_F(Interruption, AKillEndsTheRunsOfAllDevices) { expect_clean_end_during_a_hang(SIGKILL, {"--device", "all"}); }
+
+TEST_F(Interruption, CtrlCEndsAReferenceCommandAndRemovesItsTensors) {
+  Child run({"run", "--kernel", write_op_with_reference("sleep 600 & touch started; wait")});
+  ASSERT_TRUE(eventually([&] { return std::filesystem::exists(path("started")); }));
+  const std::filesystem::path tensors = read_file(path("folder"));
+  ASSERT_TRUE(std::filesystem::exists(tensors / "src0.npy"));
+  run.press_ctrl_c();
+  EXPECT_EQ(run.wait().signal, SIGINT);
+  EXPECT_TRUE(all_descendants_end());
+  EXPECT_FALSE(std::filesystem::exists(tensors));
+}
+
+TEST_F(Interruption, WhatAFailedReferenceCommandStartedEndsWithTheRun) {
+  EXPECT_THAT(complaint({"run", "--kernel", write_op_with_reference("sleep 600 >/dev/null 2>&1 & exit 7")}),
+              HasSubstr("exit code 7"));
+  EXPECT_TRUE(all_descendants_end());
+}
 
 TEST_F(Interruption, AFullDiskKeepsFinishedResultsAndTheSameCommandContinues) {
   constexpr size_t twins = 100;

@@ -40,7 +40,7 @@ std::vector<DeviceInfo> every_gpu() {
 }
 
 std::vector<std::string> command_without(const std::vector<std::string>& options) {
-  std::vector<std::string> kept{executable_path().string()};
+  std::vector<std::string> kept{executable_path().string(), kFleetArgument};
   const std::vector<std::string>& given = command_arguments();
   for (size_t i = 0; i < given.size(); ++i) {
     if (std::ranges::count(options, given[i].substr(0, given[i].find('='))) == 0) {

@@ -5,6 +5,9 @@
 
 namespace vkb {
 
+// The first argument of the runs that --device all starts, which end when it does.
+inline constexpr const char* kFleetArgument = "--internal-one-device";
+
 // Splitting the work: --shard, and --device all.
 struct FleetOptions {
   void declare(Flags& flags);

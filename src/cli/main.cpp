@@ -1,7 +1,9 @@
 #include "cli/command.h"
 #include "cli/commit.h"
 #include "cli/console.h"
+#include "cli/fleet.h"
 #include "core/os.h"
+#include "core/process.h"
 #include "worker/server.h"
 
 int main(int argc, char** argv) {
@@ -10,8 +12,12 @@ int main(int argc, char** argv) {
   try {
     survive_failed_writes();
     use_utf8_bytes_for_output();
-    const std::vector<std::string> arguments = program_arguments(argc, argv);
+    std::vector<std::string> arguments = program_arguments(argc, argv);
     if (arguments.size() == 1 && arguments[0] == kWorkerArgument) serve_as_worker();
+    if (!arguments.empty() && arguments[0] == kFleetArgument) {
+      arguments.erase(arguments.begin());
+      end_with_parent();
+    }
     code = run_command_line(arguments, built_commit());
   } catch (const Error& error) {
     print_error(error.what());

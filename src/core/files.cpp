@@ -3,7 +3,9 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
+#include <mutex>
 #include <random>
+#include <set>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -11,6 +13,17 @@
 namespace vkb {
 namespace fs = std::filesystem;
 namespace {
+
+struct LiveFolders {
+  std::mutex mutex;
+  std::set<fs::path> paths;
+};
+
+// Never destroyed: another thread may ask for it while the process exits.
+LiveFolders& live_folders() {
+  static auto& folders = *new LiveFolders;
+  return folders;
+}
 
 std::error_code last_error() { return {errno != 0 ? errno : EIO, std::generic_category()}; }
 
@@ -83,11 +96,21 @@ TemporaryFolder::TemporaryFolder() {
   if (error)
     throw environment_error("cannot make a temporary folder: {}; set TMPDIR to one that you can write",
                             error.message());
+  const std::scoped_lock lock(live_folders().mutex);
+  live_folders().paths.insert(path_);
 }
 
 TemporaryFolder::~TemporaryFolder() {
+  const std::scoped_lock lock(live_folders().mutex);
+  live_folders().paths.erase(path_);
   std::error_code ignored;
   fs::remove_all(path_, ignored);
+}
+
+void TemporaryFolder::remove_every_one() {
+  const std::scoped_lock lock(live_folders().mutex);
+  std::error_code ignored;
+  for (const fs::path& path : live_folders().paths) fs::remove_all(path, ignored);
 }
 
 }  // namespace vkb

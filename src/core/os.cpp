@@ -14,6 +14,7 @@
 #else
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <unistd.h>
 #endif
 
 #include "core/error.h"
@@ -113,6 +114,12 @@ void disable_core_dumps() {
 #else
   const rlimit none{0, 0};
   setrlimit(RLIMIT_CORE, &none);
+#endif
+}
+
+void kill_session([[maybe_unused]] int leader) {
+#ifndef _WIN32
+  if (getsid(leader) == leader) kill(-leader, SIGKILL);
 #endif
 }
 

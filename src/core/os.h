@@ -35,6 +35,10 @@ void survive_failed_writes();
 // Crashes are routine in a worker, and a core file of a GPU process is gigabytes.
 void disable_core_dumps();
 
+// Kills a process that was started in a session of its own, and all that it started. Nothing happens to any other, or
+// on Windows, where libuv ends a process's children with it.
+void kill_session(int leader);
+
 // "SIGSEGV", or the number where it has no common name.
 std::string signal_name(int signal);
 // Whether a person or the system sends this signal, as opposed to a fault in the process.

@@ -4,8 +4,11 @@
 
 #include <array>
 #include <csignal>
+#include <cstdlib>
+#include <thread>
 
 #include "core/error.h"
+#include "core/files.h"
 #include "core/os.h"
 
 namespace vkb {
@@ -134,6 +137,7 @@ Process::Process(const Options& options) : state_(std::make_unique<State>()) {
 
 Process::~Process() {
   if (state_->exited) return;
+  kill_session(uv_process_get_pid(&state_->process));
   uv_process_kill(&state_->process, SIGKILL);
   // Bounded: a process that is stuck in a GPU driver dies only when the driver lets go.
   wait(10, [&] { return state_->exited; });
@@ -199,6 +203,19 @@ bool write_descriptor(int descriptor, std::string_view bytes) {
     bytes.remove_prefix(written);
   }
   return true;
+}
+
+void exit_as_orphan() {
+  TemporaryFolder::remove_every_one();
+  kill_session(uv_os_getpid());
+  std::_Exit(0);
+}
+
+void end_with_parent() {
+  std::thread([] {
+    for (std::string ignored; read_descriptor(0, ignored);) ignored.clear();
+    exit_as_orphan();
+  }).detach();
 }
 
 }  // namespace vkb

@@ -18,7 +18,8 @@ class Process {
     // Where the child writes what `received` collects. With 1, its standard error is collected too; otherwise both
     // go to our standard error.
     int output_descriptor = 1;
-    // Out of the terminal's reach, so that Ctrl-C cannot look like a crash of the child.
+    // Out of the terminal's reach, so that Ctrl-C cannot look like a crash of the child. What it started is killed
+    // with it.
     bool detached = false;
     bool shows_errors = false;  // Its standard error goes to ours in any case.
     std::string folder = {};    // Where it starts; empty for ours.
@@ -49,5 +50,11 @@ class Process {
 // Blocking reads and writes for the child's side. False at the end of the stream or on an error.
 bool read_descriptor(int descriptor, std::string& append_to);
 bool write_descriptor(int descriptor, std::string_view bytes);
+
+// For a child whose parent has gone. It runs no destructors, since tearing down a lost or hung device can block for
+// ever, but leaves no temporary folder and, if it is detached, no process.
+[[noreturn]] void exit_as_orphan();
+// For a child that is sent nothing: from now on it exits as soon as its parent is gone.
+void end_with_parent();
 
 }  // namespace vkb

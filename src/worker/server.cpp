@@ -1,7 +1,7 @@
 #include "worker/server.h"
 
 #include <condition_variable>
-#include <cstdlib>
+#include <cstdio>
 #include <deque>
 
 #include "core/error.h"
@@ -27,7 +27,7 @@ class Inbox {
           arrived_.notify_one();
         }
       }
-      std::_Exit(0);
+      exit_as_orphan();
     }).detach();
   }
 
@@ -107,8 +107,7 @@ void serve_as_worker() {
   while (true) {
     const Json reply = answer(inbox.next(), session);
     std::fflush(stdout);
-    // No destructors: tearing down a lost or hung device can block for ever.
-    if (!write_descriptor(kReplyDescriptor, frame(reply))) std::_Exit(0);
+    if (!write_descriptor(kReplyDescriptor, frame(reply))) exit_as_orphan();
   }
 }
 
