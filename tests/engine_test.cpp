@@ -38,16 +38,15 @@ TEST_F(ExampleEngine, ItsTimingScriptFailsATableWhoseTimesAreNotMet) {
   ASSERT_EQ(vkbench(Arguments{"run", "--ranges", "--case", "CROSS_ENTROPY_LOSS(ne=[64,4,1,1])"} + quickly).exit_code,
             0);
   ASSERT_EQ(vkbench({"export", "--stored-only", "--format", "table", "--output", path("table")}).exit_code, 0);
-  const std::filesystem::path programs = build_folder() / "bin";
   // The real engine with its times replaced, since a CPU's are too noisy to judge.
-  const auto judge = [&](const std::string& exact_us, const std::string& neighbour_us) {
+  const auto judge = [&](const std::string& exact_us, const std::string& neighbour_us,
+                         const std::string& jobs = "# Tuned, and not.\nloss 64 4\n\nloss 60 5\n") {
     write("engine", fmt::format(R"sh(#!/bin/sh
       '{}' "$@" | sed -E 's/[0-9.]+ us; the table has [0-9.]+/100 us; the table has 100/
         /\[64,4/s/100 us;/{} us;/; /neighbour/s/100 us;/{} us;/')sh",
-                                (programs / "engine").string(), exact_us, neighbour_us));
+                                (build_folder() / "bin/engine").string(), exact_us, neighbour_us));
     std::filesystem::permissions(path("engine"), std::filesystem::perms::owner_all);
-    const Arguments files{programs / "vkbench", path("engine"), path("table"),
-                          write("jobs", "# Tuned, and not.\nloss 64 4\nloss 60 5\n")};
+    const Arguments files{vkbench_executable(), path("engine"), path("table"), write("jobs", jobs)};
     return Child(test_file("engine/try"), files + quickly).wait();
   };
   const Finished met = judge("104", "114");
@@ -55,6 +54,8 @@ TEST_F(ExampleEngine, ItsTimingScriptFailsATableWhoseTimesAreNotMet) {
   EXPECT_THAT(met.out, AllOf(HasSubstr("1 of 1 tuned shapes"), HasSubstr("1 untuned shapes take 1.140")));
   EXPECT_EQ(judge("106", "100").exit_code, 1);
   EXPECT_EQ(judge("100", "116").exit_code, 1);
+  EXPECT_EQ(judge("100", "100", "loss 60 5\n").exit_code, 1);
+  EXPECT_THAT(judge("100", "100", "loss 64 4\nlos 60 5\n").err, StartsWith("los 60 5\n"));
 }
 
 TEST_F(ExampleEngine, PkgConfigIsEnoughForACProgram) {
