@@ -95,21 +95,30 @@ TEST_F(BlockEval, EveryScaleAndCodeDecodesToTheSameBitsOnTheDevice) {
   }
 }
 
-// Verification draws only the scales that a quantiser writes.
-TEST_F(BlockEval, ProductsReadScalesWithTheTopBitSetAsTheCpuDoes) {
+// Verification draws only the scales that a quantiser writes. A row has one scale, so its sum is exact in fp16 too.
+TEST_F(BlockEval, ProductsReadEveryScaleInEachPlaceAsTheCpuDoes) {
   std::string blocks;
-  for (int scale = 128; scale < 256; ++scale)
-    blocks += std::string(4, static_cast<char>(scale)) + std::string(32, '\x27');
-  write_npy(path("src0.npy"), {"uint8", {128, 36}, blocks});
+  for (size_t row = 0; row < 1024; ++row) {
+    std::string scales(4, '\0');
+    scales[row % 4] = static_cast<char>(row / 4);
+    blocks += scales + std::string(32, '\x27');
+  }
+  write_npy(path("src0.npy"), {"uint8", {1024, 36}, blocks});
   const std::vector<float> ones(64, 1);
   write_npy(path("src1.npy"), {"float32", {64}, {reinterpret_cast<const char*>(ones.data()), sizeof(float) * 64}});
   const auto result = [&](const Arguments& how) {
     vkbench_json(
-        Arguments{"eval", "--case", "MUL_MAT(m=128,n=1,k=64)", "--inputs", path(""), "--output", path("dst.npy")} +
+        Arguments{"eval", "--case", "MUL_MAT(m=1024,n=1,k=64)", "--inputs", path(""), "--output", path("dst.npy")} +
         how);
     return read_npy(path("dst.npy")).data;
   };
-  EXPECT_TRUE(result({"--kernel", "mm_vector"}) == result({"--cpu"}));
+  const std::string exact = result({"--cpu"});
+  EXPECT_TRUE(result({"--kernel", "mm_vector"}) == exact);
+  for (const std::string pieces : {"PIECES=2", "PIECES=4"}) {
+    EXPECT_TRUE(result({"--kernel", "mm_stream", "--precision", "f16", "--set", "WG=128", "--set", "STEPS=1", "--set",
+                        pieces}) == exact)
+        << pieces;
+  }
 }
 
 TEST_F(BlockEval, AnIndexOutOfRangeIsRefused) {

@@ -1,0 +1,122 @@
+#version 450
+// NVFP4 matrix times one column, in fp16. As in row_teams.comp a subgroup takes whole rows, but a thread takes a span
+// of neighbouring pieces, whose scales it decodes and applies together, and its loads run on into the next rows.
+//   PIECES    the span: half a block or a whole one.
+//   ROWS      more rows reuse each read of the activations; fewer give more threads.
+//   STEPS     spans of each row that a thread has in flight. Each is loaded anew as soon as it has been used.
+//   ROUNDS    sets of rows that a subgroup takes in turn, for one readying of the activations.
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#define LANES SUBGROUP
+#define ROUND_ROWS (WG / LANES * ROWS)
+#define TILE_ROWS (ROUND_ROWS * ROUNDS)
+#define TILE_COLUMNS 1
+#define BLOCKS_BINDING 0
+#define ACTIVATIONS_BINDING 1
+#define SUMS (ROWS > 2 ? 4 : ROWS)
+#define SPANS (k / (16 * PIECES))
+#define RAGGED (SPANS % (LANES * STEPS) != 0)
+#define HIDDEN_ONE gl_NumWorkGroups.z
+#include <group.glsl>
+#include <blocks.glsl>
+#include <lane_sums.glsl>
+#include "activations.glsl"
+#include "tile.glsl"
+
+layout(binding = 2) writeonly buffer Result { float result[]; };
+
+// Codes and scales are tiny, so a span's largest activation is made this. Its sum then stays under 1,500.
+const float RANGE = 32768.0;
+
+shared uvec4 staged[2 * PIECES][MAX_SPANS];
+shared float staged_scales[MAX_SPANS];
+
+void load_activations(uint index, out vec4 quads[4]) {
+  UNROLLED(quad, 4) quads[quad] = activation_quad(activations_start(0) + 16 * min(index, k / 16 - 1) + 4 * quad);
+}
+
+// For all lanes at once: those of a span agree on its scale.
+void stage(uint index, vec4 quads[4]) {
+  const vec4 sizes = max(max(abs(quads[0]), abs(quads[1])), max(abs(quads[2]), abs(quads[3])));
+  float largest = max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 1e-30);
+  [[unroll]] for (uint partner = 1; partner < PIECES; partner *= 2) largest = max(largest, subgroupShuffleXor(largest, partner));
+  if (index >= k / 16) return;
+  const float gain = RANGE / largest;
+  UNROLLED(side, 2) {
+    staged[index % PIECES * 2 + side][index / PIECES] =
+        uvec4(as_half_pairs(quads[2 * side] * gain), as_half_pairs(quads[2 * side + 1] * gain));
+  }
+  if (index % PIECES == 0) staged_scales[index / PIECES] = largest * (HALF_CODES_UNIT / RANGE);
+}
+
+uint lane;
+Piece pieces[STEPS][ROWS][PIECES];
+float sums[SUMS];
+
+// Past the end of a row it repeats the last span, so that loads need no branch.
+uint span_index(uint first, uint step) {
+  const uint span = first + step * LANES + lane;
+  return RAGGED ? min(span, SPANS - 1) : span;
+}
+
+void load_spans(uint team_row, uint first, uint step) {
+  const uint span = span_index(first, step);
+  UNROLLED_ON_GPU(row, ROWS) UNROLLED(i, PIECES) {
+    pieces[step][row][i] = load_piece(row_start(team_row + row) + span / (4 / PIECES), span % (4 / PIECES) * PIECES + i);
+  }
+}
+
+void add_spans(uint first, uint step) {
+  const uint span = span_index(first, step);
+  f16vec2 totals[ROWS];
+  UNROLLED_ON_GPU(i, PIECES) {
+    const uvec4 x[2] = uvec4[](staged[2 * i][span], staged[2 * i + 1][span]);
+    UNROLLED_ON_GPU(row, ROWS) {
+      f16vec2 sum;
+      UNROLLED(pair, 8) {
+        const f16vec2 codes = unpackFloat2x16(piece_half_codes(pieces[step][row][i], pair / 2)[pair % 2]);
+        const f16vec2 values = unpackFloat2x16(x[pair / 4][pair % 4]);
+        sum = pair == 0 ? codes * values : fma(codes, values, sum);
+      }
+      const uint place = 4 - PIECES + i;
+      const f16vec2 scale = f16vec2(unpackFloat2x16(half_codes_scales(pieces[step][row][PIECES - 1])[place % 2])[place / 2]);
+      totals[row] = i == 0 ? sum * scale : fma(sum, scale, totals[row]);
+    }
+  }
+  UNROLLED(row, ROWS) sums[row] = fma(float(totals[row].x + totals[row].y), staged_scales[span], sums[row]);
+}
+
+void main() {
+  if (!locate_tile()) return;
+  lane = thread_index() % LANES;
+  const uint first_team_row = thread_index() / LANES * ROWS;
+
+  // The weights are on their way while the activations are made ready.
+  vec4 quads[4];
+  const uint subgroup_first = gl_SubgroupID * SUBGROUP;
+  if (subgroup_first < k / 16) load_activations(thread_index(), quads);
+  UNROLLED_ON_GPU(step, STEPS) load_spans(first_team_row, 0, step);
+  if (subgroup_first < k / 16) stage(thread_index(), quads);
+  for (uint done = WG; done + subgroup_first < k / 16; done += WG) {
+    load_activations(done + thread_index(), quads);
+    stage(done + thread_index(), quads);
+  }
+  barrier();
+
+  UNROLLED_ON_GPU(round, ROUNDS) {
+    const uint team_row = first_team_row + round * ROUND_ROWS;
+    UNROLLED(i, SUMS) sums[i] = 0.0;
+    for (uint first = 0; first < SPANS; first += STEPS * LANES) {
+      const bool ends_row = first + STEPS * LANES >= SPANS;
+      UNROLLED_ON_GPU(step, STEPS) {
+        if (!RAGGED || first + step * LANES + lane < SPANS) add_spans(first, step);
+        if (ends_row && round + 1 == ROUNDS) continue;
+        load_spans(ends_row ? team_row + ROUND_ROWS : team_row, ends_row ? 0 : first + STEPS * LANES, step);
+      }
+    }
+    sum_across_lanes(sums, lane);
+    UNROLLED(i, SUMS_PER_LANE) {
+      const uint row = first_sum(lane) + i;
+      if (owns_sums(lane) && row < ROWS && in_tile(team_row + row, 0)) result[result_index(team_row + row, 0)] = sums[i];
+    }
+  }
+}
