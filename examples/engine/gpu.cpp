@@ -32,6 +32,15 @@ VkPhysicalDeviceProperties properties_of(VkPhysicalDevice physical) {
   return properties;
 }
 
+bool offers(VkPhysicalDevice physical, const char* extension) {
+  uint32_t count = 0;
+  check(vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, nullptr));
+  std::vector<VkExtensionProperties> offered(count);
+  check(vkEnumerateDeviceExtensionProperties(physical, nullptr, &count, offered.data()));
+  return std::any_of(offered.begin(), offered.end(),
+                     [&](const auto& one) { return std::strcmp(one.extensionName, extension) == 0; });
+}
+
 VkPhysicalDevice choose_device(VkInstance instance) {
   std::array<VkPhysicalDevice, 32> devices{};
   auto count = static_cast<uint32_t>(devices.size());
@@ -79,23 +88,24 @@ void Gpu::create_device() {
       typed<VkPhysicalDeviceVulkan11Features>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_VULKAN_1_1_FEATURES, &vulkan12);
   auto features = typed<VkPhysicalDeviceFeatures2>(VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FEATURES_2, &vulkan11);
   std::vector<const char*> extensions;
+  const auto enable = [&](const char* extension, auto& its_features) {
+    if (!offers(physical_, extension)) return;
+    extensions.push_back(extension);
+    its_features.pNext = std::exchange(features.pNext, &its_features);
+  };
+  // Without this feature NVIDIA's driver checks the bounds of every access, even with robustBufferAccess off.
+  auto robustness = typed<VkPhysicalDevicePipelineRobustnessFeaturesEXT>(
+      VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_PIPELINE_ROBUSTNESS_FEATURES_EXT);
+  enable(VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME, robustness);
 #ifdef VK_KHR_cooperative_matrix
   auto matrices = typed<VkPhysicalDeviceCooperativeMatrixFeaturesKHR>(
       VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_COOPERATIVE_MATRIX_FEATURES_KHR);
-  uint32_t extension_count = 0;
-  check(vkEnumerateDeviceExtensionProperties(physical_, nullptr, &extension_count, nullptr));
-  std::vector<VkExtensionProperties> offered(extension_count);
-  check(vkEnumerateDeviceExtensionProperties(physical_, nullptr, &extension_count, offered.data()));
-  for (const VkExtensionProperties& extension : offered) {
-    if (std::strcmp(extension.extensionName, VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME) != 0) continue;
-    extensions.push_back(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME);
-    vulkan13.pNext = &matrices;
-  }
+  enable(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME, matrices);
 #endif
   vkGetPhysicalDeviceFeatures2(physical_, &features);
   // Only what the plans were timed with: a feature such as robust access changes the code that a driver makes.
   features.features.robustBufferAccess = VK_FALSE;
-  const auto offered13 = std::exchange(vulkan13, typed<decltype(vulkan13)>(vulkan13.sType, vulkan13.pNext));
+  const auto offered13 = std::exchange(vulkan13, typed<decltype(vulkan13)>(vulkan13.sType));
   vulkan13.subgroupSizeControl = offered13.subgroupSizeControl;
   vulkan13.computeFullSubgroups = offered13.computeFullSubgroups;
   vulkan13.shaderIntegerDotProduct = offered13.shaderIntegerDotProduct;
