@@ -116,6 +116,11 @@ class BuiltinRecipes : public StoredWinners {
         shape.op(), settings);
   }
 
+  static std::string c_answer(const std::optional<vkbench_plan>& plan) {
+    if (!plan) return "none\n";
+    return fmt::format("{} {:x}{}\n", static_cast<int>(plan->match), plan->passes[0].pipeline_key, served_text(*plan));
+  }
+
   // What a C program with the header prints for these queries.
   std::string header_answers(const std::string& queries) {
     std::string properties;
@@ -160,9 +165,7 @@ TEST_F(BuiltinRecipes, TheLibraryAndTheHeaderGiveThePlannersPlanAtEveryShapeThat
       const Case shape = i == 0 ? tuned : random_shape_near(tuned);
       const auto plan = open.find(shape.text(), 0);
       queries += c_query(shape);
-      answers += plan ? fmt::format("{} {:x}{}\n", static_cast<int>(plan->match), plan->passes[0].pipeline_key,
-                                    served_text(*plan))
-                      : "none\n";
+      answers += c_answer(plan);
       if (!plan) continue;
       ++served;
       const Planned planned =
@@ -172,6 +175,29 @@ TEST_F(BuiltinRecipes, TheLibraryAndTheHeaderGiveThePlannersPlanAtEveryShapeThat
     }
     EXPECT_GE(served, 3) << winner.label();
   }
+  EXPECT_EQ(header_answers(queries), answers);
+}
+
+TEST_F(BuiltinRecipes, TheLibraryAndTheHeaderChooseTheSameNeighbour) {
+  const auto rows = [](int length, int count) { return fmt::format("SUM_ROWS(ne=[{},{},1,1])", length, count); };
+  start_run(capable_gpu());
+  const KernelPtr kernel = *std::ranges::find(builtin_kernels(), "sum_baseline", &Kernel::name);
+  const std::map<int64_t, std::string> tuned{{32, rows(1024, 1)}, {64, rows(2048, 8)}, {128, rows(512, 3)}};
+  for (const auto& [block, shape] : tuned)
+    crown({kernel, {{"BLOCK_SIZE", block}}, Precision::F32, {.samples_us = {1}}}, shape);
+  const OpenTables open({exported()}, device_);
+  std::string queries;
+  std::string answers;
+  std::set<std::string> chosen;
+  for (const int length : {256, 700, 1024, 1500, 4096}) {
+    for (const int count : {1, 2, 4, 5, 12}) {
+      const auto plan = open.find(rows(length, count), 0);
+      queries += c_query(parse_case(rows(length, count)));
+      answers += c_answer(plan);
+      if (plan) chosen.insert(plan->tuned_case);
+    }
+  }
+  EXPECT_EQ(chosen.size(), tuned.size());
   EXPECT_EQ(header_answers(queries), answers);
 }
 

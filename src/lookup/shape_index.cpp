@@ -18,6 +18,10 @@ int32_t logarithm(int64_t size) {
   return straight + (fraction * (32768 - fraction) >> 15) * 11 / 32;
 }
 
+// A winner for one column, token or sequence is built for having no second, and serves more far worse than a distant
+// winner does. So that step counts as four more octaves.
+constexpr int64_t kBeyondOne = int64_t{4} * 32768;
+
 }  // namespace
 
 struct ShapeIndex::Query {
@@ -119,6 +123,7 @@ void ShapeIndex::consider(uint32_t entry, int64_t distance, Query& query) const 
     const Span& span = spans_of(entry)[axis];
     holds &= size >= span.low && size <= span.high;
     is_tuned &= size == span.tuned;
+    distance += span.tuned == 1 && size > 1 ? kBeyondOne : 0;
   }
   // Large sizes that differ may round to one float.
   const Rank rank{std::max<int64_t>(distance, is_tuned ? 0 : 1), candidate.for_f16 == 0, entry};
