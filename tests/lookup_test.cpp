@@ -77,13 +77,15 @@ TEST_F(Lookup, TheNearestShapeIsNearestByRatio) {
   EXPECT_EQ(answer({table}, gpu(1), rows(1472)), "ID=2 neighbour");
 }
 
-TEST_F(Lookup, AWinnerForOneRowServesMoreOnlyAsALastResort) {
+TEST_F(Lookup, AWinnerForOneRowServesMoreOnlyIfItIsMuchNearer) {
   crown(variant(1), rows(1024, 1));
-  crown(variant(2), rows(2048, 8));
+  crown(variant(2), rows(2048, 4));
+  crown(variant(3), rows(16384, 1));
+  crown(variant(4), rows(32768, 8));
   const std::string table = exported();
-  EXPECT_EQ(answer({table}, gpu(1), rows(1024, 2)), "ID=2 neighbour");
   EXPECT_EQ(answer({table}, gpu(1), rows(2048, 1)), "ID=1 neighbour");
-  EXPECT_EQ(answer({table}, gpu(1), rows(256, 2)), "ID=1 neighbour");
+  EXPECT_EQ(answer({table}, gpu(1), rows(1024, 2)), "ID=2 neighbour");
+  EXPECT_EQ(answer({table}, gpu(1), rows(16384, 2)), "ID=3 neighbour");
 }
 
 TEST_F(Lookup, NeverLoosensThePrecisionClass) {

@@ -23,6 +23,15 @@ TEST_F(ShippedTable, HasEveryStandardCaseForEachOfItsDevices) {
   }
 }
 
+// The other choice is about twice as slow in each.
+TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
+  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const OpenTables open(table, table_devices(table).at(0));
+  EXPECT_THAT(open.find("MUL_MAT(m=14336,n=3,k=4096)", 0).value().tuned_case, Not(HasSubstr(",n=1,")));
+  EXPECT_THAT(open.find("GATED_LINEAR_ATTN(head_count=16,n_seq_tokens=512,n_seqs=2)", 0).value().tuned_case,
+              HasSubstr("n_seq_tokens=512,n_seqs=1"));
+}
+
 TEST_F(ShippedTable, AnswersWhereNoDatabaseWasNamedAndTheUsualOneHasNothing) {
   const Arguments lookup{"lookup", "--case", "SUM_ROWS(ne=[4000,4000,1,1])"};
   const Arguments for_h200 = lookup + Arguments{"--device", "H200"};

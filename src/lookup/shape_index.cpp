@@ -18,9 +18,9 @@ int32_t logarithm(int64_t size) {
   return straight + (fraction * (32768 - fraction) >> 15) * 11 / 32;
 }
 
-// A winner for one column, token or sequence is built for having no second, and serves more far worse than a distant
-// winner does. So that step counts as four more octaves.
-constexpr int64_t kBeyondOne = int64_t{4} * 32768;
+// A winner for one column is often built for having no second, so growing from 1 counts as an octave and a half more.
+// Not more: a recurrence's winner for one sequence still serves two better than a winner for far fewer tokens does.
+constexpr int64_t kBeyondOne = 49152;
 
 }  // namespace
 

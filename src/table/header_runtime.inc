@@ -58,10 +58,10 @@ static inline int64_t vkbench_logarithm(int64_t size) {
   return straight + (fraction * (32768 - fraction) >> 15) * 11 / 32;
 }
 
-/* Growing from 1 counts as four more octaves. */
+/* Growing from 1 counts as an octave and a half more. */
 static inline int64_t vkbench_apart(int64_t size, int64_t tuned) {
   const int64_t apart = vkbench_logarithm(size) - vkbench_logarithm(tuned);
-  return vkbench_max(vkbench_max(apart, -apart), size != tuned) + (tuned == 1 && size > 1 ? 4 * 32768 : 0);
+  return vkbench_max(vkbench_max(apart, -apart), size != tuned) + (tuned == 1 && size > 1 ? 49152 : 0);
 }
 
 static inline int64_t vkbench_property_of(const vkbench_device* d, const char* name) {
