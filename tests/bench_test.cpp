@@ -237,5 +237,22 @@ TEST_F(Bench, NoOutputReplacesADatabaseButATableReplacesATable) {
   for (int time = 0; time < 2; ++time) vkbench_json({"export", "--format", "table", "--output", path("table")});
 }
 
+TEST_F(Bench, TheGateTrialAllowsOneAlarmAndOneMissAndNoLargerSlowdown) {
+  vkbench_json({"verify", "--kernel", test_file("gate/slowed_sum.toml"), "--set", "EXTRA=0,150", "--case",
+                "SUM_ROWS(ne=[70,40,1,1])"});
+  const auto trial = [&](const std::string& alarms, const std::string& missed, const std::string& ratio) {
+    set_variable("ALARMS", alarms);
+    set_variable("MISSED", missed);
+    set_variable("RATIO", ratio);
+    return Child(test_file("gate/try.py"), {test_file("data/mock-gate"), "--idle", "0"}).wait();
+  };
+  const Finished met = trial("same-0,same-14", "slowed-19", "1.05");
+  EXPECT_EQ(met.exit_code, 0) << met;
+  EXPECT_THAT(met.out, AllOf(HasSubstr("1 alarms in 105"), HasSubstr("5.0% slower, caught 19 times in 20")));
+  EXPECT_EQ(trial("same-0,same-14 same-3,same-4", "", "1.05").exit_code, 1);
+  EXPECT_EQ(trial("", "slowed-0 slowed-19", "1.05").exit_code, 1);
+  EXPECT_EQ(trial("", "", "1.06").exit_code, 1);
+}
+
 }  // namespace
 }  // namespace vkb::test
