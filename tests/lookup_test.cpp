@@ -13,10 +13,6 @@ class Lookup : public StoredWinners {
  protected:
   Lookup() { start_run(gpu(1)); }
 
-  static std::string rows(int64_t length, int64_t count = 8) {
-    return fmt::format("SUM_ROWS(ne=[{},{},1,1])", length, count);
-  }
-
   static vkbench_status open_status(const std::string& file) {
     const char* name = file.c_str();
     const vkbench_device device{"GPU 1", "", nullptr, 0};

@@ -179,7 +179,6 @@ TEST_F(BuiltinRecipes, TheLibraryAndTheHeaderGiveThePlannersPlanAtEveryShapeThat
 }
 
 TEST_F(BuiltinRecipes, TheLibraryAndTheHeaderChooseTheSameNeighbour) {
-  const auto rows = [](int length, int count) { return fmt::format("SUM_ROWS(ne=[{},{},1,1])", length, count); };
   start_run(capable_gpu());
   const KernelPtr kernel = *std::ranges::find(builtin_kernels(), "sum_baseline", &Kernel::name);
   const std::map<int64_t, std::string> tuned{{32, rows(1024, 1)}, {64, rows(2048, 8)}, {128, rows(512, 3)}};

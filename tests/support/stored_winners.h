@@ -16,6 +16,10 @@ class StoredWinners : public Sandbox {
  protected:
   static constexpr const char* kTuned = "SUM_ROWS(ne=[1024,8,1,1])";
 
+  static std::string rows(int64_t length, int64_t count = 8) {
+    return fmt::format("SUM_ROWS(ne=[{},{},1,1])", length, count);
+  }
+
   // Variants with an ID from 100 are of the f16 class.
   static KernelPtr row_kernel() {
     return inline_kernel(
