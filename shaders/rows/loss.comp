@@ -47,12 +47,8 @@ Terms segment_terms() {
 // True in the workgroup that counts itself last. It leaves the counter at zero for the next run.
 bool finishes_last() {
   if (thread_index() == 0) {
-    memoryBarrierBuffer();
     is_last = atomicAdd(finished, 1) == groups - 1;
-    if (is_last) {
-      atomicExchange(finished, 0);
-      memoryBarrierBuffer();
-    }
+    if (is_last) atomicExchange(finished, 0);
   }
   barrier();
   return is_last;
@@ -74,7 +70,7 @@ void main() {
     return;
   }
 #endif
-  if (thread_index() == 0) partials[group_index()] = partial;
+  if (thread_index() == 0) publish(group_index(), partial);
 #if FUSED
   if (finishes_last()) write_mean();
 #endif

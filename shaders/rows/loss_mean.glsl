@@ -1,11 +1,23 @@
 // One workgroup turns what all the others left into the mean loss: with SPLIT, each segment's terms, which JOINERS
 // threads join for a row; without, each workgroup's sum of losses.
-#if SPLIT
-layout(binding = 2) coherent buffer Partials { Terms partials[]; };
-#else
-layout(binding = 2) coherent buffer Partials { float partials[]; };
-#endif
+//
+// A word is left inverted, so that it is zero only until it arrives. That spares two memory barriers: the last
+// workgroup can at worst meet a store that is still on its way. Taking a word zeroes it for the next run.
+layout(binding = 2) coherent buffer Partials { uint partials[]; };
 layout(binding = 3) writeonly buffer Result { float result; };
+
+void publish(uint slot, float value) { atomicExchange(partials[slot], max(~floatBitsToUint(value), 1)); }
+void publish(uint slot, Terms terms) { UNROLLED(i, 4) publish(4 * slot + i, terms[i]); }
+
+// Slots from `count` on read as zero. A word that never comes, as when two runs share the scratch, reads as NaN.
+vec4 take(uvec4 slots, uint count) {
+  uvec4 words = mix(uvec4(~0u), uvec4(0), lessThan(slots, uvec4(count)));
+  uint tries = 0;
+  do {
+    UNROLLED(i, 4) if (words[i] == 0) words[i] = atomicExchange(partials[slots[i]], 0);
+  } while (any(equal(words, uvec4(0))) && ++tries < 65536);
+  return uintBitsToFloat(~words);
+}
 
 void write_mean() {
   float sum = 0.0;
@@ -13,15 +25,12 @@ void write_mean() {
   const uint joiner = thread_index() % JOINERS;
   for (uint done = 0; done < rows; done += WG / JOINERS) {
     const uint index = done + thread_index() / JOINERS;
-    const Terms terms = team_terms(index < rows && joiner < segments ? partials[index * segments + joiner] : NO_TERMS, JOINERS);
+    const uvec4 slots = 4 * (index * segments + joiner) + uvec4(0, 1, 2, 3);
+    const Terms terms = team_terms(index < rows && joiner < segments ? take(slots, 4 * groups) : NO_TERMS, JOINERS);
     if (index < rows && joiner == 0) sum += loss_of(terms);
   }
 #else
-  for (uint index = thread_index(); index < groups; index += 4 * WG) {
-    vec4 loaded;
-    UNROLLED(i, 4) loaded[i] = partials[min(index + i * WG, groups - 1)];
-    UNROLLED(i, 4) sum += index + i * WG < groups ? loaded[i] : 0.0;
-  }
+  for (uint index = thread_index(); index < groups; index += 4 * WG) sum += total(take(index + WG * uvec4(0, 1, 2, 3), groups));
 #endif
   sum = team_sum(sum, WG);
   if (thread_index() == 0) result = sum / float(rows);
