@@ -2,12 +2,13 @@
 // Online softmax. A thread keeps its first KEEP steps in registers, so a row that fits is read once. With STREAMS there
 // is more: it is read UNROLL steps at a time, and again in reverse, while its end is still in the cache.
 // With SPLIT, PHASE 1 writes each segment's peak and sum, and PHASE 2 joins a row's and writes the result.
+// PHASE 3 does without that barrier: each workgroup reads the whole row for itself, and writes only its segment.
 #include <group.glsl>
 #include <team_reduce.glsl>
 #include "normalise_operands.glsl"
 #include "segment.glsl"
 
-#if SPLIT
+#if PHASE == 1 || PHASE == 2
 layout(binding = 4) buffer Partials { vec2 partials[]; };
 #endif
 
@@ -52,6 +53,19 @@ void absorb(inout float peak, inout float sum, float top, float count) {
   peak = raised;
 }
 
+// Adds `batches` times UNROLL steps.
+void absorb_steps(inout float peak, inout float sum, uint first_step, uint batches) {
+  for (uint batch = 0; batch < batches; ++batch) {
+    vec4 x[UNROLL];
+    UNROLLED(n, UNROLL) x[n] = logits_at(first_step + batch * UNROLL + n);
+    float raised = peak;
+    UNROLLED(n, UNROLL) raised = max(raised, largest(x[n]));
+    sum *= exp(peak - raised);
+    peak = raised;
+    UNROLLED(n, UNROLL) sum += total(exp(x[n] - peak));
+  }
+}
+
 void main() {
   locate_segment();
   start = first + row * stride;
@@ -72,24 +86,21 @@ void main() {
     const vec2 partial = partials[row * segments + other];
     absorb(peak, sum, partial.x, partial.y);
   }
+#elif PHASE == 3
+  begin = 0;
+  end = row_length;
+  absorb_steps(peak, sum, 0, CEIL_DIV(step_count(), UNROLL));
+  locate_segment();
 #endif
   float kept_peak = LOWEST;
   UNROLLED(n, KEEP) kept_peak = max(kept_peak, largest(kept[n]));
   UNROLLED(n, KEEP) kept[n] = exp(kept[n] - kept_peak);
 
   const uint batches = STREAMS != 0 ? CEIL_DIV(max(step_count(), KEEP) - KEEP, UNROLL) : 0;
-#if PHASE != 2
+#if PHASE < 2
   peak = kept_peak;
   UNROLLED(n, KEEP) sum += total(kept[n]);
-  for (uint batch = 0; batch < batches; ++batch) {
-    vec4 x[UNROLL];
-    UNROLLED(n, UNROLL) x[n] = logits_at(KEEP + batch * UNROLL + n);
-    float raised = peak;
-    UNROLLED(n, UNROLL) raised = max(raised, largest(x[n]));
-    sum *= exp(peak - raised);
-    peak = raised;
-    UNROLLED(n, UNROLL) sum += total(exp(x[n] - peak));
-  }
+  absorb_steps(peak, sum, KEEP, batches);
 #endif
   const float own_peak = peak;
   peak = team_max(peak, THREADS);
