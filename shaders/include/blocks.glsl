@@ -52,25 +52,25 @@ float half_codes_scale(Piece piece) { return unpackHalf2x16(scale_bits(piece)).x
 // Four scales at once, as fp16 pairs in the order (0, 2), (1, 3). Scale 3 is this piece's, and the others are of the
 // pieces before it, as far as its block has any.
 uvec2 half_codes_scales(Piece piece) {
-  const uint magnitudes = piece.scale & 0x7F7F7F7Fu;
-  const uint zeros = (magnitudes + 0x01010101u) & ~piece.scale & 0x80808080u;
-  const uint kept = magnitudes & ~(zeros - (zeros >> 7));
+  // One more turns a 0x7F into 0x80, whose top bit is ignored.
+  const uint zeros = ((piece.scale & 0x7F7F7F7Fu) + 0x01010101u) & ~piece.scale & 0x80808080u;
+  const uint kept = piece.scale + (zeros >> 7);
   return uvec2(kept << 7, kept >> 1) & 0x3F803F80u;
 }
 
-// A shader may give a 1 that the compiler cannot see. A shift then stays a multiplication, which spares the logic
-// unit, the busiest on NVIDIA.
-#ifndef HIDDEN_ONE
-#define HIDDEN_ONE 1u
-#endif
-
+// The addition carries each sign to the top of its byte. SHIFT_BY_MULTIPLYING spares NVIDIA's logic unit, its busiest,
+// with factors that the compiler cannot see: it needs a dispatch that is one deep.
 uvec2 piece_half_codes(Piece piece, uint quad) {
   const uint word = piece.codes[quad % 2];
-  // For low nibbles, the addition carries each sign to the top of its byte. For high ones, two masks that complement
-  // each other make one bit selection.
-  const uint spread = quad < 2 ? (word & 0x0F0F0F0Fu) * (2 * HIDDEN_ONE) + 0x70707070u
-                               : (word & 0xF1F1F1F1u) | ((word >> 3) & 0x0E0E0E0Eu);
+  const uint low = word & 0x0F0F0F0Fu;
+#if SHIFT_BY_MULTIPLYING
+  const uint zero = gl_LocalInvocationID.x * gl_WorkGroupID.z;
+  const uint spread = (quad < 2 ? low * (2 + zero) : (word - low) >> 3) + 0x70707070u;
+  return uvec2(spread * (256 + zero), spread) & 0x8E008E00u;
+#else
+  const uint spread = quad < 2 ? low * 2 + 0x70707070u : (word & 0xF1F1F1F1u) | ((word >> 3) & 0x0E0E0E0Eu);
   return uvec2(spread << 8, spread) & 0x8E008E00u;
+#endif
 }
 
 // Magnitudes 0 to 7 become 0, 1, 2, 3, 4, 6, 8, 12 in all four bytes at once; the bias keeps borrows within a byte.

@@ -53,8 +53,7 @@ Operand ready_activations(vec4 quads[4]) {
   x.quads = quads;
   x.scale = 1.0;
 #else
-  const vec4 sizes = max(max(abs(quads[0]), abs(quads[1])), max(abs(quads[2]), abs(quads[3])));
-  const float largest = max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 1e-30);
+  const float largest = largest_size(quads);
   // The fp16 codes are tiny, so these are made large: products then neither vanish nor overflow, whatever the inputs.
   const float range = METHOD == 2 ? 2048.0 : 127.0;
   x.scale = largest * (METHOD == 2 ? HALF_CODES_UNIT / range : 1.0 / range);

@@ -15,7 +15,6 @@
 #define SUMS (ROWS > 2 ? 4 : ROWS)
 #define SPANS (k / (16 * PIECES))
 #define RAGGED (SPANS % (LANES * STEPS) != 0)
-#define HIDDEN_ONE gl_NumWorkGroups.z
 #include <group.glsl>
 #include <blocks.glsl>
 #include <lane_sums.glsl>
@@ -24,8 +23,13 @@
 
 layout(binding = 2) writeonly buffer Result { float result[]; };
 
-// Codes and scales are tiny, so a span's largest activation is made this. Its sum then stays under 1,500.
+// Codes and scales are tiny, so a span's largest activation is made RANGE and the scales are multiplied. Its sum then
+// stays under 48,000.
 const float RANGE = 32768.0;
+const float SCALE_GAIN = 32.0;
+
+// Told that block indices have only 24 bits, NVIDIA's compiler gives all loads of a step one address register.
+const uint BLOCK_BITS = FEW_BLOCKS != 0 ? 0xFFFFFFu : ~0u;
 
 shared uvec4 staged[2 * PIECES][MAX_SPANS];
 shared float staged_scales[MAX_SPANS];
@@ -36,8 +40,7 @@ void load_activations(uint index, out vec4 quads[4]) {
 
 // For all lanes at once: those of a span agree on its scale.
 void stage(uint index, vec4 quads[4]) {
-  const vec4 sizes = max(max(abs(quads[0]), abs(quads[1])), max(abs(quads[2]), abs(quads[3])));
-  float largest = max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 1e-30);
+  float largest = largest_size(quads);
   [[unroll]] for (uint partner = 1; partner < PIECES; partner *= 2) largest = max(largest, subgroupShuffleXor(largest, partner));
   if (index >= k / 16) return;
   const float gain = RANGE / largest;
@@ -45,7 +48,7 @@ void stage(uint index, vec4 quads[4]) {
     staged[index % PIECES * 2 + side][index / PIECES] =
         uvec4(as_half_pairs(quads[2 * side] * gain), as_half_pairs(quads[2 * side + 1] * gain));
   }
-  if (index % PIECES == 0) staged_scales[index / PIECES] = largest * (HALF_CODES_UNIT / RANGE);
+  if (index % PIECES == 0) staged_scales[index / PIECES] = largest * (HALF_CODES_UNIT / RANGE / SCALE_GAIN);
 }
 
 uint lane;
@@ -58,10 +61,14 @@ uint span_index(uint first, uint step) {
   return RAGGED ? min(span, SPANS - 1) : span;
 }
 
-void load_spans(uint team_row, uint first, uint step) {
+// A set of rows that would pass the last row moves back, so that its rows are always evenly spaced.
+uint set_start(uint wanted_row) { return min(wanted_row, m - ROWS); }
+
+void load_spans(uint wanted_row, uint first, uint step) {
   const uint span = span_index(first, step);
+  const uint block = (matrix_start + set_start(wanted_row) * ROW_BLOCKS + span / (4 / PIECES)) & BLOCK_BITS;
   UNROLLED_ON_GPU(row, ROWS) UNROLLED(i, PIECES) {
-    pieces[step][row][i] = load_piece(row_start(team_row + row) + span / (4 / PIECES), span % (4 / PIECES) * PIECES + i);
+    pieces[step][row][i] = load_piece(block + row * ROW_BLOCKS, span % (4 / PIECES) * PIECES + i);
   }
 }
 
@@ -78,7 +85,8 @@ void add_spans(uint first, uint step) {
         sum = pair == 0 ? codes * values : fma(codes, values, sum);
       }
       const uint place = 4 - PIECES + i;
-      const f16vec2 scale = f16vec2(unpackFloat2x16(half_codes_scales(pieces[step][row][PIECES - 1])[place % 2])[place / 2]);
+      const uint scales = half_codes_scales(pieces[step][row][PIECES - 1])[place % 2];
+      const f16vec2 scale = f16vec2((unpackFloat2x16(scales) * float16_t(SCALE_GAIN))[place / 2]);
       totals[row] = i == 0 ? sum * scale : fma(sum, scale, totals[row]);
     }
   }
@@ -88,13 +96,13 @@ void add_spans(uint first, uint step) {
 void main() {
   if (!locate_tile()) return;
   lane = thread_index() % LANES;
-  const uint first_team_row = thread_index() / LANES * ROWS;
+  uint wanted_row = first_row + thread_index() / LANES * ROWS;
 
   // The weights are on their way while the activations are made ready.
   vec4 quads[4];
   const uint subgroup_first = gl_SubgroupID * SUBGROUP;
   if (subgroup_first < k / 16) load_activations(thread_index(), quads);
-  UNROLLED_ON_GPU(step, STEPS) load_spans(first_team_row, 0, step);
+  UNROLLED_ON_GPU(step, STEPS) load_spans(wanted_row, 0, step);
   if (subgroup_first < k / 16) stage(thread_index(), quads);
   for (uint done = WG; done + subgroup_first < k / 16; done += WG) {
     load_activations(done + thread_index(), quads);
@@ -102,21 +110,24 @@ void main() {
   }
   barrier();
 
-  UNROLLED_ON_GPU(round, ROUNDS) {
-    const uint team_row = first_team_row + round * ROUND_ROWS;
+  for (uint round = 0; round < ROUNDS; ++round, wanted_row += ROUND_ROWS) {
     UNROLLED(i, SUMS) sums[i] = 0.0;
+#if !DEVICE_IS_CPU && MAX_SPANS / LANES * ROWS * PIECES <= 64
+    [[unroll]]
+#endif
     for (uint first = 0; first < SPANS; first += STEPS * LANES) {
       const bool ends_row = first + STEPS * LANES >= SPANS;
       UNROLLED_ON_GPU(step, STEPS) {
         if (!RAGGED || first + step * LANES + lane < SPANS) add_spans(first, step);
         if (ends_row && round + 1 == ROUNDS) continue;
-        load_spans(ends_row ? team_row + ROUND_ROWS : team_row, ends_row ? 0 : first + STEPS * LANES, step);
+        load_spans(ends_row ? wanted_row + ROUND_ROWS : wanted_row, ends_row ? 0 : first + STEPS * LANES, step);
       }
     }
     sum_across_lanes(sums, lane);
     UNROLLED(i, SUMS_PER_LANE) {
-      const uint row = first_sum(lane) + i;
-      if (owns_sums(lane) && row < ROWS && in_tile(team_row + row, 0)) result[result_index(team_row + row, 0)] = sums[i];
+      const uint place = first_sum(lane) + i;
+      const uint row = set_start(wanted_row) + place;
+      if (owns_sums(lane) && place < ROWS && row >= wanted_row) result[result_index(row - first_row, 0)] = sums[i];
     }
   }
 }
