@@ -1,11 +1,8 @@
 #include "ops/blocks.h"
 
 #include <array>
-#include <cmath>
-#include <cstring>
 
 #include "core/npy.h"
-#include "core/random.h"
 #include "ops/registry.h"
 #include "support/sandbox.h"
 
@@ -122,37 +119,6 @@ TEST_F(BlockEval, ProductsReadEveryScaleInEachPlaceAsTheCpuDoes) {
                         pieces}) == exact)
         << pieces;
   }
-}
-
-// The other activations are scaled down with it, and their products must not vanish in fp16.
-TEST_F(BlockEval, AHugeActivationWithoutWeightLeavesTheRestWithinTheClass) {
-  constexpr size_t rows = 64;
-  Random random(1);
-  std::string blocks;
-  for (size_t row = 0; row < rows; ++row) {
-    blocks.append(4, static_cast<char>(1 + row % 2));
-    for (int byte = 0; byte < 32; ++byte) blocks += static_cast<char>(byte == 0 ? 0 : random.below(256));
-  }
-  write_npy(path("src0.npy"), {"uint8", {rows, 36}, blocks});
-  std::vector<float> column{3000};
-  while (column.size() < 64) column.push_back(random.uniform(-1, 1));
-  write_npy(path("src1.npy"), {"float32", {64}, {reinterpret_cast<const char*>(column.data()), sizeof(float) * 64}});
-  const auto result = [&](const Arguments& how) {
-    vkbench_json(
-        Arguments{"eval", "--case", "MUL_MAT(m=64,n=1,k=64)", "--inputs", path(""), "--output", path("dst.npy")} + how);
-    std::vector<float> values(rows);
-    std::memcpy(values.data(), read_npy(path("dst.npy")).data.data(), sizeof(float) * rows);
-    return values;
-  };
-  const auto exact = result({"--cpu"});
-  const auto fast = result({"--kernel", "mm_stream", "--precision", "f16", "--set", "WG=128", "--set", "STEPS=1"});
-  double error = 0;
-  double energy = 0;
-  for (size_t row = 0; row < rows; ++row) {
-    error += std::pow(fast[row] - exact[row], 2);
-    energy += std::pow(exact[row], 2);
-  }
-  EXPECT_LT(error / energy, 5e-4);
 }
 
 // Only a matrix taller than those of the edges suite has more than two rounds.

@@ -68,6 +68,7 @@ uvec2 piece_half_codes(Piece piece, uint quad) {
   const uint spread = (quad < 2 ? low * (2 + zero) : (word - low) >> 3) + 0x70707070u;
   return uvec2(spread * (256 + zero), spread) & 0x8E008E00u;
 #else
+  // High nibbles have their signs in place, so only the magnitudes move.
   const uint spread = quad < 2 ? low * 2 + 0x70707070u : (word & 0xF1F1F1F1u) | ((word >> 3) & 0x0E0E0E0Eu);
   return uvec2(spread << 8, spread) & 0x8E008E00u;
 #endif

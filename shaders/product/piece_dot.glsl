@@ -57,6 +57,8 @@ Operand ready_activations(vec4 quads[4]) {
   // The fp16 codes are tiny, so these are made large: products then neither vanish nor overflow, whatever the inputs.
   const float range = METHOD == 2 ? 2048.0 : 127.0;
   x.scale = largest * (METHOD == 2 ? HALF_CODES_UNIT / range : 1.0 / range);
+  // Bytes cannot hold a NaN, so the scale does.
+  if (METHOD == 3 && any(isnan(quads[0] + quads[1] + quads[2] + quads[3]))) x.scale = uintBitsToFloat(0x7FC00000u);
   UNROLLED(quad, 4) {
 #if METHOD == 2
     const uvec2 pairs = as_half_pairs(quads[quad] * (range / largest));

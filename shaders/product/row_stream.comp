@@ -23,8 +23,8 @@
 
 layout(binding = 2) writeonly buffer Result { float result[]; };
 
-// Codes and scales are tiny, so a span's largest activation is made RANGE and the scales are multiplied. Its sum then
-// stays under 48,000.
+// Codes and scales are tiny, so a span's largest activation is made RANGE, and the scales grow by SCALE_GAIN. Its sum
+// then stays under 48,000.
 const float RANGE = 32768.0;
 const float SCALE_GAIN = 32.0;
 

@@ -36,9 +36,11 @@ Terms segment_terms() {
     UNROLLED(n, UNROLL) peak = max(peak, largest(x[n]));
     terms = raised_to(terms, peak);
     UNROLLED(n, UNROLL) {
-      const vec4 gap = GAP(peak, x[n]);
+      const vec4 gap = peak - x[n];
       const vec4 label = mix(vec4(0.0), p[n], inside(step + n));
-      terms.yzw += vec3(total(mix(vec4(0.0), exp(-gap), inside(step + n))), total(label), dot(label, gap));
+      // An infinite gap costs nothing where its label is zero.
+      const float cost = dot(label, mix(gap, vec4(0.0), equal(label, vec4(0.0))));
+      terms.yzw += vec3(total(mix(vec4(0.0), exp(-gap), inside(step + n))), total(label), cost);
     }
   }
   return team_terms(terms, THREADS);

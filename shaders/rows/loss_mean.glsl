@@ -6,10 +6,11 @@
 layout(binding = 2) coherent buffer Partials { uint partials[]; };
 layout(binding = 3) writeonly buffer Result { float result; };
 
+// The one value that inverts to zero is a NaN, and becomes another.
 void publish(uint slot, float value) { atomicExchange(partials[slot], max(~floatBitsToUint(value), 1)); }
 void publish(uint slot, Terms terms) { UNROLLED(i, 4) publish(4 * slot + i, terms[i]); }
 
-// Slots from `count` on read as zero. A word that never comes, as when two runs share the scratch, reads as NaN.
+// Slots from `count` on read as zero. The wait is bounded, so that runs which wrongly share the scratch do not hang.
 vec4 take(uvec4 slots, uint count) {
   uvec4 words = mix(uvec4(~0u), uvec4(0), lessThan(slots, uvec4(count)));
   uint tries = 0;

@@ -6,11 +6,9 @@ DEFINE_TEAM_REDUCE(team_sum3, vec3, ADD, sum3_slots)
 #define Terms vec4
 const Terms NO_TERMS = Terms(-3.402823e38, 0.0, 0.0, 0.0);
 
-// Never infinite, since it may be multiplied by a label of zero.
-#define GAP(peak, logit) min((peak) - (logit), 3.402823e38)
-
 Terms raised_to(Terms terms, float peak) {
-  const float gap = GAP(peak, terms.x);
+  // Never infinite, since the labels may add up to zero.
+  const float gap = min(peak - terms.x, 3.402823e38);
   return Terms(peak, terms.y * exp(-gap), terms.z, fma(terms.z, gap, terms.w));
 }
 

@@ -2,7 +2,7 @@
 // Online softmax. A thread keeps its first KEEP steps in registers, so a row that fits is read once. With STREAMS there
 // is more: it is read UNROLL steps at a time, and again in reverse, while its end is still in the cache.
 // With SPLIT, PHASE 1 writes each segment's peak and sum, and PHASE 2 joins a row's and writes the result.
-// PHASE 3 does without that barrier: each workgroup reads the whole row for itself, and writes only its segment.
+// PHASE 3 needs one pass: each workgroup reads the whole row for itself, and writes only its segment.
 #include <group.glsl>
 #include <team_reduce.glsl>
 #include "normalise_operands.glsl"
