@@ -79,11 +79,13 @@ lookup::Contents TableOptions::contents(const SeriesOptions& series, Database& d
       }
     }
     const bool is_default = section.audience.kind != lookup::Audience::Kind::Device;
+    std::string remarks;
+    if (is_default) remarks = fmt::format("; at worst {:.2f} times a measured device's best", worst);
+    if (ranges == 0)
+      remarks += fmt::format("; `run --ranges` with this database on {} verifies them",
+                             is_default ? "one of the devices" : "that device");
     print_note(fmt::format("{}: {}, {} with a range of shapes{}", audience_title(section.audience),
-                           counted(entries, "entry", "entries"), ranges,
-                           is_default    ? fmt::format("; at worst {:.2f} times a measured device's best", worst)
-                           : ranges == 0 ? "; `run --ranges` on that device verifies them"
-                                         : ""));
+                           counted(entries, "entry", "entries"), ranges, remarks));
   }
   if (table.recipes.empty()) throw check_error("no stored winner can go into a table");
   return table;

@@ -35,6 +35,9 @@ struct Question {
 
 enum class Stage { Screen, Verify, Confirm };
 
+// Whose results count: those of this vkbench with this shader compiler, or of any.
+enum class Builds { This, Any };
+
 // The end of one confirmation.
 struct Choice {
   Measured winner;                   // Of all that took part; what lookup serves.
@@ -64,8 +67,8 @@ class Database {
   void record(const Question& question, Stage stage, const Measured& measured);
   void record(const Question& question, Precision precision, const Choice& choice);
 
-  // Each variant's latest screening or failure under this driver and compiler. One that was ever wrong stays so.
-  std::vector<Measured> known(const Question& question);
+  // Each variant's latest screening or failure under this driver. One that was ever wrong stays so.
+  std::vector<Measured> known(const Question& question, Builds builds = Builds::This);
   // The latest choice whose winner has not failed since, under this driver if there is one. With `search`, the latest
   // such choice of that search.
   std::optional<Choice> choice(const Question& question, Precision precision, const std::string& search = "");

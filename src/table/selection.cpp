@@ -51,7 +51,7 @@ std::vector<Pick> ranked_defaults(Database& database, const std::vector<const Se
   std::map<VariantKey, std::pair<Measured, std::vector<std::optional<double>>>> measured;
   for (size_t i = 0; i < members.size(); ++i) {
     database.select(members[i]->devices.front());
-    std::vector<Measured> known = database.known(question);
+    std::vector<Measured> known = database.known(question, Builds::Any);
     // Last, so that a winner's confirmed time replaces its screening time.
     for (const auto& picks : members[i]->picks) {
       if (picks.front().shape == question.shape) known.push_back(picks.front().variant);
@@ -85,6 +85,21 @@ std::vector<Pick> ranked_defaults(Database& database, const std::vector<const Se
   return picks;
 }
 
+// Of each device, the latest driver under which this was tuned. `group` has a device's drivers latest first.
+std::vector<const Selection*> tuned_members(const std::vector<const Selection*>& group, const Case& shape,
+                                            Precision precision) {
+  const auto answers = [&](const std::vector<Pick>& picks) {
+    return picks.front().shape == shape && serves(picks.front().won, precision);
+  };
+  std::vector<const Selection*> members;
+  std::set<std::string> seen;
+  for (const Selection* member : group) {
+    if (std::ranges::any_of(member->picks, answers) && seen.insert(member->devices.front().key()).second)
+      members.push_back(member);
+  }
+  return members;
+}
+
 Selection defaults_of(Database& database, const std::vector<const Selection*>& group, AudienceKind kind,
                       const std::set<VariantKey>& failed, CacheMode cache) {
   Selection selection{audience_of(group.front()->devices.front(), kind), {}};
@@ -94,14 +109,11 @@ Selection defaults_of(Database& database, const std::vector<const Selection*>& g
     for (const auto& picks : member->picks)
       questions.emplace(std::pair(picks.front().shape.text(), picks.front().won), picks.front().shape);
   }
-  for (const auto& question : questions) {
-    std::vector<const Selection*> members = group;
-    std::erase_if(members, [&](const Selection* member) {
-      return std::ranges::none_of(member->picks, [&](auto& picks) { return picks.front().shape == question.second; });
-    });
+  for (const auto& [key, shape] : questions) {
+    const std::vector<const Selection*> members = tuned_members(group, shape, key.second);
     // Another architecture's winner is no default: it may be many times slower than the best.
     if (kind == AudienceKind::Vendor && members.size() < 2) continue;
-    auto picks = ranked_defaults(database, members, {question.second, cache}, question.first.second, failed);
+    auto picks = ranked_defaults(database, members, {shape, cache}, key.second, failed);
     if (!picks.empty()) selection.picks.push_back(std::move(picks));
   }
   return selection;
@@ -125,11 +137,8 @@ std::vector<Selection> select_for_table(Database& database, const TableRequest& 
   std::vector<Selection> defaults;
   for (const AudienceKind kind : {AudienceKind::Architecture, AudienceKind::Vendor}) {
     std::map<std::string, std::vector<const Selection*>> groups;
-    std::set<std::string> seen;
     for (const Selection& own : selections) {
-      const DeviceInfo& device = own.devices.front();
-      if (!own.picks.empty() && seen.insert(device.key()).second)
-        groups[audience_title(audience_of(device, kind))].push_back(&own);
+      if (!own.picks.empty()) groups[audience_title(audience_of(own.devices.front(), kind))].push_back(&own);
     }
     for (const auto& [title, group] : groups) {
       Selection shared = defaults_of(database, group, kind, failed[group.front()->audience.vendor_id], request.cache);
