@@ -13,6 +13,15 @@ class Lookup : public StoredWinners {
  protected:
   Lookup() { start_run(gpu(1)); }
 
+  void measure(const DeviceInfo& device, const std::array<double, 3>& times, int64_t winner) {
+    start_run(device);
+    for (int64_t id = 1; id <= 3; ++id) {
+      database_->record({parse_case(kTuned)}, Stage::Screen, variant(id, times[id - 1]));
+      database_->record({parse_case(kTuned)}, Stage::Confirm, variant(id, times[id - 1]));
+    }
+    crown(variant(winner, times[winner - 1]));
+  }
+
   static vkbench_status open_status(const std::string& file) {
     const char* name = file.c_str();
     const vkbench_device device{"GPU 1", "", nullptr, 0};
@@ -193,14 +202,6 @@ TEST_F(Lookup, AUsersTableOverridesAShippedOneAndVetoesWhatFailed) {
 }
 
 TEST_F(Lookup, ADefaultMinimisesTheWorstSlowdownAndStatesIt) {
-  const auto measure = [&](const DeviceInfo& device, const std::array<double, 3>& times, int64_t winner) {
-    start_run(device);
-    for (int64_t id = 1; id <= 3; ++id) {
-      database_->record({parse_case(kTuned)}, Stage::Screen, variant(id, times[id - 1]));
-      database_->record({parse_case(kTuned)}, Stage::Confirm, variant(id, times[id - 1]));
-    }
-    crown(variant(winner, times[winner - 1]));
-  };
   measure(gpu(1, 32), {1, 20, 1.5}, 1);
   EXPECT_EQ(answer({exported()}, gpu(9, 16)), "none") << "one device's winner is no default for its vendor";
   measure(gpu(2, 64), {9, 1, 1.25}, 2);
@@ -213,6 +214,26 @@ TEST_F(Lookup, ADefaultMinimisesTheWorstSlowdownAndStatesIt) {
   DeviceInfo foreign = gpu(9);
   foreign.properties["vendor_id"] = 77;
   EXPECT_EQ(answer({table}, foreign), "none");
+}
+
+TEST_F(Lookup, ADefaultOutlivesAnUpdateOfVkbench) {
+  measure(gpu(1, 32), {1, 20, 1.5}, 1);
+  measure(gpu(2, 64), {9, 1, 1.25}, 2);
+  sql::Connection(database_file(), false).run("UPDATE runs SET vkbench = '0.0.1'");
+  EXPECT_EQ(answer({exported()}, gpu(9, 16)), "ID=3 vendor");
+}
+
+TEST_F(Lookup, ADefaultComesFromTheLatestDriverUnderWhichItsCaseWasTuned) {
+  crown(variant(1));
+  crown(variant(2), rows(65536));
+  start_run(gpu(1, 32, "2.0"));
+  crown(variant(3, 5), rows(65536));
+  crown(variant(100, 0.5));
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(9), rows(512)), "ID=1 architecture");
+  EXPECT_EQ(answer({table}, gpu(9), rows(512), VKBENCH_ALLOW_F16), "ID=100 architecture");
+  EXPECT_EQ(answer({table}, gpu(9), rows(65536)), "ID=3 architecture");
+  EXPECT_EQ(answer({table}, gpu(9, 16), rows(65536)), "none") << "two drivers are not two devices";
 }
 
 TEST(PortableDefault, MustHaveRunOnEveryDevice) {
@@ -261,6 +282,23 @@ TEST_F(Lookup, NoChangedByteGivesAnotherPlan) {
     }
   }
   EXPECT_GT(refused, 50);
+}
+
+TEST_F(Lookup, ATableThatIsUpdatedWhileOpenNeverGivesAPlanOfTheNewOne) {
+  crown(variant(1));
+  const std::string copied_over = exported("copied");
+  const std::string link = path("link");
+  std::filesystem::create_symlink(exported("exported"), link);
+  const OpenTables first({copied_over}, gpu(1));
+  const OpenTables second({link}, gpu(1));
+  crown(variant(2));
+  ASSERT_EQ(vkbench({"export", "--stored-only", "--format", "table", "--output", link}).exit_code, 0);
+  std::filesystem::copy_file(link, copied_over, std::filesystem::copy_options::overwrite_existing);
+
+  EXPECT_THAT(refusal([&] { first.find(kTuned, 0); }), HasSubstr("changed while it was open"));
+  EXPECT_STREQ(second.find(kTuned, 0).value().config, "ID=1");
+  EXPECT_TRUE(std::filesystem::is_symlink(link));
+  EXPECT_EQ(answer({link}, gpu(1)), "ID=2 exact");
 }
 
 TEST_F(Lookup, ABadCaseOrArgumentIsAnErrorCode) {

@@ -34,6 +34,17 @@ std::error_code write_directly(const fs::path& path, std::string_view content) {
   return file ? std::error_code{} : last_error();
 }
 
+// A link such as /dev/stdout stands for an open descriptor, whatever file that has.
+fs::path behind_links(const fs::path& path) {
+  std::error_code error;
+  const std::string place = fs::absolute(path, error).lexically_normal().generic_string();
+  if (!fs::is_symlink(path, error) || place.starts_with("/dev/fd/") || place.starts_with("/dev/std") ||
+      place.starts_with("/proc/"))
+    return path;
+  fs::path target = fs::canonical(path, error);
+  return error ? path : target;
+}
+
 }  // namespace
 
 std::string read_file(const fs::path& path, uint64_t max_bytes) {
@@ -67,14 +78,15 @@ std::string read_file(const fs::path& path, uint64_t max_bytes) {
 
 void write_file(const fs::path& path, std::string_view content) {
   std::error_code error;
-  const auto status = fs::symlink_status(path, error);
+  const fs::path target = behind_links(path);
+  const auto status = fs::symlink_status(target, error);
   if (fs::exists(status) && !fs::is_regular_file(status)) {
     // Renaming would replace the link, pipe or device itself.
     error = write_directly(path, content);
   } else {
-    const fs::path partial = fs::path(path).concat("." + unique_token());
+    const fs::path partial = fs::path(target).concat("." + unique_token());
     error = write_directly(partial, content);
-    if (!error) fs::rename(partial, path, error);
+    if (!error) fs::rename(partial, target, error);
     std::error_code ignored;
     if (error) fs::remove(partial, ignored);
   }

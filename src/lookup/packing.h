@@ -34,8 +34,8 @@ class Packer {
   void operator()(const Fields&... fields) {
     (put(fields), ...);
   }
-  std::string finish(int64_t id = 0) && {
-    put(mix(checksum(bytes_), id));
+  std::string finish(uint64_t seal = 0) && {
+    put(mix(checksum(bytes_), seal));
     return std::move(bytes_);
   }
 
@@ -108,21 +108,24 @@ class Unpacker {
   std::string_view rest_;
 };
 
-// The checksum covers the ID of the row too, so that no record can pass for another.
+// A checksum covers this too, so that no record can pass for that of another row, or of a table that replaced its own.
+inline uint64_t seal_of(int64_t table_digest, int64_t row) { return mix(table_digest, row); }
+
 template <class Record>
-std::string pack(const Record& record, int64_t id = 0) {
+std::string pack(const Record& record, uint64_t seal = 0) {
   Packer packer;
   packer(record);
-  return std::move(packer).finish(id);
+  return std::move(packer).finish(seal);
 }
 
 template <class Record>
-Record unpack(std::string_view blob, int64_t id = 0) {
+Record unpack(std::string_view blob, uint64_t seal) {
   uint64_t sum = 0;
   require_sound(blob.size() >= sizeof sum, "a record is missing");
   const std::string_view body = blob.substr(0, blob.size() - sizeof sum);
   std::memcpy(&sum, blob.data() + body.size(), sizeof sum);
-  require_sound(sum == mix(checksum(body), id), "a record does not match its checksum");
+  require_sound(sum == mix(checksum(body), seal),
+                "a record does not match its checksum, or the file changed while it was open");
   Record record;
   Unpacker unpacker(body);
   unpacker(record);

@@ -60,6 +60,7 @@ void TableFile::check_format() {
   std::error_code error;
   const auto bytes = static_cast<int64_t>(std::filesystem::file_size(std::u8string(path_.begin(), path_.end()), error));
   require_sound(!error && bytes >= integer("PRAGMA page_count") * integer("PRAGMA page_size"), "it is cut off");
+  digest_ = integer("SELECT digest FROM about");
   section_count_ = integer("SELECT sections FROM about");
   const int64_t recipes = integer("SELECT recipes FROM about");
   require_sound(recipes >= 0 && recipes < bytes, "it counts more recipes than it can hold");
@@ -86,7 +87,7 @@ Record TableFile::record(const char* query, int64_t id) {
   Record result;
   read_row(query, id, [&](sqlite3_stmt* row) {
     const auto* bytes = static_cast<const char*>(sqlite3_column_blob(row, 0));
-    result = unpack<Record>({bytes, static_cast<size_t>(sqlite3_column_bytes(row, 0))}, id);
+    result = unpack<Record>({bytes, static_cast<size_t>(sqlite3_column_bytes(row, 0))}, seal_of(digest_, id));
   });
   return result;
 }

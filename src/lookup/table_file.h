@@ -38,6 +38,7 @@ class TableFile {
 
   std::string path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  int64_t digest_ = 0;
   int64_t section_count_ = 0;
   std::vector<std::atomic<const ReadyRecipe*>> ready_;
   std::mutex reading_;  // Guards the database and what follows.

@@ -44,11 +44,13 @@ struct KnownTable {
   // Each blob of the file: its table, column and row.
   std::vector<std::tuple<std::string, std::string, int64_t>> places;
   std::vector<std::string> records;  // The index of its place, then the blob without its checksum.
+  int64_t digest = 0;
 } known_table;
 
 void load_known_table(const std::filesystem::path& path) {
   known_table = {read_file(path), table_devices({path}).at(0), {}, {}};
   sql::Connection file(as_file(known_table.bytes), false);
+  file.run("SELECT digest FROM about", {}, [](const sql::Row& row) { known_table.digest = row.integer("digest"); });
   for (const auto& [table, column] : {std::pair("sections", "audience"), std::pair("sections", "packed"),
                                       std::pair("recipes", "packed"), std::pair("modules", "packed")}) {
     file.run(fmt::format("SELECT id, {} AS record FROM {}", column, table), {}, [&](const sql::Row& row) {
@@ -200,7 +202,7 @@ void read_table_record(std::string_view bytes) {
     sql::Connection file(path, false);
     file.run_script("PRAGMA journal_mode = OFF; PRAGMA synchronous = OFF");
     file.run(fmt::format("UPDATE {} SET {} = ? WHERE id = ?", table, column),
-             {sql::Blob{std::move(packer).finish(id)}, id});
+             {sql::Blob{std::move(packer).finish(lookup::seal_of(known_table.digest, id))}, id});
   }
   ask_table(path);
 }
