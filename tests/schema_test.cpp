@@ -15,6 +15,8 @@ class Schema : public Sandbox {
  protected:
   void migrate_to(size_t version) { migrate(connection_, std::span(kSteps).first(version)); }
   void load_schema(int version) {
+    std::filesystem::remove(database_file());
+    connection_ = sql::Connection(database_file(), true);
     connection_.run_script(read_file(test_file(fmt::format("data/schema-{}.sql", version))));
   }
   std::vector<std::string> definitions() { return query("SELECT sql AS value FROM sqlite_master ORDER BY name"); }
@@ -47,23 +49,23 @@ TEST_F(Schema, ADatabaseOfSchema1StillAnswers) {
   expect_sound_database();
 }
 
-TEST_F(Schema, ADatabaseOfSchema2StillHasItsHistory) {
-  load_schema(2);
-  const Json result = vkbench_json({"compare", "v1", "v2"}, ExitCode::CheckFailed).at("results").at(0);
-  EXPECT_EQ(result.at("verdict"), "slower");
-  EXPECT_EQ(result.at("ratio").get<float>(), 1.2F);
-  EXPECT_THAT(query("SELECT label || ' ' || time_us AS value FROM history_latest"), ElementsAre("v2 3.0"));
-  EXPECT_THAT(vkbench({"export", "--format", "gbench"}).out, HasSubstr("fixture_sum WG=64"));
-  expect_sound_database();
+TEST_F(Schema, ADatabaseOfSchema2Or3StillHasItsHistory) {
+  for (const int version : {2, 3}) {
+    load_schema(version);
+    const Json result = vkbench_json({"compare", "v1", "v2"}, ExitCode::CheckFailed).at("results").at(0);
+    EXPECT_EQ(result.at("verdict"), "slower");
+    EXPECT_EQ(result.at("ratio").get<float>(), 1.2F);
+    EXPECT_THAT(query("SELECT label || ' ' || time_us AS value FROM history_latest"), ElementsAre("v2 3.0"));
+    EXPECT_THAT(vkbench({"export", "--format", "gbench"}).out, HasSubstr("fixture_sum WG=64"));
+    expect_sound_database();
+  }
 }
 
 // Fails when a released step is edited instead of followed by a new one.
 TEST_F(Schema, AMigratedDatabaseHasTheTablesOfANewOne) {
   migrate(connection_);
   const std::vector<std::string> fresh = definitions();
-  for (const int version : {1, 2}) {
-    std::filesystem::remove(database_file());
-    connection_ = sql::Connection(database_file(), true);
+  for (const int version : {1, 2, 3}) {
     load_schema(version);
     migrate(connection_);
     EXPECT_EQ(definitions(), fresh) << version;

@@ -57,7 +57,7 @@ TEST_F(Surroundings, AReadOnlyFolderCanBeReadAndSaysWhyItCannotBeWritten) {
     succeed({"merge", "--output", path("copy.db"), database});
     for (const std::string& target : {database, path("frozen/new.db")}) {
       EXPECT_THAT(complaint(Arguments{"run", "--force", "--db", target} + faulty_sum(), ExitCode::Environment),
-                  HasSubstr("Name a writable file with --db"));
+                  HasSubstr("Name a writable file"));
     }
     EXPECT_THAT(complaint({"report", "--db", database, "--output", path("frozen/a.html")}, ExitCode::Environment),
                 HasSubstr("frozen/a.html: Permission denied"));

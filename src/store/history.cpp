@@ -212,7 +212,7 @@ Snapshot History::last_winners() {
 void History::mark_refuted(std::vector<Series>& series) {
   std::multimap<std::pair<std::string, std::string>, Series*> by_case;
   for (Series& one : series) by_case.emplace(std::pair(one.key.device_key, one.key.case_text), &one);
-  // One pass over all measurements: few are wrong, and no index finds those.
+  // The view history_points has the same rule.
   connection_.run(
       "SELECT device_key, case_text, source_hash, config, driver, compiler, status, reason FROM measurements m "
       "CROSS JOIN runs r ON r.id = m.run_id WHERE status = 'wrong'",

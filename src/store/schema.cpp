@@ -154,6 +154,35 @@ SELECT CAST(strftime('%s', r.started) AS INTEGER) AS time, r.started, r.token AS
        lag(r.driver) OVER (PARTITION BY r.device_key ORDER BY r.started, r.token) AS previous_driver,
        count(*) AS cases, sum(h.status != 'ok') AS failures
 FROM runs r JOIN history h ON h.run_id = r.id GROUP BY r.id;
+)sql",
+                            R"sql(
+CREATE INDEX wrong_measurements ON measurements (case_text, source_hash, config) WHERE status = 'wrong';
+
+DROP VIEW history_points;
+CREATE VIEW history_points AS
+SELECT CAST(strftime('%s', h.measured) AS INTEGER) AS time, h.measured, r.token AS run, h.label, h.git_commit,
+       r.device_key, r.device_name, r.driver, r.compiler,
+       h.case_text || iif(h.precision = 'f32', '', '/' || h.precision)
+                   || iif(h.cache_mode = 'warm', '', '/' || h.cache_mode) AS series,
+       substr(h.case_text, 1, instr(h.case_text || '(', '(') - 1) AS op, h.case_text, h.precision, h.cache_mode,
+       h.kernel, h.source_hash, h.config, h.verified,
+       coalesce(w.status, h.status) AS status, coalesce(w.reason, h.reason) AS reason,
+       iif(w.id IS NULL, h.nmse, NULL) AS nmse, iif(w.id IS NULL, h.time_us, NULL) AS time_us,
+       iif(w.id IS NULL, h.ci_low_us, NULL) AS ci_low_us, iif(w.id IS NULL, h.ci_high_us, NULL) AS ci_high_us, h.canary
+FROM history h JOIN runs r ON r.id = h.run_id
+LEFT JOIN measurements w ON w.id = (
+  SELECT min(m.id) FROM measurements m JOIN runs mr ON mr.id = m.run_id
+  WHERE h.status = 'ok' AND m.status = 'wrong'
+    AND (m.case_text, m.source_hash, m.config) = (h.case_text, h.source_hash, h.config)
+    AND (mr.device_key, mr.driver, mr.compiler) = (r.device_key, r.driver, r.compiler));
+
+DROP VIEW history_runs;
+CREATE VIEW history_runs AS
+SELECT CAST(strftime('%s', r.started) AS INTEGER) AS time, r.started, r.token AS run, p.label, p.git_commit,
+       r.device_key, r.device_name, r.driver, r.compiler,
+       lag(r.driver) OVER (PARTITION BY r.device_key ORDER BY r.started, r.token) AS previous_driver,
+       count(*) AS cases, sum(p.status != 'ok') AS failures
+FROM history_points p JOIN runs r ON r.token = p.run GROUP BY r.id;
 )sql"};
 
 size_t checked_version(sql::Connection& connection, size_t latest) {
@@ -174,8 +203,9 @@ size_t checked_version(sql::Connection& connection, size_t latest) {
     throw input_error("{} is a SQLite file, but no vkbench results database; it was left as it is", name);
   }
   if (std::cmp_greater(version, latest)) {
-    throw input_error("{} was written by a newer vkbench (schema {}; this one reads up to {}). Upgrade, or use --db",
-                      name, version, latest);
+    throw input_error(
+        "{} was written by a newer vkbench (schema {}; this one reads up to {}). Upgrade, or name another file", name,
+        version, latest);
   }
   return static_cast<size_t>(version);
 }

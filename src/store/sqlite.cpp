@@ -63,14 +63,14 @@ void Connection::check(int code) const {
     case SQLITE_DONE:
       return;
     case SQLITE_NOTADB:
-      throw input_error("{} is not a database; it was left as it is. Name another file with --db", name);
+      throw input_error("{} is not a database; it was left as it is. Name another file", name);
     case SQLITE_CORRUPT:
-      throw input_error("the database {} is damaged. Name another with --db; sqlite3's .recover may save its rows",
-                        name);
+      throw input_error("the database {} is damaged. Name another; sqlite3's .recover may save its rows", name);
     case SQLITE_BUSY:
     case SQLITE_LOCKED:
-      throw environment_error("the database {} has been locked by another program for {} s. Close that, or use --db",
-                              name, kLockWaitSeconds);
+      throw environment_error(
+          "the database {} has been locked by another program for {} s. Close that, or name another", name,
+          kLockWaitSeconds);
     case SQLITE_FULL:
     case SQLITE_IOERR:
       throw environment_error(
@@ -80,8 +80,7 @@ void Connection::check(int code) const {
     case SQLITE_CANTOPEN:
     case SQLITE_READONLY:
     case SQLITE_PERM:
-      throw environment_error("cannot use the database {}: {}. Name a writable file with --db", name,
-                              sqlite3_errstr(code));
+      throw environment_error("cannot use the database {}: {}. Name a writable file", name, sqlite3_errstr(code));
     default:
       throw input_error("the database {} is not as vkbench left it: {}", name, sqlite3_errmsg(handle_.get()));
   }
