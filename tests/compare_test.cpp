@@ -181,6 +181,7 @@ TEST_F(Compare, NothingToJudgeIsNeverASuccess) {
       {{"--cache", "cold"}, "cache mode"},
       {{"--threshold", "-1"}, "--threshold"},
       {{"--threshold", "nan"}, "--threshold"},
+      {{"--threshold", "0.5"}, "0.5% or 50%"},
       {{"--format", "html"}, "markdown"},
       {{"release", "--steps"}, "takes no label"}};
   for (const auto& [arguments, words] : mistakes)

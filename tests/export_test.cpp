@@ -80,7 +80,7 @@ TEST_F(Export, ASeriesKeepsItsNameWhenTheWinnerChanges) {
   EXPECT_THAT(split_lines(trim(exported("csv", {"--history"}))), SizeIs(5));
 }
 
-TEST_F(Export, AKernelThatWasFoundWrongHasNoTimeInAnyFormat) {
+TEST_F(Export, AKernelThatWasFoundWrongHasNoTimeInAnyFormatOrView) {
   tune();
   HistoryPoint point = gpu_.bench(1);
   point.source_hash = kernel_->source_hash;
@@ -92,9 +92,28 @@ TEST_F(Export, AKernelThatWasFoundWrongHasNoTimeInAnyFormat) {
         {{{"", kRows}, point}, {{"", kOwnOp}, failed_point(Status::Wrong)}});
   }
   EXPECT_THAT(exported("csv"), AllOf(HasSubstr(kRows), Not(HasSubstr(kOwnOp))));
+  const std::string timed = "SELECT series AS value FROM history_points WHERE coalesce(time_us, ci_low_us, ci_high_us)";
+  device_.driver_version = "2.0";
+  record(Stage::Verify, variant(1, {Status::Wrong, "another driver's fault"}));
+  EXPECT_THAT(query(timed), ElementsAre(kRows));
+  device_ = minimal_gpu();
   record(Stage::Verify, variant(1, {Status::Wrong, "a race"}));
+  EXPECT_THAT(query(timed), IsEmpty());
+  EXPECT_THAT(query("SELECT reason AS value FROM history_latest WHERE status != 'ok'"), Contains("a race"));
+  EXPECT_THAT(query("SELECT failures || '/' || cases AS value FROM history_runs"), ElementsAre("2/2"));
   for (const char* format : {"csv", "gbench", "bmf", "github", "ggml-sql"})
     EXPECT_THAT(complaint({"export", "--format", format}, ExitCode::CheckFailed), HasSubstr("a race"));
+}
+
+TEST_F(Export, AWinnerThatTheLatestLabelLeftOutHasItsLatestTime) {
+  tune();
+  sql::Connection(database_file(), false).run("UPDATE runs SET started = '2020-01-01T00:00:00.000Z'");
+  add("a", rows_at(10));
+  add("b", {{{"", kRows}, gpu_.bench(20)}, {{"", "DROPPED(n=1)"}, gpu_.bench(1)}});
+  add("c", {{{"", kOwnOp}, gpu_.bench(1)}});
+  const Json times = exported_json("bmf");
+  EXPECT_THAT(times, SizeIs(2));
+  EXPECT_NEAR(times.at(kRows).at("latency").at("value"), 20000, 500);
 }
 
 TEST_F(Export, ForeignTextStaysTextAndOutputRepeats) {

@@ -22,7 +22,7 @@ struct ExportFlags {
   void declare(Flags& flags) {
     flags.text("--format", join(format_names(), "|"), format, "What to write", true);
     flags.text("--output", "PATH", output, "The file to write (default: -, standard output)");
-    flags.text("--label", "NAME", label, "A label, run or commit (default: the latest time of each series)");
+    flags.text("--label", "NAME", label, "A label, run or commit (default: the latest times)");
     flags.toggle("--history", whole_history, "Every point of every series; for csv and ggml-sql");
     flags.texts("--kernel", "NAME", kernels, "Only these kernels' variants; for t4");
     series.declare(flags);
@@ -37,11 +37,22 @@ struct ExportFlags {
   TableOptions table;
 };
 
-// From `bench` or from tuning, whichever came last.
+// The stored winners and the series of the latest label, each from `bench` or from tuning, whichever came last.
 Snapshot latest_of_each(History& history) {
-  Snapshot points = history.winners();
-  for (auto& [key, point] : snapshot_of(history, latest_runs(history.runs()), true)) {
-    if (!points.contains(key) || points.at(key).run->started <= point.run->started) points[key] = std::move(point);
+  const std::vector<RunPtr> runs = history.runs();
+  Snapshot points = snapshot_of(history, latest_runs(runs), true);
+  const Snapshot winners = history.winners();
+  SeriesRequest left_out{.samples = true};
+  for (const auto& [key, winner] : winners) {
+    if (!points.contains(key)) left_out.cases.insert(key.case_text);
+  }
+  if (!left_out.cases.empty()) {
+    for (Series& earlier : history.series(runs, left_out)) {
+      if (winners.contains(earlier.key)) points.emplace(earlier.key, std::move(earlier.points.back()));
+    }
+  }
+  for (const auto& [key, winner] : winners) {
+    if (!points.contains(key) || points.at(key).run->started < winner.run->started) points[key] = winner;
   }
   return points;
 }

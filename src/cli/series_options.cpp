@@ -53,6 +53,8 @@ double parse_threshold(std::string_view text) {
   const auto value = parse_real(text.substr(0, text.size() - (percent ? 1 : 0)));
   if (!value || !std::isfinite(*value) || *value < 0)
     throw input_error("--threshold takes a change such as 5% or 0.05, not '{}'", text);
+  if (!percent && *value >= 0.5 && *value < 1)
+    throw input_error("--threshold {0} could mean {0}% or {1:g}%; write one of those", text, 100 * *value);
   return percent || *value >= 1 ? *value / 100 : *value;
 }
 
