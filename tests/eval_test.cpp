@@ -139,6 +139,9 @@ TEST_F(Eval, ALogitThatIsNotFiniteReachesTheLossAndTheSoftmax) {
   for (const char* kernel : {"loss_teams", "loss_split"}) {
     EXPECT_THAT(results_with(3000, NAN, "CROSS_ENTROPY_LOSS", kernel), ElementsAre(testing::IsNan())) << kernel;
     EXPECT_THAT(results_with(7, -INFINITY, "CROSS_ENTROPY_LOSS", kernel), ElementsAre(INFINITY)) << kernel;
+    EXPECT_THAT(results_with(3000, -INFINITY, "CROSS_ENTROPY_LOSS", kernel),
+                ElementsAre(testing::FloatNear(std::log(4099.0F), 1e-4F)))
+        << kernel;
   }
   for (const char* kernel : {"soft_max_teams", "soft_max_split"}) {
     EXPECT_THAT(results_with(3000, NAN, "SOFT_MAX", kernel), testing::Each(testing::IsNan())) << kernel;
