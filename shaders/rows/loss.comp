@@ -18,9 +18,9 @@ layout(push_constant) uniform Push {
 
 layout(binding = 0) readonly buffer Logits { ELEMENT logits[]; };
 layout(binding = 1) readonly buffer Labels { ELEMENT labels[]; };
-layout(binding = 4) coherent buffer Finished { uint finished; };
+layout(binding = 4) coherent buffer Finished { uint finished[]; };  // The whole job's count, then each row's.
 
-shared bool is_last;
+shared bool is_last[2];
 
 Terms segment_terms() {
   const uint start = first + row * stride;
@@ -46,14 +46,15 @@ Terms segment_terms() {
   return team_terms(terms, THREADS);
 }
 
-// True in the workgroup that counts itself last. It leaves the counter at zero for the next run.
-bool finishes_last() {
+// True in the last of `count` workgroups to arrive. It leaves the counter at zero for the next run.
+bool finishes_last(uint counter, uint count) {
+  const uint flag = min(counter, 1);
   if (thread_index() == 0) {
-    is_last = atomicAdd(finished, 1) == groups - 1;
-    if (is_last) atomicExchange(finished, 0);
+    is_last[flag] = atomicAdd(finished[counter], 1) == count - 1;
+    if (is_last[flag]) atomicExchange(finished[counter], 0);
   }
   barrier();
-  return is_last;
+  return is_last[flag];
 }
 
 void main() {
@@ -73,8 +74,13 @@ void main() {
   }
 #endif
   if (thread_index() == 0) publish(group_index(), partial);
-#if FUSED
-  if (finishes_last()) write_mean();
+#if BY_ROW
+  if (!finishes_last(1 + row, segments)) return;
+  const float row_loss = joined_loss(row);
+  if (thread_index() == 0) publish(loss_slot(row), row_loss);
+  if (finishes_last(0, rows)) write_mean();
+#elif FUSED
+  if (finishes_last(0, groups)) write_mean();
 #endif
 #endif
 }

@@ -1,5 +1,6 @@
 // One workgroup turns what all the others left into the mean loss: with SPLIT, each segment's terms, which JOINERS
-// threads join for a row; without, each workgroup's sum of losses.
+// threads join for a row; without, each workgroup's sum of losses. Joining many rows there is slow, so with BY_ROW
+// the workgroup that finishes a row joins it.
 //
 // A word is left inverted, so that it is zero only until it arrives. That spares two memory barriers: the last
 // workgroup can at worst meet a store that is still on its way. Taking a word zeroes it for the next run.
@@ -20,18 +21,29 @@ vec4 take(uvec4 slots, uint count) {
   return uintBitsToFloat(~words);
 }
 
+#if SPLIT
+// Each team of JOINERS threads names one row, or none by an index past the last.
+float joined_loss(uint index) {
+  const uint joiner = thread_index() % JOINERS;
+  const uvec4 slots = 4 * (index * segments + joiner) + uvec4(0, 1, 2, 3);
+  return loss_of(team_terms(index < rows && joiner < segments ? take(slots, 4 * groups) : NO_TERMS, JOINERS));
+}
+#endif
+
+// With BY_ROW, the rows' losses lie behind the segments' terms.
+uint loss_slot(uint index) { return (BY_ROW != 0 ? 4 * groups : 0) + index; }
+
 void write_mean() {
   float sum = 0.0;
-#if SPLIT
-  const uint joiner = thread_index() % JOINERS;
+#if SPLIT && !BY_ROW
   for (uint done = 0; done < rows; done += WG / JOINERS) {
     const uint index = done + thread_index() / JOINERS;
-    const uvec4 slots = 4 * (index * segments + joiner) + uvec4(0, 1, 2, 3);
-    const Terms terms = team_terms(index < rows && joiner < segments ? take(slots, 4 * groups) : NO_TERMS, JOINERS);
-    if (index < rows && joiner == 0) sum += loss_of(terms);
+    const float loss = joined_loss(index);
+    if (index < rows && thread_index() % JOINERS == 0) sum += loss;
   }
 #else
-  for (uint index = thread_index(); index < groups; index += 4 * WG) sum += total(take(index + WG * uvec4(0, 1, 2, 3), groups));
+  const uint end = loss_slot(BY_ROW != 0 ? rows : groups);
+  for (uint slot = loss_slot(thread_index()); slot < end; slot += 4 * WG) sum += total(take(slot + WG * uvec4(0, 1, 2, 3), end));
 #endif
   sum = team_sum(sum, WG);
   if (thread_index() == 0) result = sum / float(rows);
