@@ -28,7 +28,28 @@ int64_t ceil_quotient(int64_t a, int64_t b) {
 
 int64_t ceil_log2(int64_t value) { return value <= 1 ? 0 : static_cast<int64_t>(std::bit_width(wrapping(value) - 1)); }
 
-[[gnu::always_inline]] inline int64_t compute(Operator op, int64_t a, int64_t b, int64_t c) {
+// Apart, so that the calls in it cost the common operators no registers.
+[[gnu::noinline]] int64_t compute_real(Operator op, int64_t a, int64_t b) {
+  // clang-format off
+  switch (op) {
+    case Operator::ToReal: return bits_of(static_cast<double>(a));
+    case Operator::FloatBits: return std::bit_cast<uint32_t>(static_cast<float>(real(a)));
+    case Operator::RealAdd: return bits_of(real(a) + real(b));
+    case Operator::RealSubtract: return bits_of(real(a) - real(b));
+    case Operator::RealMultiply: return bits_of(real(a) * real(b));
+    case Operator::RealDivide: return real(b) == 0 ? 0 : bits_of(real(a) / real(b));
+    case Operator::RealLess: return real(a) < real(b);
+    case Operator::RealLessOrEqual: return real(a) <= real(b);
+    case Operator::RealEqual: return real(a) == real(b);
+    case Operator::Sqrt: return bits_of(std::sqrt(real(a)));
+    case Operator::Pow: return bits_of(std::pow(real(a), real(b)));
+    default: return 0;
+  }
+  // clang-format on
+}
+
+// By reference, so that each operator loads only the operands that it has.
+[[gnu::always_inline]] inline int64_t compute(Operator op, const int64_t& a, const int64_t& b, const int64_t& c) {
   // clang-format off
   switch (op) {
     case Operator::Add: return static_cast<int64_t>(wrapping(a) + wrapping(b));
@@ -48,18 +69,7 @@ int64_t ceil_log2(int64_t value) { return value <= 1 ? 0 : static_cast<int64_t>(
     case Operator::Between: return b <= a && a <= c;
     case Operator::CeilLog2: return ceil_log2(a);
     case Operator::NextPow2: return static_cast<int64_t>(uint64_t{1} << ceil_log2(a));
-    case Operator::ToReal: return bits_of(static_cast<double>(a));
-    case Operator::FloatBits: return std::bit_cast<uint32_t>(static_cast<float>(real(a)));
-    case Operator::RealAdd: return bits_of(real(a) + real(b));
-    case Operator::RealSubtract: return bits_of(real(a) - real(b));
-    case Operator::RealMultiply: return bits_of(real(a) * real(b));
-    case Operator::RealDivide: return real(b) == 0 ? 0 : bits_of(real(a) / real(b));
-    case Operator::RealLess: return real(a) < real(b);
-    case Operator::RealLessOrEqual: return real(a) <= real(b);
-    case Operator::RealEqual: return real(a) == real(b);
-    case Operator::Sqrt: return bits_of(std::sqrt(real(a)));
-    case Operator::Pow: return bits_of(std::pow(real(a), real(b)));
-    default: return 0;
+    default: return compute_real(op, a, b);
   }
   // clang-format on
 }
@@ -69,10 +79,14 @@ int64_t ceil_log2(int64_t value) { return value <= 1 ? 0 : static_cast<int64_t>(
 int64_t apply(Operator op, int64_t a, int64_t b, int64_t c) { return compute(op, a, b, c); }
 
 void run(std::span<const Step> steps, size_t first, const int64_t* slots, int64_t* values) {
-  for (size_t i = first; i < steps.size(); ++i) {
-    const Step step = steps[i];
-    values[i] =
-        step.op == Operator::Slot ? slots[step.a] : compute(step.op, values[step.a], values[step.b], values[step.c]);
+  int64_t* result = values + first;
+  for (const Step& step : steps.subspan(first)) {
+    // Products and range checks are most of a recipe, and a test for them costs less than the switch's jump.
+    const auto as = [&](Operator op) { return compute(op, values[step.a], values[step.b], values[step.c]); };
+    *result++ = step.op == Operator::Multiply  ? as(Operator::Multiply)
+                : step.op == Operator::Between ? as(Operator::Between)
+                : step.op == Operator::Slot    ? slots[step.a]
+                                               : as(step.op);
   }
 }
 

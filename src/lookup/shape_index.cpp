@@ -180,8 +180,8 @@ std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, bool all
     if (size < bounds_[axis].low || size > bounds_[axis].high) return std::nullopt;
     if (dimension < dimensions_.size() && dimensions_[dimension] == axis) {
       query.point[dimension++] = logarithm(size);
-    } else {
-      query.common_distance += std::abs(logarithm(size) - logarithm(spans_of(0)[axis].tuned));
+    } else if (const int32_t tuned = spans_of(0)[axis].tuned; size != tuned) {
+      query.common_distance += std::abs(logarithm(size) - logarithm(tuned));
     }
   }
   search(0, 0, (order_.size() + kLeafSize - 1) / kLeafSize, query.common_distance, query);
