@@ -119,6 +119,8 @@ TEST_F(BlockEval, ProductsReadEveryScaleInEachPlaceAsTheCpuDoes) {
                         pieces}) == exact)
         << pieces;
   }
+  EXPECT_TRUE(result({"--kernel", "mm_queue", "--precision", "f16", "--set", "TEAMS=2", "--set", "GROUPS=64"}) ==
+              exact);
 }
 
 // Only a matrix taller than those of the edges suite has more than two rounds.
@@ -127,6 +129,13 @@ TEST_F(BlockEval, AStreamOfManyRoundsEndsRightInARaggedOne) {
       vkbench({"verify", "--case", "MUL_MAT(m=18401,n=1,k=192)", "--kernel", "mm_stream", "--set", "WG=128", "--set",
                "ROWS=3", "--set", "ROUNDS=3", "--set", "STEPS=1", "--set", "PIECES=4"});
   EXPECT_THAT(verify.out, HasSubstr("1 ok, 0 wrong")) << verify;
+}
+
+// Each workgroup draws many tickets, and the check's later runs need the queue to be back at its start.
+TEST_F(BlockEval, AQueueHandsOutEveryRowInEveryRun) {
+  const Finished verify = vkbench({"verify", "--case", "MUL_MAT(m=18401,n=1,k=576)", "--kernel", "mm_queue", "--set",
+                                   "TEAMS=2", "--set", "GROUPS=64"});
+  EXPECT_THAT(verify.out, HasSubstr("3 ok, 0 wrong")) << verify;
 }
 
 TEST_F(BlockEval, AnIndexOutOfRangeIsRefused) {

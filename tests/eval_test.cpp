@@ -109,15 +109,16 @@ TEST_F(Eval, AHugeActivationWithoutWeightLeavesTheRestWithinTheClass) {
 
 // A maximum or a clamp drops a NaN, and a run that has diverged would then look healthy.
 TEST_F(Eval, ANanActivationReachesTheProduct) {
-  write_npy(path("src0.npy"), {"uint8", {4, 36}, std::string(size_t{4} * 36, '\x27')});
+  write_npy(path("src0.npy"), {"uint8", {512, 36}, std::string(size_t{512} * 36, '\x27')});
   std::vector<float> column(64, 1);
   column[21] = NAN;
   write_row("src1.npy", column);
   const auto product = [&](const Arguments& how) {
-    return result_of("MUL_MAT(m=4,n=1,k=64)", how + Arguments{"--precision", "f16"});
+    return result_of("MUL_MAT(m=512,n=1,k=64)", how + Arguments{"--precision", "f16"});
   };
   const auto all_nan = testing::Each(testing::IsNan());
   EXPECT_THAT(product({"--kernel", "mm_stream", "--set", "WG=128", "--set", "STEPS=1"}), all_nan);
+  EXPECT_THAT(product({"--kernel", "mm_queue", "--set", "TEAMS=1", "--set", "GROUPS=64"}), all_nan);
   EXPECT_THAT(product({"--kernel", "mm_vector", "--set", "METHOD=2"}), all_nan);
   const Arguments bytes{"--kernel", "mm_vector", "--set", "METHOD=3"};
   const Finished probe = vkbench(Arguments{"verify", "--case", "MUL_MAT(m=4,n=1,k=64)", "--budget", "1"} + bytes);

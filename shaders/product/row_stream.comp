@@ -13,43 +13,15 @@
 #define BLOCKS_BINDING 0
 #define ACTIVATIONS_BINDING 1
 #define SUMS (ROWS > 2 ? 4 : ROWS)
-#define SPANS (k / (16 * PIECES))
 #define RAGGED (SPANS % (LANES * STEPS) != 0)
 #include <group.glsl>
 #include <blocks.glsl>
 #include <lane_sums.glsl>
 #include "activations.glsl"
 #include "tile.glsl"
+#include "spans.glsl"
 
 layout(binding = 2) writeonly buffer Result { float result[]; };
-
-// Codes and scales are tiny, so a span's largest activation is made RANGE, and the scales grow by SCALE_GAIN. Its sum
-// then stays under 48,000.
-const float RANGE = 32768.0;
-const float SCALE_GAIN = 32.0;
-
-// Told that block indices have only 24 bits, NVIDIA's compiler gives all loads of a step one address register.
-const uint BLOCK_BITS = FEW_BLOCKS != 0 ? 0xFFFFFFu : ~0u;
-
-shared uvec4 staged[2 * PIECES][MAX_SPANS];
-shared float staged_scales[MAX_SPANS];
-
-void load_activations(uint index, out vec4 quads[4]) {
-  UNROLLED(quad, 4) quads[quad] = activation_quad(activations_start(0) + 16 * min(index, k / 16 - 1) + 4 * quad);
-}
-
-// For all lanes at once: those of a span agree on its scale.
-void stage(uint index, vec4 quads[4]) {
-  float largest = largest_size(quads);
-  [[unroll]] for (uint partner = 1; partner < PIECES; partner *= 2) largest = max(largest, subgroupShuffleXor(largest, partner));
-  if (index >= k / 16) return;
-  const float gain = RANGE / largest;
-  UNROLLED(side, 2) {
-    staged[index % PIECES * 2 + side][index / PIECES] =
-        uvec4(as_half_pairs(quads[2 * side] * gain), as_half_pairs(quads[2 * side + 1] * gain));
-  }
-  if (index % PIECES == 0) staged_scales[index / PIECES] = largest * (HALF_CODES_UNIT / RANGE / SCALE_GAIN);
-}
 
 uint lane;
 Piece pieces[STEPS][ROWS][PIECES];
@@ -78,15 +50,8 @@ void add_spans(uint first, uint step) {
   UNROLLED_ON_GPU(i, PIECES) {
     const uvec4 x[2] = uvec4[](staged[2 * i][span], staged[2 * i + 1][span]);
     UNROLLED_ON_GPU(row, ROWS) {
-      f16vec2 sum;
-      UNROLLED(pair, 8) {
-        const f16vec2 codes = unpackFloat2x16(piece_half_codes(pieces[step][row][i], pair / 2)[pair % 2]);
-        const f16vec2 values = unpackFloat2x16(x[pair / 4][pair % 4]);
-        sum = pair == 0 ? codes * values : fma(codes, values, sum);
-      }
-      const uint place = 4 - PIECES + i;
-      const uint scales = half_codes_scales(pieces[step][row][PIECES - 1])[place % 2];
-      const f16vec2 scale = f16vec2((unpackFloat2x16(scales) * float16_t(SCALE_GAIN))[place / 2]);
+      const f16vec2 sum = piece_sum(pieces[step][row][i], x);
+      const f16vec2 scale = span_scale(pieces[step][row][PIECES - 1], i);
       totals[row] = i == 0 ? sum * scale : fma(sum, scale, totals[row]);
     }
   }
@@ -99,16 +64,9 @@ void main() {
   uint wanted_row = first_row + thread_index() / LANES * ROWS;
 
   // The weights are on their way while the activations are made ready.
-  vec4 quads[4];
-  const uint subgroup_first = gl_SubgroupID * SUBGROUP;
-  if (subgroup_first < k / 16) load_activations(thread_index(), quads);
+  begin_staging();
   UNROLLED_ON_GPU(step, STEPS) load_spans(wanted_row, 0, step);
-  if (subgroup_first < k / 16) stage(thread_index(), quads);
-  for (uint done = WG; done + subgroup_first < k / 16; done += WG) {
-    load_activations(done + thread_index(), quads);
-    stage(done + thread_index(), quads);
-  }
-  barrier();
+  finish_staging();
 
   for (uint round = 0; round < ROUNDS; ++round, wanted_row += ROUND_ROWS) {
     UNROLLED(i, SUMS) sums[i] = 0.0;
