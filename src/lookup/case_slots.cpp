@@ -16,13 +16,21 @@ bool same_letters(std::string_view a, std::string_view b) {
   return a == b || std::ranges::equal(a, b, {}, lowered, lowered);
 }
 
+constexpr auto kEndsToken = [] {
+  std::array<bool, 256> ends{};
+  std::fill_n(ends.begin(), ' ' + 1, true);
+  for (const unsigned char symbol : std::string_view(",=()]")) ends[symbol] = true;
+  return ends;
+}();
+
+// The zero that ends the text matches nothing and ends a token, so no step checks bounds.
 class Cursor {
  public:
-  explicit Cursor(std::string_view text) : text_(text) {}
+  explicit Cursor(const char* text) : text_(text), at_(text) {}
 
   [[noreturn]] void fail(const std::string& problem) const {
-    throw Fault(VKBENCH_ERROR_CASE,
-                problem + " at character " + std::to_string(at_ + 1) + " of " + std::string(text_.substr(0, 300)));
+    throw Fault(VKBENCH_ERROR_CASE, problem + " at character " + std::to_string(at_ - text_ + 1) + " of " +
+                                        std::string(std::string_view(text_).substr(0, 300)));
   }
 
   [[noreturn, gnu::noinline]] void fail_for_lack_of(char symbol) const {
@@ -30,23 +38,24 @@ class Cursor {
   }
 
   bool at_end() {
-    while (at_ < text_.size() && static_cast<unsigned char>(text_[at_]) <= ' ') ++at_;
-    return at_ == text_.size();
+    while (static_cast<unsigned char>(*at_) <= ' ' && *at_ != 0) ++at_;
+    return *at_ == 0;
   }
 
   bool accept(char symbol) {
-    if (!is_at(symbol) && (at_end() || !is_at(symbol))) return false;
+    if (*at_ != symbol && (at_end() || *at_ != symbol)) return false;
     ++at_;
     return true;
   }
 
   // The short way through a key that is spelt as usual: it takes "name=".
-  bool accept_key(std::string_view name) {
-    if (text_.size() - at_ <= name.size() || text_[at_ + name.size()] != '=') return false;
-    for (size_t i = 0; i < name.size(); ++i) {
-      if (text_[at_ + i] != name[i]) return false;
+  bool accept_key(const char* name) {
+    const char* end = at_;
+    for (; *name != 0; ++name, ++end) {
+      if (*end != *name) return false;
     }
-    at_ += name.size() + 1;
+    if (*end != '=') return false;
+    at_ = end + 1;
     return true;
   }
 
@@ -56,18 +65,19 @@ class Cursor {
 
   std::string_view token() {
     at_end();
-    const size_t start = at_;
-    while (at_ < text_.size() && !ends_token(text_[at_])) ++at_;
-    return {text_.data() + start, at_ - start};
+    const char* const start = at_;
+    const char* end = start;
+    while (!ends_token(*end)) ++end;
+    at_ = end;
+    return {start, end};
   }
 
   // The short way, for up to nine plain digits.
   int64_t integer() {
-    size_t end = at_;
-    int64_t value = 0;
-    for (; end < text_.size() && end - at_ < 9 && text_[end] >= '0' && text_[end] <= '9'; ++end)
-      value = value * 10 + (text_[end] - '0');
-    if (end == at_ || end == text_.size() || !ends_token(text_[end])) return any_integer();
+    const char* end = at_;
+    uint32_t value = 0;
+    for (; *end >= '0' && *end <= '9'; ++end) value = value * 10 + static_cast<uint32_t>(*end - '0');
+    if (end == at_ || end - at_ > 9 || !ends_token(*end)) return any_integer();
     at_ = end;
     return value;
   }
@@ -87,12 +97,7 @@ class Cursor {
   }
 
  private:
-  bool is_at(char symbol) const { return at_ < text_.size() && text_[at_] == symbol; }
-
-  static bool ends_token(char letter) {
-    return static_cast<unsigned char>(letter) <= ' ' || letter == ',' || letter == '=' || letter == '(' ||
-           letter == ')' || letter == ']';
-  }
+  static bool ends_token(char letter) { return kEndsToken[static_cast<unsigned char>(letter)]; }
 
   template <class Number>
   static bool parse(std::string_view text, Number& value) {
@@ -101,8 +106,8 @@ class Cursor {
     return error == std::errc{} && end == text.data() + text.size();
   }
 
-  std::string_view text_;
-  size_t at_ = 0;
+  const char* text_;
+  const char* at_;
 };
 
 size_t read_any_key(Cursor& cursor, const std::vector<Key>& keys) {
@@ -147,11 +152,11 @@ CaseReader::CaseReader(OpKeys op) : op_(std::move(op)), first_slots_{0} {
   }
 }
 
-std::string_view op_name_of(std::string_view case_text) { return Cursor(case_text).token(); }
+std::string_view op_name_of(const char* case_text) { return Cursor(case_text).token(); }
 
 bool CaseReader::reads(std::string_view op_name) const { return same_letters(op_name, op_.name); }
 
-Slots CaseReader::read(std::string_view text) const {
+Slots CaseReader::read(const char* text) const {
   Slots slots = defaults_;
   Cursor cursor(text);
   cursor.token();
@@ -163,7 +168,7 @@ Slots CaseReader::read(std::string_view text) const {
     }
     if (cursor.accept(')')) break;
     // Keys mostly come in their own order.
-    while (index < op_.keys.size() && !cursor.accept_key(op_.keys[index].name)) ++index;
+    while (index < op_.keys.size() && !cursor.accept_key(op_.keys[index].name.c_str())) ++index;
     if (index == op_.keys.size()) index = read_any_key(cursor, op_.keys);
     if ((given >> index & 1) != 0) cursor.fail("a key is given twice");
     given |= uint64_t{1} << index;

@@ -12,7 +12,7 @@ using Slots = std::array<int64_t, kMaxSlots>;
 // Stands for a word, in any letter case.
 int64_t word_code(std::string_view word);
 
-std::string_view op_name_of(std::string_view case_text);
+std::string_view op_name_of(const char* case_text);
 
 // Reads the cases of one op.
 class CaseReader {
@@ -24,7 +24,7 @@ class CaseReader {
   size_t slot_count() const { return first_slots_.back(); }
   bool reads(std::string_view op_name) const;
   // Throws a Fault that names what is wrong.
-  Slots read(std::string_view text) const;
+  Slots read(const char* text) const;
 
  private:
   OpKeys op_;

@@ -78,15 +78,13 @@ int64_t ceil_log2(int64_t value) { return value <= 1 ? 0 : static_cast<int64_t>(
 
 int64_t apply(Operator op, int64_t a, int64_t b, int64_t c) { return compute(op, a, b, c); }
 
-void run(std::span<const Step> steps, size_t first, const int64_t* slots, int64_t* values) {
-  int64_t* result = values + first;
-  for (const Step& step : steps.subspan(first)) {
-    // Products and range checks are most of a recipe, and a test for them costs less than the switch's jump.
+void run(std::span<const PlacedStep> steps, const int64_t* slots, int64_t* values) {
+  for (const PlacedStep& step : steps) {
+    // Products are most of a recipe, and a test for them costs less than the switch's jump.
     const auto as = [&](Operator op) { return compute(op, values[step.a], values[step.b], values[step.c]); };
-    *result++ = step.op == Operator::Multiply  ? as(Operator::Multiply)
-                : step.op == Operator::Between ? as(Operator::Between)
-                : step.op == Operator::Slot    ? slots[step.a]
-                                               : as(step.op);
+    values[step.result] = step.op == Operator::Multiply ? as(Operator::Multiply)
+                          : step.op == Operator::Slot   ? slots[step.a]
+                                                        : as(step.op);
   }
 }
 

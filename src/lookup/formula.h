@@ -57,7 +57,11 @@ inline constexpr size_t kMaxSlots = 32;
 // Both sides of a Select are computed, so every operator is total: sums wrap, and a division by zero gives zero.
 int64_t apply(Operator op, int64_t a, int64_t b, int64_t c);
 
-// Computes values[first] onward. No step among those may be a Constant or a Property.
-void run(std::span<const Step> steps, size_t first, const int64_t* slots, int64_t* values);
+// A step that names its value, so that steps before it may be left out. It is no Constant and no Property.
+struct PlacedStep : Step {
+  uint16_t result = 0;
+};
+
+void run(std::span<const PlacedStep> steps, const int64_t* slots, int64_t* values);
 
 }  // namespace vkb::lookup

@@ -52,17 +52,16 @@ uint64_t pipeline_seed(const PassFormula& pass, const Module& module) {
 ReadyRecipe::ReadyRecipe(Recipe recipe, const Device& device, const FindModule& find_module)
     : recipe_(std::move(recipe)) {
   check_bounds(recipe_);
-  auto& values = device_values_;
+  std::vector<int64_t> values;
   for (const Step& step : std::span(recipe_.steps).first(recipe_.device_steps)) {
     values.push_back(step.op == Operator::Constant   ? recipe_.numbers[step.a]
                      : step.op == Operator::Property ? device.property(recipe_.properties[step.a])
                                                      : apply(step.op, values[step.a], values[step.b], values[step.c]));
   }
-  for (const uint16_t guard : recipe_.guards) {
-    if (guard >= values.size()) shape_guards_.push_back(guard);
-    fits_device_ = fits_device_ && (guard >= values.size() || values[guard] != 0);
-  }
+  fits_device_ =
+      std::ranges::all_of(recipe_.guards, [&](uint16_t guard) { return guard >= values.size() || values[guard] != 0; });
   if (!fits_device_) return;
+  program_ = ShapeProgram(recipe_, std::move(values));
   for (const PassFormula& pass : recipe_.passes) {
     const Module& module = find_module(pass.module);
     passes_.push_back({&module, pipeline_seed(pass, module), {}});
@@ -96,10 +95,7 @@ void ReadyRecipe::write_pass(size_t index, const int64_t* values, vkbench_pass& 
 bool ReadyRecipe::plan(const Slots& slots, int64_t max_bytes, vkbench_plan& plan) const {
   if (!fits_device_) return false;
   std::array<int64_t, kMaxSteps> values;
-  std::ranges::copy(device_values_, values.begin());
-  run(recipe_.steps, device_values_.size(), slots.data(), values.data());
-  if (values[recipe_.tensor_bytes] > max_bytes) return false;
-  if (std::ranges::any_of(shape_guards_, [&](uint16_t guard) { return values[guard] == 0; })) return false;
+  if (!program_.admits(slots, values) || values[recipe_.tensor_bytes] > max_bytes) return false;
 
   plan.kernel = recipe_.kernel.c_str();
   plan.config = recipe_.config.c_str();

@@ -2,8 +2,8 @@
 
 #include <functional>
 
-#include "lookup/case_slots.h"
 #include "lookup/device.h"
+#include "lookup/shape_program.h"
 
 namespace vkb::lookup {
 
@@ -33,8 +33,7 @@ class ReadyRecipe {
   void write_pass(size_t index, const int64_t* values, vkbench_pass& pass) const;
 
   Recipe recipe_;
-  std::vector<int64_t> device_values_;
-  std::vector<uint16_t> shape_guards_;
+  ShapeProgram program_;
   bool fits_device_ = true;
   std::vector<ReadyPass> passes_;
 };

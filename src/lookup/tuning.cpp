@@ -57,7 +57,7 @@ bool Tuning::is_known_to_fail(const Recipe& recipe, vkbench_match match, bool at
   return std::any_of(first, last, [&](const auto& entry) {
     if (match == VKBENCH_MATCH_EXACT && !entry.second.under_this_driver) return false;
     return !at_tuned_shape || match > VKBENCH_MATCH_OTHER_DRIVER ||
-           request.reader.read(entry.second.case_text) == request.slots;
+           request.reader.read(entry.second.case_text.c_str()) == request.slots;
   });
 }
 
@@ -87,7 +87,7 @@ std::optional<int64_t> Tuning::take_from(const Shelf& shelf, const Request& requ
   return std::nullopt;
 }
 
-bool Tuning::find(std::string_view case_text, uint32_t flags, vkbench_plan& plan) const {
+bool Tuning::find(const char* case_text, uint32_t flags, vkbench_plan& plan) const {
   const std::string_view op_name = op_name_of(case_text);
   const auto op =
       std::ranges::find_if(ops_, [&](const OpShelves& known) { return known.readers.front().reads(op_name); });

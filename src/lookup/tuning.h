@@ -13,7 +13,7 @@ class Tuning {
   Tuning(const std::vector<std::string>& paths, Device device);
 
   // False if nothing fits. Throws a Fault for a bad case or a damaged table.
-  bool find(std::string_view case_text, uint32_t flags, vkbench_plan& plan) const;
+  bool find(const char* case_text, uint32_t flags, vkbench_plan& plan) const;
 
  private:
   struct Shelf {

@@ -28,7 +28,7 @@ lookup::OpKeys op_keys(const std::string& op) {
   return result;
 }
 
-lookup::Slots slots_of(const Case& shape) { return lookup::CaseReader(op_keys(shape.op())).read(shape.text()); }
+lookup::Slots slots_of(const Case& shape) { return lookup::CaseReader(op_keys(shape.op())).read(shape.text().c_str()); }
 
 std::string SlotName::text() const { return kind == Kind::List ? fmt::format("{}[{}]", key, element) : key; }
 

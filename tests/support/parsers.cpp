@@ -71,11 +71,11 @@ void read_cases(std::string_view text) {
     const lookup::CaseReader reader(op_keys(shape.op()));
     lookup::Slots slots;
     try {
-      slots = reader.read(one);
+      slots = reader.read(one.c_str());
     } catch (const lookup::Fault&) {
       continue;  // The library knows fewer spellings.
     }
-    require(slots == reader.read(shape.text()), "the library reads a case as vkbench does");
+    require(slots == reader.read(shape.text().c_str()), "the library reads a case as vkbench does");
   }
 }
 
