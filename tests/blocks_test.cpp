@@ -138,6 +138,12 @@ TEST_F(BlockEval, AQueueHandsOutEveryRowInEveryRun) {
   EXPECT_THAT(verify.out, HasSubstr("3 ok, 0 wrong")) << verify;
 }
 
+TEST_F(BlockEval, AQueueRefusesRowsSoLongThatItsRegistersWouldSpill) {
+  const Finished verify = vkbench({"verify", "--case", "MUL_MAT(m=2048,n=1,k=14336)", "--kernel", "mm_queue", "--set",
+                                   "TEAMS=4", "--set", "ROWS=4", "--set", "GROUPS=64"});
+  EXPECT_THAT(verify.out + verify.err, HasSubstr("needs WG <= 512")) << verify;
+}
+
 TEST_F(BlockEval, AnIndexOutOfRangeIsRefused) {
   const std::array<int32_t, 2> indices{1, 5};
   const std::string index_bytes(reinterpret_cast<const char*>(indices.data()), sizeof indices);

@@ -23,13 +23,21 @@ TEST_F(ShippedTable, HasEveryStandardCaseForEachOfItsDevices) {
   }
 }
 
-// The other choice is about twice as slow in each.
+// A winner for one column, or one for far fewer tokens, has been measured at about twice the time.
 TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
   const std::vector<std::string> table{test_file("../results/tuning.table")};
   const OpenTables open(table, table_devices(table).at(0));
   EXPECT_THAT(open.find("MUL_MAT(m=14336,n=3,k=4096)", 0).value().tuned_case, Not(HasSubstr(",n=1,")));
-  EXPECT_THAT(open.find("GATED_LINEAR_ATTN(head_count=16,n_seq_tokens=512,n_seqs=2)", 0).value().tuned_case,
-              HasSubstr("n_seq_tokens=512,n_seqs=1"));
+  EXPECT_THAT(open.find("GATED_LINEAR_ATTN(head_count=16,n_seq_tokens=2048,n_seqs=2)", 0).value().tuned_case,
+              HasSubstr("n_seq_tokens=2048,n_seqs=1"));
+}
+
+TEST_F(ShippedTable, APlanInWordsSaysWhichScratchMustStartAtZero) {
+  const auto plan = [&](const std::string& shape) {
+    return vkbench({"lookup", "--device", "H200", "--precision", "f16", "--case", shape}).out;
+  };
+  EXPECT_THAT(plan("MUL_MAT(m=151936,n=1,k=4096)"), HasSubstr("Scratch tickets: 4 bytes, zero before the first run\n"));
+  EXPECT_THAT(plan("MUL_MAT(m=4096,n=512,k=14336)"), testing::ContainsRegex("Scratch packed: [0-9]+ bytes\n"));
 }
 
 TEST_F(ShippedTable, AnswersWhereNoDatabaseWasNamedAndTheUsualOneHasNothing) {

@@ -276,6 +276,7 @@ const Gpu::Pipeline& Gpu::pipeline_for(const vkbench_pass& pass) {
 }
 
 Gpu::Bound Gpu::bind(const vkbench_plan& plan, const std::vector<Buffer>& sources, const Buffer& result) {
+  // Its own, so that no other plan writes to one that must stay zero.
   std::vector<Buffer> scratch;
   for (uint32_t i = 0; i < plan.scratch_count; ++i) {
     const Buffer& buffer = scratch.emplace_back(allocate(plan.scratch[i].bytes));

@@ -63,6 +63,12 @@ std::string plan_text(const Json& json) {
   if (!json.at("in_place").is_null())
     text += fmt::format("In place: {} and dst must be one buffer\n", word("in_place"));
   if (!json.at("overwrites").empty()) text += fmt::format("It overwrites {}\n", join(json.at("overwrites"), ", "));
+  const Json& zeroed = json.at("zeroed");
+  for (const auto& [name, bytes] : json.at("scratch").items()) {
+    const bool starts_at_zero = std::find(zeroed.begin(), zeroed.end(), name) != zeroed.end();
+    text += fmt::format("Scratch {}: {} bytes{}\n", name, bytes.get<uint64_t>(),
+                        starts_at_zero ? ", zero before the first run" : "");
+  }
   for (const Json& pass : json.at("passes")) {
     const IntList groups = pass.at("groups");
     text += fmt::format("  {}: {} x {} x {} groups on {}\n", pass.at("shader").get<std::string>(), groups[0], groups[1],

@@ -73,7 +73,7 @@ typedef struct vkbench_binding {
   uint32_t index; /* Which source or scratch buffer. */
 } vkbench_binding;
 
-/* One dispatch, which a barrier must follow. */
+/* One dispatch, which a barrier must follow, for reads and writes of all its buffers. */
 typedef struct vkbench_pass {
   const uint32_t* spirv;
   size_t spirv_bytes;
@@ -91,9 +91,10 @@ typedef struct vkbench_pass {
   uint32_t reserved[5];
 } vkbench_pass;
 
+/* Runs that may overlap each need their own. */
 typedef struct vkbench_scratch {
   uint64_t bytes;
-  uint32_t zeroed; /* It must be all zero before the first run, and every run leaves it so. */
+  uint32_t zeroed; /* It must be all zero when a run starts, and every whole run leaves it so. */
   uint32_t reserved;
 } vkbench_scratch;
 
