@@ -144,6 +144,12 @@ TEST_F(BlockEval, AQueueRefusesRowsSoLongThatItsRegistersWouldSpill) {
   EXPECT_THAT(verify.out + verify.err, HasSubstr("needs WG <= 512")) << verify;
 }
 
+TEST_F(BlockEval, ACaseAtWhichNothingRanIsNamedWithItsClass) {
+  const Finished verify =
+      vkbench({"verify", "--case", "MUL_MAT(m=1024,n={1,2},k=64)", "--kernel", "mm_queue", "--budget", "1"});
+  EXPECT_THAT(verify.out, testing::ContainsRegex("nothing of class f16 ran at MUL_MAT[^ ]*,n=2,")) << verify;
+}
+
 TEST_F(BlockEval, AnIndexOutOfRangeIsRefused) {
   const std::array<int32_t, 2> indices{1, 5};
   const std::string index_bytes(reinterpret_cast<const char*>(indices.data()), sizeof indices);

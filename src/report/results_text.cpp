@@ -92,8 +92,8 @@ std::string problems_text(const Results& results) {
     if (result->variants.empty() || !std::ranges::all_of(result->variants, is_skipped)) continue;
     const Measured& first = result->variants.front();
     if (idle_kernels[first.kernel->name] != first.outcome.reason)
-      text +=
-          fmt::format("- nothing ran at {}; {}: {}\n", result->shape.text(), first.kernel->name, first.outcome.reason);
+      text += fmt::format("- nothing of class {} ran at {}; {}: {}\n", name_of(result->precision), result->shape.text(),
+                          first.kernel->name, first.outcome.reason);
   }
   return text;
 }
