@@ -58,6 +58,22 @@ TEST_F(ExampleEngine, ItsTimingScriptFailsATableWhoseTimesAreNotMet) {
   EXPECT_THAT(judge("100", "100", "loss 64 4\nlos 60 5\n").err, StartsWith("los 60 5\n"));
 }
 
+TEST_F(ExampleEngine, ItsTimingScriptLooksUpAndTunesInTheClassThatWasAskedFor) {
+  const Arguments only_f16{"--budget", "1", "--kernel", "mm_stream"};
+  ASSERT_EQ(vkbench(Arguments{"run", "--ranges", "--case", "MUL_MAT(m=64,n=1,k=256)"} + only_f16).exit_code, 0);
+  ASSERT_EQ(vkbench({"export", "--stored-only", "--format", "table", "--output", path("table")}).exit_code, 0);
+  const Arguments files{vkbench_executable(), (build_folder() / "bin/engine").string(), path("table"),
+                        write("jobs", "product 96 1 256\n")};
+  const auto judge = [&](const Arguments& flags) {
+    return Child(test_file("engine/try"), flags + files + only_f16).wait();
+  };
+  const Finished allowed = judge({"--f16"});
+  EXPECT_THAT(allowed.out, HasSubstr("1 untuned shapes take")) << allowed;
+  const Finished refused = judge({});
+  EXPECT_NE(refused.exit_code, 0);
+  EXPECT_THAT(refused.err, Not(HasSubstr("mm_stream")));
+}
+
 TEST_F(ExampleEngine, PkgConfigIsEnoughForACProgram) {
   output_of(cmake_program(), {"--install", build_folder(), "--prefix", path("prefix"), "--component", "lookup"});
   write("user.c",
