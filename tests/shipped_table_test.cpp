@@ -23,6 +23,25 @@ TEST_F(ShippedTable, HasEveryStandardCaseForEachOfItsDevices) {
   }
 }
 
+// A shape that is tuned in f32 alone also answers its neighbours' requests for f16, with a slower plan.
+TEST_F(ShippedTable, HasAnF16PlanForOneColumnOfCommonModels) {
+  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const OpenTables open(table, table_devices(table).at(0));
+  for (const std::string sizes :
+       {"m=1024,k=4096", "m=4096,k=4096", "m=5120,k=5120", "m=8192,k=2048", "m=8192,k=4096", "m=5120,k=27648",
+        "m=8192,k=28672", "m=32000,k=8192", "m=151936,k=7168", "m=152064,k=8192"}) {
+    const auto plan = open.find("MUL_MAT(n=1," + sizes + ")", VKBENCH_ALLOW_F16);
+    EXPECT_TRUE(plan && plan->is_f16 != 0) << sizes;
+  }
+}
+
+TEST_F(ShippedTable, LendsTheQueueToNoRowThatItsRegistersCannotHold) {
+  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const OpenTables open(table, table_devices(table).at(0));
+  EXPECT_STREQ(open.find("MUL_MAT(m=40000,n=1,k=4096)", VKBENCH_ALLOW_F16).value().kernel, "mm_queue");
+  EXPECT_STRNE(open.find("MUL_MAT(m=14336,n=1,k=16384)", VKBENCH_ALLOW_F16).value().kernel, "mm_queue");
+}
+
 // A winner for one column, or one for far fewer tokens, has been measured at about twice the time.
 TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
   const std::vector<std::string> table{test_file("../results/tuning.table")};
