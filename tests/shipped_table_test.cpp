@@ -38,8 +38,20 @@ TEST_F(ShippedTable, HasAnF16PlanForOneColumnOfCommonModels) {
 TEST_F(ShippedTable, LendsTheQueueToNoRowThatItsRegistersCannotHold) {
   const std::vector<std::string> table{test_file("../results/tuning.table")};
   const OpenTables open(table, table_devices(table).at(0));
-  EXPECT_STREQ(open.find("MUL_MAT(m=40000,n=1,k=4096)", VKBENCH_ALLOW_F16).value().kernel, "mm_queue");
-  EXPECT_STRNE(open.find("MUL_MAT(m=14336,n=1,k=16384)", VKBENCH_ALLOW_F16).value().kernel, "mm_queue");
+  int lent = 0;
+  for (const int rows : {14336, 28672, 65536, 151936}) {
+    for (int length = 2048; length <= 32768; length += 2048) {
+      const std::string shape = fmt::format("MUL_MAT(m={},n=1,k={})", rows, length);
+      const auto plan = open.find(shape, VKBENCH_ALLOW_F16);
+      if (!plan || std::string_view(plan->kernel) != "mm_queue") continue;
+      ++lent;
+      const std::string config = plan->config;
+      const int teams = std::stoi(config.substr(config.find("TEAMS=") + 6));
+      // A thread holds one block of 64 weights.
+      EXPECT_LE(teams * length / 64, 512) << shape;
+    }
+  }
+  EXPECT_GT(lent, 0);
 }
 
 // A winner for one column, or one for far fewer tokens, has been measured at about twice the time.
