@@ -37,26 +37,6 @@ struct ExportFlags {
   TableOptions table;
 };
 
-// The stored winners and the series of the latest label, each from `bench` or from tuning, whichever came last.
-Snapshot latest_of_each(History& history) {
-  const std::vector<RunPtr> runs = history.runs();
-  Snapshot points = snapshot_of(history, latest_runs(runs), true);
-  const Snapshot winners = history.winners();
-  SeriesRequest left_out{.samples = true};
-  for (const auto& [key, winner] : winners) {
-    if (!points.contains(key)) left_out.cases.insert(key.case_text);
-  }
-  if (!left_out.cases.empty()) {
-    for (Series& earlier : history.series(runs, left_out)) {
-      if (winners.contains(earlier.key)) points.emplace(earlier.key, std::move(earlier.points.back()));
-    }
-  }
-  for (const auto& [key, winner] : winners) {
-    if (!points.contains(key) || points.at(key).run->started < winner.run->started) points[key] = winner;
-  }
-  return points;
-}
-
 // Only what has a valid time: to a dashboard, anything else would look fast.
 std::vector<Series> timed_series(const ExportFlags& options, Database& database) {
   if (!options.kernels.empty()) throw input_error("--kernel is for t4; a series may have had several kernels");

@@ -108,14 +108,33 @@ Snapshot named_snapshot(History& history, const std::string& name, bool samples)
   throw input_error("{}", unknown_name("label", name, labels));
 }
 
-Snapshot latest_snapshot(History& history, bool samples) {
+Snapshot latest_snapshot(History& history) {
   const std::vector<RunPtr> runs = history.runs();
   Snapshot points = history.winners();
   points.merge(history.last_winners());
   std::set<std::string> benched;
   for (const RunPtr& run : runs) benched.insert(run->device_key);
   std::erase_if(points, [&](const auto& entry) { return benched.contains(entry.first.device_key); });
-  points.merge(snapshot_of(history, latest_runs(runs), samples));
+  points.merge(snapshot_of(history, latest_runs(runs)));
+  return points;
+}
+
+Snapshot latest_of_each(History& history) {
+  const std::vector<RunPtr> runs = history.runs();
+  Snapshot points = snapshot_of(history, latest_runs(runs), true);
+  const Snapshot winners = history.winners();
+  SeriesRequest left_out{.samples = true};
+  for (const auto& [key, winner] : winners) {
+    if (!points.contains(key)) left_out.cases.insert(key.case_text);
+  }
+  if (!left_out.cases.empty()) {
+    for (Series& earlier : history.series(runs, left_out)) {
+      if (winners.contains(earlier.key)) points.emplace(earlier.key, std::move(earlier.points.back()));
+    }
+  }
+  for (const auto& [key, winner] : winners) {
+    if (!points.contains(key) || points.at(key).run->started < winner.run->started) points[key] = winner;
+  }
   return points;
 }
 

@@ -18,7 +18,9 @@ std::optional<Snapshot> find_snapshot(History& history, const std::string& name,
 Snapshot named_snapshot(History& history, const std::string& name, bool samples = false);
 
 // The latest runs or, of a device with no history, the winners as they were confirmed or have failed since.
-Snapshot latest_snapshot(History& history, bool samples = false);
+Snapshot latest_snapshot(History& history);
+// The stored winners and the series of the latest label, each from `bench` or from tuning, whichever came last.
+Snapshot latest_of_each(History& history);
 
 // An empty field lets everything pass.
 struct SeriesFilter {

@@ -3,7 +3,7 @@
 #include <nlohmann/json_fwd.hpp>
 
 #include "core/plan.h"
-#include "report/results_text.h"
+#include "report/run_report.h"
 
 // The JSON that users' scripts read (docs/commands.md). Fields may be added, never renamed.
 namespace vkb {

@@ -32,8 +32,6 @@ std::filesystem::path with_folder(const std::filesystem::path& path) {
 
 }  // namespace
 
-std::string Measured::label() const { return config.empty() ? kernel->name : kernel->name + " " + to_text(config); }
-
 std::filesystem::path database_path(const std::string& given) {
   if (!given.empty()) return given;
   if (const auto from_environment = environment_variable("VKBENCH_DB")) return *from_environment;

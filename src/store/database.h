@@ -3,35 +3,12 @@
 #include <filesystem>
 #include <optional>
 
-#include "core/case.h"
 #include "core/ceilings.h"
 #include "core/device_info.h"
-#include "core/outcome.h"
-#include "kernel/kernel.h"
+#include "store/measured.h"
 #include "store/sqlite.h"
 
 namespace vkb {
-
-// A variant and what became of it.
-struct Measured {
-  KernelPtr kernel;
-  Config config;
-  Precision precision = Precision::F32;
-  Outcome outcome = {};
-
-  bool is(const Measured& other) const {
-    return kernel->source_hash == other.kernel->source_hash && config == other.config;
-  }
-  // "gla_tiled ROWS=4 WG=128"
-  std::string label() const;
-};
-
-// What was asked of the variants.
-struct Question {
-  Case shape;
-  CacheMode cache = CacheMode::Warm;
-  uint64_t seed = 0;
-};
 
 enum class Stage { Screen, Verify, Confirm };
 

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "core/statistics.h"
+#include "store/database.h"
 #include "tune/tuner.h"
 
 namespace vkb {

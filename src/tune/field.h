@@ -4,7 +4,7 @@
 #include <vector>
 
 #include "kernel/variants.h"
-#include "store/database.h"
+#include "store/measured.h"
 #include "tune/strategy.h"
 
 namespace vkb {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "store/database.h"
 #include "tune/settings.h"
 #include "tune/workbench.h"
 

@@ -5,7 +5,7 @@
 
 #include "core/clock.h"
 #include "kernel/planner.h"
-#include "store/database.h"
+#include "store/measured.h"
 #include "worker/runner.h"
 
 namespace vkb {

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <vector>
+
+#include "tune/advice.h"
+#include "tune/tuner.h"
+
+namespace vkb {
+
+// Above this reading of the canary, a report says that the GPU was throttled or shared.
+inline constexpr double kSlowCanary = 1.05;
+
+struct RunReport {
+  DeviceInfo device;
+  CacheMode cache = CacheMode::Warm;
+  Ceilings ceilings = {};
+  std::vector<CaseResult> results = {};
+  std::vector<Advice> advice = {};
+  bool is_series = false;  // The cases come from a range, so where the winner changes is worth saying.
+};
+
+// How fast a result is against the ceiling that limits its case.
+struct Throughput {
+  double bytes_per_s = 0;
+  double flops = 0;
+  bool compute_bound = false;
+  double share = 0;  // 0 where the ceiling was not measured.
+};
+Throughput throughput(const Case& shape, double time_us, const Ceilings& ceilings);
+
+}  // namespace vkb

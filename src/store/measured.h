@@ -1,0 +1,30 @@
+#pragma once
+
+#include "core/case.h"
+#include "core/outcome.h"
+#include "kernel/kernel.h"
+
+namespace vkb {
+
+// A variant and what became of it.
+struct Measured {
+  KernelPtr kernel;
+  Config config;
+  Precision precision = Precision::F32;
+  Outcome outcome = {};
+
+  bool is(const Measured& other) const {
+    return kernel->source_hash == other.kernel->source_hash && config == other.config;
+  }
+  // "gla_tiled ROWS=4 WG=128"
+  std::string label() const { return config.empty() ? kernel->name : kernel->name + " " + to_text(config); }
+};
+
+// What was asked of the variants.
+struct Question {
+  Case shape;
+  CacheMode cache = CacheMode::Warm;
+  uint64_t seed = 0;
+};
+
+}  // namespace vkb
