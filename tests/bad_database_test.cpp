@@ -55,6 +55,14 @@ TEST_F(BadDatabase, APathThatCannotBeOne) {
               HasSubstr("cannot use the database"));
 }
 
+TEST_F(BadDatabase, AMissingOneIsBadInputOnlyIfItWasNamed) {
+  for (const Arguments& command :
+       {Arguments{"bench"}, {"compare"}, {"report", "--output", "-"}, {"export", "--format", "csv"}}) {
+    EXPECT_THAT(complaint(command, ExitCode::CheckFailed), HasSubstr("there is no database"));
+    EXPECT_THAT(complaint(command + Arguments{"--db", database_file()}), HasSubstr("there is no database"));
+  }
+}
+
 TEST_F(BadDatabase, ALookupCreatesNone) {
   EXPECT_THAT(complaint({"lookup", "--case", kSmallSum}, ExitCode::CheckFailed), HasSubstr("there is no database"));
   EXPECT_THAT(complaint({"lookup", "--case", kSmallSum, "--db", database_file()}), HasSubstr("there is no database"));

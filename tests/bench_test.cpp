@@ -1,6 +1,7 @@
 #include "ops/registry.h"
 #include "support/faulty_sum.h"
 #include "support/history_sandbox.h"
+#include "support/unchecked_winner.h"
 #include "tune/field.h"
 
 namespace vkb::test {
@@ -8,15 +9,10 @@ namespace {
 
 class Bench : public Sandbox {
  protected:
-  // Stores a winner without checking it, as if its fault had not shown when it was tuned.
   void crown(const KernelPtr& kernel, const Config& config, const std::string& case_text = kRows) {
     Database database(database_file());
     database.select(device_);
-    database.begin_run("run", {});
-    const Question question{parse_case(case_text)};
-    const Measured winner{kernel, config, Precision::F32, {.samples_us = {1}}};
-    database.record(question, Stage::Confirm, winner);
-    database.record(question, Precision::F32, {winner, winner, std::nullopt, ""});
+    store_unchecked_winner(database, parse_case(case_text), kernel, config);
   }
   void crown(Fault fault, const std::string& case_text = kRows) {
     crown(load_kernel(std::filesystem::path(faulty_sum_manifest())), {{"FAULT", fault}, {"TWIN", 0}}, case_text);
@@ -78,6 +74,14 @@ TEST_F(Bench, SeesAnEditThatBreaksAnOwnKernel) {
   EXPECT_EQ(edited.at("config").at("FAULT"), NoFaultEither);
   EXPECT_THAT(vkbench({"compare", "before", "after"}).out, AllOf(HasSubstr("1 wrong"), HasSubstr("shader ")));
   EXPECT_EQ(vkbench({"lookup", "--case", kRows}).exit_code, 0);
+}
+
+TEST_F(Bench, SaysWhenAnOwnKernelsFilesAreNotWhatItTimes) {
+  crown(NoFault);
+  const auto notes = [&](const Arguments& more) { return vkbench(Arguments{"bench", "--restarts", "1"} + more).err; };
+  EXPECT_THAT(notes({}), HasSubstr("faulty_sum was timed as the database stores it"));
+  EXPECT_THAT(notes({"--kernel", faulty_sum_manifest(), "--tuned"}),
+              AllOf(HasSubstr("Recorded as"), Not(HasSubstr("as the database stores it"))));
 }
 
 TEST_F(Bench, TunedTimesTheNamedKernelEvenWhereAnotherWon) {

@@ -82,6 +82,7 @@ TEST_F(Commands, ADryRunCountsAndStoresNothing) {
 
 TEST_F(Commands, OpsListsEveryOpWithOneBaselineAndNeedsNoDriver) {
   set_variable("VK_DRIVER_FILES", path("no-driver.json"));
+  EXPECT_THAT(vkbench_json({"ops", "--op", "SUM_ROWS,sum_rows"}).at("ops"), SizeIs(1));
   const Json listed = vkbench_json({"ops"}).at("ops");
   EXPECT_THAT(listed, SizeIs(all_ops().size()));
   for (const Json& op : listed) {

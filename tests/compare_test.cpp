@@ -169,7 +169,7 @@ TEST_F(Compare, ACommentOnAThousandCasesFitsGitHubAndStartsWithTheWorst) {
 }
 
 TEST_F(Compare, NothingToJudgeIsNeverASuccess) {
-  EXPECT_THAT(complaint({"compare"}), HasSubstr("there is no database"));
+  EXPECT_THAT(complaint({"compare"}, kAlarm), HasSubstr("there is no database"));
   EXPECT_FALSE(std::filesystem::exists(database_file()));
   add("release", rows_at(10));
   const std::vector<std::pair<Arguments, std::string>> mistakes{

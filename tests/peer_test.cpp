@@ -4,6 +4,7 @@
 #include "support/devices.h"
 #include "support/faulty_sum.h"
 #include "support/sandbox.h"
+#include "support/unchecked_winner.h"
 
 namespace vkb::test {
 namespace {
@@ -66,6 +67,19 @@ TEST_F(Peer, RefusesWhatIsNoTestBackendOps) {
   EXPECT_THAT(refusal([&] { GgmlPeer(path("gone"), minimal_gpu()); }), HasSubstr("cannot run"));
   EXPECT_THAT(refusal([&] { GgmlPeer(path(""), minimal_gpu()); }), HasSubstr("holds no test-backend-ops"));
   EXPECT_THAT(refusal([&] { GgmlPeer(vkbench_executable(), minimal_gpu()); }), HasSubstr("does not answer --list-ops"));
+}
+
+TEST_F(Peer, AWinnerThatFailsInAnyWayIsNoLongerServed) {
+  Database database(database_file());
+  database.select(open_lavapipe()->device());
+  const Question question{parse_case(kSmallSum)};
+  const KernelPtr kernel = load_kernel(std::filesystem::path(faulty_sum_manifest()));
+  for (const Fault fault : {WritesNothing, Crashes}) {
+    store_unchecked_winner(database, question.shape, kernel, {{"FAULT", fault}, {"TWIN", 0}});
+    EXPECT_THAT(complaint({"peer", "--ggml", mock_binary(), "--case", kSmallSum}, ExitCode::CheckFailed),
+                HasSubstr("the stored winner"));
+    EXPECT_FALSE(database.best(question, Precision::F32)) << int{fault};
+  }
 }
 
 TEST_F(Peer, TheCommandTimesTheStoredWinnerBesideIt) {

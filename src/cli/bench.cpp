@@ -101,8 +101,8 @@ std::vector<Case> chosen_cases(const BenchFlags& options, const Subjects& stored
   }
   std::vector<Case> cases = stored.tuned_cases(print_note);
   std::set<std::string> ops;
-  for (const std::string& list : options.cases.all ? std::vector<std::string>{} : options.cases.ops) {
-    for (const std::string& name : split_outside_brackets(list, ',')) ops.insert(find_op(name).name());
+  if (!options.cases.all) {
+    for (const Op* op : ops_named(options.cases.ops)) ops.insert(op->name());
   }
   for (const std::string& op : ops) {
     if (std::ranges::count(cases, op, &Case::op) == 0)
@@ -175,6 +175,20 @@ std::vector<Subject> chosen_subjects(const BenchFlags& options, const std::vecto
   return subjects;
 }
 
+// Otherwise a gate on one's own shader would pass, unnoticed, whatever is done to its file.
+void note_stored_sources(const BenchFlags& options, const std::vector<KernelPtr>& timed) {
+  std::vector<KernelPtr> current = builtin_kernels();
+  if (!options.kernels.names.empty()) std::ranges::copy(options.kernels.kernels(), std::back_inserter(current));
+  std::set<std::string> stored;
+  for (const KernelPtr& kernel : timed) {
+    if (std::ranges::count(current, kernel->name, &Kernel::name) == 0) stored.insert(kernel->name);
+  }
+  for (const std::string& name : stored) {
+    print_note(one_line(fmt::format(
+        "{} was timed as the database stores it. To time its files, give --kernel FILE.toml --tuned", name)));
+  }
+}
+
 std::string default_label(const std::string& commit, const std::string& token) {
   if (commit.empty()) return token.substr(0, kShortName);
   const size_t suffix = std::min(commit.find('-'), commit.size());
@@ -192,7 +206,7 @@ ExitCode bench(const BenchFlags& options) {
   auto database = named.empty() ? options.common.existing_database() : std::make_unique<Database>(path);
   if (!database) {
     if (options.lists_cases() || !options.cases.ops.empty()) options.cases.select("quick");
-    throw check_error("there is no database at {}; `vkbench run` makes one", path.string());
+    throw no_database(options.common.database);
   }
   HistoryRun run{.token = unique_token(),
                  .started = "",
@@ -214,10 +228,8 @@ ExitCode bench(const BenchFlags& options) {
   announce("Timing", device);
   settings.restart_worker = [&] { worker->open(device); };
   settings.on_failure = [&, begun = false](const Question& question, const Measured& variant) mutable {
-    // A time-out says as much about --timeout as about the variant.
-    if (variant.outcome.status == Status::Timeout || variant.outcome.status == Status::Skipped) return;
+    if (!variant.outcome.refutes()) return;
     if (!std::exchange(begun, true)) database->begin_run("verify", {});
-    // So that lookup stops serving it.
     database->record(question, Stage::Verify, variant);
   };
   Workbench workbench(*worker, options.common.jobs.value_or(0), console_progress(std::make_shared<std::string>()));
@@ -229,6 +241,7 @@ ExitCode bench(const BenchFlags& options) {
   }
   const RunPtr added = History(*database).add(run, device, points, kernels);
   print_result(options.common.json ? bench_json(*added, device, points) : points_text(points));
+  note_stored_sources(options, kernels);
   print_note(one_line(fmt::format("{:.1f} s. Recorded as '{}', run {}, in {}", now_seconds() - start, run.label,
                                   run.token.substr(0, kShortName), path.string())));
   const bool all_timed = std::ranges::all_of(points, [](const auto& entry) { return entry.second.ok(); });

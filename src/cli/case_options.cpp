@@ -1,7 +1,6 @@
 #include "cli/case_options.h"
 
 #include "cli/add_once.h"
-#include "cli/console.h"
 #include "core/case_ranges.h"
 #include "core/saved_text.h"
 #include "core/text.h"
@@ -14,14 +13,6 @@
 
 namespace vkb {
 namespace {
-
-std::vector<const Op*> ops_named(const std::vector<std::string>& lists) {
-  std::vector<const Op*> named;
-  for (const std::string& list : lists) {
-    for (const std::string& name : split_outside_brackets(list, ',')) add_once(named, &find_op(name));
-  }
-  return named;
-}
 
 std::vector<int64_t> parse_token_counts(const std::string& text) {
   constexpr int64_t most = 1 << 20;
@@ -46,6 +37,14 @@ std::optional<Gap> misfit(const Case& shape, const DeviceInfo& device) {
 }
 
 }  // namespace
+
+std::vector<const Op*> ops_named(const std::vector<std::string>& lists) {
+  std::vector<const Op*> named;
+  for (const std::string& list : lists) {
+    for (const std::string& name : split_outside_brackets(list, ',')) add_once(named, &find_op(name));
+  }
+  return named;
+}
 
 void CaseOptions::declare(Flags& flags, const std::string& suite_default) {
   flags.texts("--op", "NAME[,NAME]", ops, "The suite's cases of these ops, or a workload's");
@@ -88,13 +87,6 @@ Workload CaseOptions::select(const std::string& default_suite, const std::vector
     throw input_error("choose the work with --op, --case, --workload or --all; `vkbench ops` lists the ops");
   }
   throw input_error("no case of the workload is left to run.\n\n{}", trim(workload_text(workload)));
-}
-
-std::vector<Case> CaseOptions::cases(const std::string& default_suite,
-                                     const std::vector<std::string>& implied_ops) const {
-  const Workload workload = select(default_suite, implied_ops);
-  if (!workload_files.empty() && !std::exchange(reported_, true)) print_note(trim(workload_text(workload)));
-  return workload.cases();
 }
 
 std::vector<Case> CaseOptions::named_cases(const std::string& default_suite,

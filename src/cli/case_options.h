@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "core/device_info.h"
+#include "ops/op.h"
 #include "workload/workload.h"
 
 namespace vkb {
@@ -13,8 +14,6 @@ struct CaseOptions {
   // With a device, a workload's cases that are too large for it are left out. The caller reports what is.
   Workload select(const std::string& default_suite, const std::vector<std::string>& implied_ops = {},
                   const DeviceInfo* device = nullptr) const;
-  // For a command that needs only the cases. What a workload leaves out goes to standard error, once.
-  std::vector<Case> cases(const std::string& default_suite, const std::vector<std::string>& implied_ops = {}) const;
 
   std::vector<std::string> ops;
   bool all = false;
@@ -30,8 +29,10 @@ struct CaseOptions {
 
   // A pipe can be read only once.
   mutable std::optional<Workload> content_;
-  mutable bool reported_ = false;
 };
+
+// The ops of several --op lists, each once.
+std::vector<const Op*> ops_named(const std::vector<std::string>& lists);
 
 // The standard suite, except on a CPU, where it would take many minutes.
 std::string timing_suite(const DeviceInfo& device);

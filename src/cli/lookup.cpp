@@ -90,9 +90,7 @@ Json from_database(const LookupFlags& options) {
   const Precision precision = options.common.precision().value_or(Precision::F32);
   const bool is_named = !options.common.database.empty();
   const auto database = options.common.existing_database();
-  const std::string no_database = fmt::format("there is no database at {}; `vkbench run` makes one",
-                                              database_path(options.common.database).string());
-  if (!database && is_named) throw input_error("{}", no_database);
+  if (!database && is_named) throw no_database(options.common.database);
   std::vector<std::string> tables;
   if (!is_named && question.cache == CacheMode::Warm) tables = shipped_tables();
   const DeviceInfo device = wanted_device(options.common.device, [&] {
@@ -116,7 +114,8 @@ Json from_database(const LookupFlags& options) {
   if (!json && choice) throw check_error("the winner, {}, cannot go into a table", choice->winner.label());
   if (!json) {
     throw check_error("no {} winner with a {} cache is stored for {} on {}{}", name_of(precision),
-                      name_of(question.cache), question.shape.text(), device.name, database ? "" : "; " + no_database);
+                      name_of(question.cache), question.shape.text(), device.name,
+                      database ? "" : fmt::format("; {}", no_database("").what()));
   }
   if (database && json->at("source") == tables.front())
     (*json)["source"] = database_path(options.common.database).string();

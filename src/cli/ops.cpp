@@ -1,3 +1,4 @@
+#include "cli/case_options.h"
 #include "cli/console.h"
 #include "cli/options.h"
 #include "core/json.h"
@@ -18,10 +19,7 @@ struct OpsFlags {
 };
 
 ExitCode list_ops(const OpsFlags& options) {
-  std::vector<const Op*> ops;
-  for (const std::string& list : options.ops) {
-    for (const std::string& name : split_outside_brackets(list, ',')) ops.push_back(&find_op(name));
-  }
+  const std::vector<const Op*> ops = ops_named(options.ops);
   Json listed = Json::array();
   std::string text;
   for (const Op* op : ops.empty() ? all_ops() : ops) {

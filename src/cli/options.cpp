@@ -61,6 +61,13 @@ Case CommonOptions::stored_case(const std::string& text) const {
   }
 }
 
+Error no_database(const std::string& named) {
+  return {named.empty() ? ExitCode::CheckFailed : ExitCode::BadInput,
+          fmt::format("there is no database at {}; `vkbench run` makes one", database_path(named).string())};
+}
+
+bool is_device_index(const std::string& wish) { return wish.size() < 3 && parse_integer(wish); }
+
 void refuse_to_overwrite_database(const std::string& output) {
   if (is_sqlite_file(output))
     throw input_error("--output {} is a database, and was left as it is; name another file", output);
@@ -70,9 +77,8 @@ std::optional<DeviceInfo> recorded_device(const std::vector<DeviceInfo>& devices
   std::vector<DeviceInfo> matching;
   std::vector<std::string> keys;
   for (const DeviceInfo& device : devices) {
-    // A short number is an index, which means nothing on another machine.
-    if ((wish.size() < 3 && parse_integer(wish)) || lower(device.key()).find(lower(wish)) == std::string::npos)
-      continue;
+    // An index means nothing on another machine.
+    if (is_device_index(wish) || lower(device.key()).find(lower(wish)) == std::string::npos) continue;
     matching.push_back(device);
     keys.push_back(device.key());
   }

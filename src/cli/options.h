@@ -36,6 +36,12 @@ struct CommonOptions {
 
 void declare_database(Flags& flags, std::string& path);
 
+// `named` is the value of --db. A path that was typed is bad input; without one, nothing is stored yet.
+Error no_database(const std::string& named);
+
+// A short number is an index, and "200" a part of a name.
+bool is_device_index(const std::string& wish);
+
 void refuse_to_overwrite_database(const std::string& output);
 
 // The one of these whose key, which ends in its name, holds `wish`. Several are an input error.

@@ -67,7 +67,7 @@ void time_own_side(Workbench& bench, Database& database, Row& row) {
     const TimingRequest request{.samples = &side == sides.data() ? 31U : 5U, .sample_us = 10'000};
     if (side.outcome.ok()) side.outcome = bench.time(problem, side.plan, request);
   }
-  if (sides[0].outcome.status == Status::Wrong) {
+  if (sides[0].outcome.refutes()) {
     database.begin_run("peer", {});
     database.record({row.shape, CacheMode::Warm, problem.seed}, Stage::Verify, sides[0]);
   }
@@ -109,9 +109,7 @@ ExitCode peer(const PeerFlags& options) {
   const DeviceInfo& device = worker->device();
   GgmlPeer ggml(options.ggml, device);
   const auto database = options.common.existing_database();
-  if (!database)
-    throw check_error("there is no database at {}; `vkbench run` makes one",
-                      database_path(options.common.database).string());
+  if (!database) throw no_database(options.common.database);
   database->select(device);
   const Workload workload = options.cases.select(timing_suite(device), {}, &device);
   std::vector<Row> rows = stored_rows(options, workload.cases(), *database, device);

@@ -64,8 +64,7 @@ ExitCode report(const ReportFlags& options) {
   if (piped && options.json) throw input_error("--json and --output - would both write to standard output");
   const std::filesystem::path path = database_path(options.database);
   std::error_code ignored;
-  if (!std::filesystem::exists(path, ignored))
-    throw input_error("there is no database at {}; `vkbench run` makes one", path.string());
+  if (!std::filesystem::exists(path, ignored)) throw no_database(options.database);
   refuse_to_overwrite_database(options.output);
 
   Database database(path);

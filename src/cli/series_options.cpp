@@ -21,9 +21,7 @@ void SeriesOptions::declare(Flags& flags) {
 
 SeriesFilter SeriesOptions::filter() const {
   SeriesFilter chosen{.device = common.device == "all" ? "" : common.device, .precision = common.precision()};
-  // A short number is an index, and "200" a part of a name.
-  if (common.device.size() < 3 && parse_integer(common.device))
-    chosen.device = choose_device(Worker().list_devices(), common.device).key();
+  if (is_device_index(common.device)) chosen.device = choose_device(Worker().list_devices(), common.device).key();
   for (const std::string& list : ops) {
     for (const std::string& name : split_outside_brackets(list, ',')) chosen.ops.push_back(name);
   }
@@ -36,8 +34,7 @@ SeriesFilter SeriesOptions::filter() const {
 
 std::unique_ptr<Database> SeriesOptions::open_database() const {
   auto database = common.existing_database();
-  if (!database)
-    throw input_error("there is no database at {}; `vkbench run` makes one", database_path(common.database).string());
+  if (!database) throw no_database(common.database);
   return database;
 }
 

@@ -65,9 +65,7 @@ ExitCode verify(const VerifyFlags& options) {
         database->select(worker->device());
         database->begin_run("verify", {});
       }
-      // So that lookup stops serving it, should it be a stored winner.
-      // A time-out says as much about --timeout as about the variant.
-      if (database && variant.outcome.status != Status::Timeout) database->record(question, Stage::Verify, variant);
+      if (database && variant.outcome.refutes()) database->record(question, Stage::Verify, variant);
     }
     for (auto& [variant_class, variants] : by_class) {
       report.results.push_back({cases[i], variant_class, std::move(variants)});

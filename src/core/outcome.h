@@ -40,6 +40,9 @@ struct Outcome {
   bool overflows = false;               // An f16 variant that fails on large activations.
 
   bool ok() const { return status == Status::Ok; }
+  // Whether a stored winner with this outcome must no longer be served. A time-out says as much about --timeout as
+  // about the variant.
+  bool refutes() const { return !ok() && status != Status::Skipped && status != Status::Timeout; }
 };
 
 }  // namespace vkb
