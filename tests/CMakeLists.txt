@@ -31,7 +31,7 @@ set_property(SOURCE support/environment.cpp PROPERTY COMPILE_DEFINITIONS
 
 gtest_discover_tests(vkbench_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
-foreach(name lookup_benchmark defaults_holdout)
+foreach(name lookup_benchmark defaults_holdout neighbours_holdout)
   add_executable(${name} benchmarks/${name}.cpp)
   target_link_libraries(${name} PRIVATE vkb_table benchmark::benchmark)
 endforeach()

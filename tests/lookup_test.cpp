@@ -1,6 +1,7 @@
 #include <thread>
 
 #include "core/random.h"
+#include "lookup/nearness.h"
 #include "lookup/packing.h"
 #include "lookup/shape_index.h"
 #include "support/stored_winners.h"
@@ -83,14 +84,35 @@ TEST_F(Lookup, TheNearestShapeIsNearestByRatio) {
 }
 
 TEST_F(Lookup, AWinnerForOneRowServesMoreOnlyIfItIsMuchNearer) {
-  crown(variant(1), rows(1024, 1));
-  crown(variant(2), rows(2048, 4));
-  crown(variant(3), rows(16384, 1));
-  crown(variant(4), rows(32768, 8));
+  kernel_ = tiled_kernel();
+  crown(variant(32), rows(1024, 1));
+  crown(variant(33), rows(2048, 4));
+  crown(variant(34), rows(16384, 1));
   const std::string table = exported();
-  EXPECT_EQ(answer({table}, gpu(1), rows(2048, 1)), "ID=1 neighbour");
-  EXPECT_EQ(answer({table}, gpu(1), rows(1024, 2)), "ID=2 neighbour");
-  EXPECT_EQ(answer({table}, gpu(1), rows(16384, 2)), "ID=3 neighbour");
+  EXPECT_EQ(answer({table}, gpu(1), rows(2048, 1)), "ID=32 neighbour");
+  EXPECT_EQ(answer({table}, gpu(1), rows(1024, 2)), "ID=33 neighbour");
+  EXPECT_EQ(answer({table}, gpu(1), rows(16384, 2)), "ID=34 neighbour");
+}
+
+TEST_F(Lookup, AShapeJustPastATileGetsTheWinnerWithTheLargerTile) {
+  kernel_ = tiled_kernel();
+  crown(variant(32), rows(1024, 32));
+  crown(variant(64), rows(1024, 64));
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(1), rows(1024, 31)), "ID=32 neighbour");
+  EXPECT_EQ(answer({table}, gpu(1), rows(1024, 32)), "ID=32 exact");
+  EXPECT_EQ(answer({table}, gpu(1), rows(1024, 33)), "ID=64 neighbour");
+}
+
+TEST_F(Lookup, MoreWorkgroupsCountForMoreThanFewerAndASmallChangeForNothing) {
+  crown(variant(1), rows(1024, 100));
+  crown(variant(2), rows(1024, 400));
+  crown(variant(3), rows(65536, 100));
+  crown(variant(4), rows(69632, 110));
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(1), rows(1024, 160)), "ID=1 neighbour");
+  EXPECT_EQ(answer({table}, gpu(1), rows(1024, 180)), "ID=2 neighbour");
+  EXPECT_EQ(answer({table}, gpu(1), rows(65536, 107)), "ID=3 neighbour");
 }
 
 TEST_F(Lookup, NeverLoosensThePrecisionClass) {
@@ -364,26 +386,36 @@ TEST_F(Lookup, ATableOfFormat1StillAnswers) {
   EXPECT_THAT(OpenTables({table}, gpu(1)).find(rows(512, 5), 0)->passes[0].groups, ElementsAre(5, 1, 1));
 }
 
-TEST(ShapeIndex, VisitsTheEntriesThatHoldAShapeNearestFirst) {
+TEST(ShapeIndex, VisitsTheEntriesThatHoldAShapeNearestFirstWithTheirSurcharges) {
   Random random(5);
   const auto size = [&] { return static_cast<int32_t>(std::exp2(10 * random.unit())); };
   lookup::Family family{{}, {0, 1, 2}, {}, {}, std::vector<lookup::Entry>(300)};
   for (lookup::Entry& entry : family.entries) {
     for (const int32_t tuned : {size(), size(), size()}) entry.spans.push_back({tuned, (tuned + 3) / 4, tuned * 4});
+    entry.recipes = {0};
   }
+  const auto surcharge = [](uint32_t entry) { return static_cast<int32_t>(entry % 3) * 2 * lookup::kOctave; };
   const lookup::ShapeIndex index(stored_form(family), 3);
   for (int query = 0; query < 200; ++query) {
     const lookup::Slots slots{size(), size(), size()};
-    const auto holds = [&](const lookup::Entry& entry) {
-      return std::ranges::equal(entry.spans, std::span(slots).first(3),
-                                [](auto& span, int64_t at) { return span.low <= at && at <= span.high; });
-    };
-    ptrdiff_t visited = 0;
-    for (auto rank = index.nearest(slots, false, {}); rank; rank = index.nearest(slots, false, *rank)) {
-      ASSERT_TRUE(holds(family.entries[rank->entry]));
-      ++visited;
+    std::vector<lookup::ShapeIndex::Rank> expected;
+    for (uint32_t entry = 0; entry < family.entries.size(); ++entry) {
+      bool holds = true;
+      int64_t distance = 0;
+      for (size_t axis = 0; axis < 3; ++axis) {
+        const auto [tuned, low, high] = family.entries[entry].spans[axis];
+        holds &= low <= slots[axis] && slots[axis] <= high;
+        distance += std::abs(lookup::logarithm(slots[axis]) - lookup::logarithm(tuned));
+        distance += tuned == 1 && slots[axis] > 1 ? lookup::kBeyondOne : 0;
+      }
+      if (holds) expected.push_back({distance == 0 ? 0 : distance + surcharge(entry), true, entry});
     }
-    ASSERT_EQ(visited, std::ranges::count_if(family.entries, holds));
+    std::ranges::sort(expected);
+    std::vector<lookup::ShapeIndex::Rank> visited;
+    for (auto rank = index.nearest(slots, false, surcharge, {}); rank;
+         rank = index.nearest(slots, false, surcharge, *rank))
+      visited.push_back(*rank);
+    ASSERT_EQ(visited, expected);
   }
 }
 

@@ -180,16 +180,16 @@ TEST_F(BuiltinRecipes, TheLibraryAndTheHeaderGiveThePlannersPlanAtEveryShapeThat
 
 TEST_F(BuiltinRecipes, TheLibraryAndTheHeaderChooseTheSameNeighbour) {
   start_run(capable_gpu());
-  const KernelPtr kernel = *std::ranges::find(builtin_kernels(), "sum_baseline", &Kernel::name);
-  const std::map<int64_t, std::string> tuned{{32, rows(1024, 1)}, {64, rows(2048, 8)}, {128, rows(512, 3)}};
-  for (const auto& [block, shape] : tuned)
-    crown({kernel, {{"BLOCK_SIZE", block}}, Precision::F32, {.samples_us = {1}}}, shape);
+  kernel_ = tiled_kernel();
+  const std::map<int64_t, std::string> tuned{
+      {1, rows(1024, 1)}, {4, rows(2048, 8)}, {3, rows(512, 3)}, {2, rows(1024, 20)}, {16, rows(1500, 32)}};
+  for (const auto& [tile, shape] : tuned) crown(variant(tile), shape);
   const OpenTables open({exported()}, device_);
   std::string queries;
   std::string answers;
   std::set<std::string> chosen;
   for (const int length : {256, 700, 1024, 1500, 4096}) {
-    for (const int count : {1, 2, 4, 5, 12}) {
+    for (const int count : {1, 2, 3, 4, 5, 7, 9, 12, 15, 17, 23, 26, 33, 50}) {
       const auto plan = open.find(rows(length, count), 0);
       queries += c_query(parse_case(rows(length, count)));
       answers += c_answer(plan);

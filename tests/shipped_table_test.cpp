@@ -59,8 +59,20 @@ TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
   const std::vector<std::string> table{test_file("../results/tuning.table")};
   const OpenTables open(table, table_devices(table).at(0));
   EXPECT_THAT(open.find("MUL_MAT(m=14336,n=3,k=4096)", 0).value().tuned_case, Not(HasSubstr(",n=1,")));
+  EXPECT_THAT(open.find("MUL_MAT(m=7168,n=2,k=18432)", 0).value().tuned_case, Not(HasSubstr(",n=1,")));
   EXPECT_THAT(open.find("GATED_LINEAR_ATTN(head_count=16,n_seq_tokens=2048,n_seqs=2)", 0).value().tuned_case,
               HasSubstr("n_seq_tokens=2048,n_seqs=1"));
+}
+
+// The winners of the nearest sizes have been measured at 1.3 to 1.8 times the tuned time.
+TEST_F(ShippedTable, LendsAWinnerThatKeepsItsCountOfWorkgroups) {
+  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const OpenTables open(table, table_devices(table).at(0));
+  for (const auto& [shape, lender] : {std::pair("MUL_MAT(m=3072,n=36,k=9216)", ",n=48,"),
+                                      {"MUL_MAT(m=16384,n=90,k=6144)", ",n=128,"},
+                                      {"GATED_LINEAR_ATTN(head_count=12,n_seq_tokens=300,n_seqs=2)", "n_seqs=1"}}) {
+    EXPECT_THAT(open.find(shape, 0).value().tuned_case, HasSubstr(lender)) << shape;
+  }
 }
 
 TEST_F(ShippedTable, APlanInWordsSaysWhichScratchMustStartAtZero) {

@@ -80,6 +80,16 @@ struct Recipe {
   }
 };
 
+// The first pass that reads the first source: those before it prepare its work, and those after it gather the results.
+inline const PassFormula* main_pass(const Recipe& recipe) {
+  for (const PassFormula& pass : recipe.passes) {
+    for (size_t i = 0; i < pass.binding_kinds.size(); ++i) {
+      if (pass.binding_kinds[i] == VKBENCH_SOURCE && pass.binding_indices[i] == 0) return &pass;
+    }
+  }
+  return nullptr;
+}
+
 struct Span {
   static constexpr bool kStoredAsBytes = true;
 
@@ -99,7 +109,7 @@ struct Entry {
   double nmse = 0;
   double worst_slowdown = 1;
   uint32_t devices = 1;
-  std::vector<uint32_t> recipes;  // Indices of Contents::recipes. At most one admits a given shape.
+  std::vector<uint32_t> recipes;  // Indices of Contents::recipes, the tuned shape's first. At most one admits a shape.
 };
 
 // The entries of one op that agree in all but their sizes.

@@ -60,8 +60,8 @@ ReadyRecipe::ReadyRecipe(Recipe recipe, const Device& device, const FindModule& 
   }
   fits_device_ =
       std::ranges::all_of(recipe_.guards, [&](uint16_t guard) { return guard >= values.size() || values[guard] != 0; });
-  if (!fits_device_) return;
   program_ = ShapeProgram(recipe_, std::move(values));
+  if (!fits_device_) return;
   for (const PassFormula& pass : recipe_.passes) {
     const Module& module = find_module(pass.module);
     passes_.push_back({&module, pipeline_seed(pass, module), {}});

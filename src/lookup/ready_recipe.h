@@ -20,6 +20,7 @@ class ReadyRecipe {
   ReadyRecipe(Recipe recipe, const Device& device, const FindModule& find_module);
 
   const Recipe& recipe() const { return recipe_; }
+  int64_t workgroups(const Slots& slots) const { return program_.workgroups(slots); }
   // Fills in all that the recipe decides. False if the device or the shape is not one that it admits.
   bool plan(const Slots& slots, int64_t max_bytes, vkbench_plan& plan) const;
 

@@ -6,29 +6,16 @@
 #include <numeric>
 
 #include "lookup/fault.h"
+#include "lookup/nearness.h"
 
 namespace vkb::lookup {
-namespace {
-
-// In steps of 1/32768 octave, and the same on every machine. A float's bits are a logarithm that is straight between
-// powers of two; the parabola bends it to within 0.01 octave, so that 12 lies nearer to 16 than to 8.
-int32_t logarithm(int64_t size) {
-  const int32_t straight = std::bit_cast<int32_t>(static_cast<float>(std::max<int64_t>(size, 1))) >> 8;
-  const int32_t fraction = straight & 32767;
-  return straight + (fraction * (32768 - fraction) >> 15) * 11 / 32;
-}
-
-// A winner for one column is often built for having no second, so growing from 1 counts as an octave and a half more.
-// Not more: a recurrence's winner for one sequence still serves two better than a winner for far fewer tokens does.
-constexpr int64_t kBeyondOne = 49152;
-
-}  // namespace
 
 struct ShapeIndex::Query {
   const Slots& slots;
   bool allow_f16;
   const Rank& after;
-  Rank best{INT64_MAX};
+  const Surcharge* surcharge = nullptr;
+  Rank best{INT64_MAX, false, UINT32_MAX};
   int64_t common_distance = 0;  // On the axes that are no dimensions.
   std::array<int32_t, kMaxSlots> point;
   std::array<int32_t, kMaxSlots> outside;  // How far the point lies from the cell in hand.
@@ -48,7 +35,7 @@ ShapeIndex::ShapeIndex(StoredFamily family, size_t slot_count)
   std::array<int32_t, kMaxSlots> reach{};
   std::array<bool, kMaxSlots> differs{};
   for (size_t entry = 0; entry < entries.size(); ++entry) {
-    require_sound(entries[entry].case_offset < family_.cases.size() &&
+    require_sound(entries[entry].case_offset < family_.cases.size() && entries[entry].recipe_count > 0 &&
                       size_t{entries[entry].first_recipe} + entries[entry].recipe_count <= family_.recipes.size(),
                   "an entry does not fit its family");
     for (size_t axis = 0; axis < axes; ++axis) {
@@ -114,6 +101,11 @@ bool ShapeIndex::includes(const Slots& slots) const {
   return std::ranges::equal(family_.fixed_slots, family_.fixed_values, {}, [&](uint8_t slot) { return slots[slot]; });
 }
 
+Slots ShapeIndex::with_sizes_of(uint32_t entry, Slots slots) const {
+  for (size_t axis = 0; axis < family_.axes.size(); ++axis) slots[family_.axes[axis]] = spans_of(entry)[axis].tuned;
+  return slots;
+}
+
 void ShapeIndex::consider(uint32_t entry, int64_t distance, Query& query) const {
   const StoredEntry& candidate = family_.entries[entry];
   bool holds = candidate.for_f16 == 0 || query.allow_f16;
@@ -125,9 +117,11 @@ void ShapeIndex::consider(uint32_t entry, int64_t distance, Query& query) const 
     is_tuned &= size == span.tuned;
     distance += span.tuned == 1 && size > 1 ? kBeyondOne : 0;
   }
+  if (!holds || distance > query.best.distance || entry == query.best.entry) return;
+  if (query.surcharge && !is_tuned) distance += (*query.surcharge)(entry);
   // Large sizes that differ may round to one float.
   const Rank rank{std::max<int64_t>(distance, is_tuned ? 0 : 1), candidate.for_f16 == 0, entry};
-  if (holds && rank > query.after && rank < query.best) query.best = rank;
+  if (rank > query.after && rank < query.best) query.best = rank;
 }
 
 // Nearest first, since that one mostly holds the shape, and then no other entry need be read.
@@ -172,7 +166,8 @@ void ShapeIndex::search(size_t node, size_t first_leaf, size_t leaves, int64_t l
   query.outside[dimension] = before;
 }
 
-std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, bool allow_f16, const Rank& after) const {
+std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, bool allow_f16, const Surcharge& surcharge,
+                                                    const Rank& after) const {
   Query query{.slots = slots, .allow_f16 = allow_f16, .after = after, .point = {}, .outside = {}};
   size_t dimension = 0;
   for (size_t axis = 0; axis < bounds_.size(); ++axis) {
@@ -184,7 +179,19 @@ std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, bool all
       query.common_distance += std::abs(logarithm(size) - logarithm(tuned));
     }
   }
-  search(0, 0, (order_.size() + kLeafSize - 1) / kLeafSize, query.common_distance, query);
+  const auto search_all = [&] {
+    search(0, 0, (order_.size() + kLeafSize - 1) / kLeafSize, query.common_distance, query);
+  };
+  // Surcharges take long, and only the nearest entry's is needed if that is 0.
+  if (after == Rank{}) {
+    search_all();
+    if (query.best.distance == INT64_MAX) return std::nullopt;
+    const int32_t more = query.best.distance == 0 ? 0 : surcharge(query.best.entry);
+    if (more == 0) return query.best;
+    query.best.distance += more;
+  }
+  query.surcharge = &surcharge;
+  search_all();
   return query.best.distance == INT64_MAX ? std::nullopt : std::optional(query.best);
 }
 

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 
 #include "lookup/case_slots.h"
@@ -19,14 +20,18 @@ class ShapeIndex {
     auto operator<=>(const Rank&) const = default;
   };
 
+  // What an entry's distance grows by at a shape that is not its own. Never negative.
+  using Surcharge = std::function<int32_t(uint32_t entry)>;
+
   // Throws a Fault if the family does not fit together.
   ShapeIndex(StoredFamily family, size_t slot_count);
 
   const StoredFamily& family() const { return family_; }
   // Whether the case agrees with the family in all that its ranges do not span.
   bool includes(const Slots& slots) const;
+  Slots with_sizes_of(uint32_t entry, Slots slots) const;
   // The best entry behind `after` whose range holds the case.
-  std::optional<Rank> nearest(const Slots& slots, bool allow_f16, const Rank& after) const;
+  std::optional<Rank> nearest(const Slots& slots, bool allow_f16, const Surcharge& surcharge, const Rank& after) const;
 
  private:
   static constexpr size_t kLeafSize = 16;

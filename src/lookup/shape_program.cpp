@@ -23,6 +23,18 @@ ValueSet outputs_of(const Recipe& recipe) {
   return outputs;
 }
 
+std::vector<PlacedStep> steps_for(const Recipe& recipe, size_t first, ValueSet needed) {
+  std::vector<PlacedStep> steps;
+  for (size_t index = recipe.steps.size(); index-- > first;) {
+    if (!needed[index]) continue;
+    const Step& step = recipe.steps[index];
+    steps.push_back({step, static_cast<uint16_t>(index)});
+    if (step.op != Operator::Slot) needed.set(step.a).set(step.b).set(step.c);
+  }
+  std::ranges::reverse(steps);
+  return steps;
+}
+
 }  // namespace
 
 ShapeProgram::ShapeProgram(const Recipe& recipe, std::vector<int64_t> device_values)
@@ -33,13 +45,11 @@ ShapeProgram::ShapeProgram(const Recipe& recipe, std::vector<int64_t> device_val
     limits_.push_back(limit_for(guard, recipe.steps[guard]));
     needed.set(limits_.back().value);
   }
-  for (size_t index = recipe.steps.size(); index-- > device_values_.size();) {
-    if (!needed[index]) continue;
-    const Step& step = recipe.steps[index];
-    steps_.push_back({step, static_cast<uint16_t>(index)});
-    if (step.op != Operator::Slot) needed.set(step.a).set(step.b).set(step.c);
-  }
-  std::ranges::reverse(steps_);
+  steps_ = steps_for(recipe, device_values_.size(), needed);
+  if (const PassFormula* pass = main_pass(recipe)) main_groups_.assign(pass->groups.begin(), pass->groups.end());
+  needed.reset();
+  for (const uint16_t value : main_groups_) needed.set(value);
+  group_steps_ = steps_for(recipe, device_values_.size(), needed);
 }
 
 // A third of a recipe's steps compare a value with fixed bounds. As limits they need not be run.
@@ -63,6 +73,15 @@ bool ShapeProgram::admits(const Slots& slots, std::array<int64_t, kMaxSteps>& va
   return std::ranges::all_of(limits_, [&](const Limit& limit) {
     return static_cast<uint64_t>(values[limit.value]) - limit.low <= limit.width;
   });
+}
+
+int64_t ShapeProgram::workgroups(const Slots& slots) const {
+  std::array<int64_t, kMaxSteps> values;
+  std::ranges::copy(device_values_, values.begin());
+  run(group_steps_, slots.data(), values.data());
+  uint64_t count = 1;
+  for (const uint16_t value : main_groups_) count *= static_cast<uint64_t>(values[value]);
+  return static_cast<int64_t>(count);
 }
 
 }  // namespace vkb::lookup

@@ -13,6 +13,8 @@ class ShapeProgram {
 
   // Computes every value that a plan is made from. False if a guard fails.
   bool admits(const Slots& slots, std::array<int64_t, kMaxSteps>& values) const;
+  // Of the main pass, whatever the guards say; 1 if there is none.
+  int64_t workgroups(const Slots& slots) const;
 
  private:
   // A value passes if it is one of the `width` + 1 from `low` on, which may wrap around.
@@ -27,6 +29,8 @@ class ShapeProgram {
   std::vector<int64_t> device_values_;
   std::vector<PlacedStep> steps_;
   std::vector<Limit> limits_;
+  std::vector<uint16_t> main_groups_;
+  std::vector<PlacedStep> group_steps_;  // The few that main_groups_ needs.
 };
 
 }  // namespace vkb::lookup

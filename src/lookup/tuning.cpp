@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "lookup/fault.h"
+#include "lookup/nearness.h"
 
 namespace vkb::lookup {
 namespace {
@@ -63,12 +64,18 @@ bool Tuning::is_known_to_fail(const Recipe& recipe, vkbench_match match, bool at
 
 std::optional<int64_t> Tuning::take_from(const Shelf& shelf, const Request& request, int64_t limit,
                                          vkbench_plan& plan) const {
+  const StoredFamily& family = shelf.index.family();
+  const auto regrouping_of = [&](uint32_t entry) {
+    const ReadyRecipe& tuned = files_[shelf.table].recipe(family.recipes[family.entries[entry].first_recipe], device_);
+    return regrouping(tuned.workgroups(request.slots),
+                      tuned.workgroups(shelf.index.with_sizes_of(entry, request.slots)));
+  };
+  const bool allow_f16 = (request.flags & VKBENCH_ALLOW_F16) != 0;
   ShapeIndex::Rank after;
-  while (const auto rank = shelf.index.nearest(request.slots, (request.flags & VKBENCH_ALLOW_F16) != 0, after)) {
+  while (const auto rank = shelf.index.nearest(request.slots, allow_f16, std::cref(regrouping_of), after)) {
     const int64_t cost = 2 * rank->distance + (rank->for_f32 ? 1 : 0);
     if (cost >= limit) break;
     after = *rank;
-    const StoredFamily& family = shelf.index.family();
     const StoredEntry& entry = family.entries[rank->entry];
     if (entry.overflows != 0 && (request.flags & VKBENCH_REFUSE_OVERFLOW) != 0) continue;
     for (const uint32_t index : std::span(family.recipes).subspan(entry.first_recipe, entry.recipe_count)) {

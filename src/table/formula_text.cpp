@@ -82,9 +82,10 @@ FormulaText::FormulaText(const lookup::Recipe& recipe, const lookup::OpKeys& op,
       text = {std::to_string(recipe.numbers[step.a]), recipe.numbers[step.a] < 0};
     } else if (step.op == Operator::Property) {
       const std::string& name = recipe.properties[step.a];
-      text = {language == Language::C ? fmt::format("vkbench_property_of(d, {})", c_string(name)) : "device." + name};
+      text = {language != Language::Manifest ? fmt::format("vkbench_property_of(d, {})", c_string(name))
+                                             : "device." + name};
     } else if (step.op == Operator::Slot) {
-      text = {(language == Language::C ? "c->" : "") + slots.at(step.a).text(), false,
+      text = {(language != Language::Manifest ? "c->" : "") + slots.at(step.a).text(), false,
               slots.at(step.a).kind == lookup::Key::Kind::Real};
     } else {
       text = text_of(step);
@@ -107,13 +108,13 @@ std::string FormulaText::operand(uint16_t value, bool as_real) const {
   const Text& text = texts_[value];
   // A choice between two constants passes on bits.
   if (as_real && !text.is_real)
-    return fmt::format("{}({})", language_ == Language::C ? "vkbench_real_of" : "real_of_bits", text.bare);
+    return fmt::format("{}({})", language_ != Language::Manifest ? "vkbench_real_of" : "real_of_bits", text.bare);
   return text.needs_brackets ? "(" + text.bare + ")" : text.bare;
 }
 
 FormulaText::Text FormulaText::text_of(const lookup::Step& step) const {
   const Spelling& spelling = *std::ranges::find(kSpellings, step.op, &Spelling::op);
-  const std::string_view pattern = language_ == Language::C ? spelling.c : spelling.manifest;
+  const std::string_view pattern = language_ != Language::Manifest ? spelling.c : spelling.manifest;
   const bool chooses_real = step.op == Operator::Select && (texts_[step.b].is_real || texts_[step.c].is_real);
   const bool real = takes_reals(step.op);
   return {fmt::format(fmt::runtime(pattern), operand(step.a, real), operand(step.b, real || chooses_real),

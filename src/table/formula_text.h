@@ -9,8 +9,9 @@ namespace vkb {
 // A recipe's values as expressions that people can read.
 class FormulaText {
  public:
-  // C has `c` for the case and `d` for the device, and the helpers of header_runtime.inc.
-  enum class Language { Manifest, C };
+  // C has `c` for the case and `d` for the device, and the helpers of header_runtime.inc. InlineC is C without
+  // definitions.
+  enum class Language { Manifest, C, InlineC };
 
   FormulaText(const lookup::Recipe& recipe, const lookup::OpKeys& op, Language language);
   std::string of(uint16_t value) const;

@@ -161,6 +161,18 @@ std::string recipe_text(const Contents& contents, uint32_t index, const lookup::
   return text + "  return 1;\n}\n";
 }
 
+std::string workgroups_function(const Recipe& recipe, uint32_t index, const lookup::OpKeys& op) {
+  const FormulaText formulas(recipe, op, FormulaText::Language::InlineC);
+  std::string count = "(int64_t)1";
+  if (const lookup::PassFormula* pass = lookup::main_pass(recipe)) {
+    for (const uint16_t value : pass->groups) count += " * (" + formulas.of(value) + ")";
+  }
+  return fmt::format(
+      "\nstatic int64_t vkbench_workgroups_{}(const vkbench_device* d, const vkbench_{}* c) {{\n  (void)d, (void)c;\n"
+      "  return {};\n}}\n",
+      index, op.name, count);
+}
+
 std::string range_function(const Family& family, const Entry& entry, const std::string& name) {
   const std::vector<SlotName> slots = slot_names(family.op);
   const Case tuned = parse_case(entry.tuned_case);
@@ -172,17 +184,22 @@ std::string range_function(const Family& family, const Entry& entry, const std::
     tests.push_back(slot.kind == KeyKind::Word ? fmt::format("strcmp(c->{}, {}) == 0", slot.key, value)
                                                : fmt::format("c->{} == {}", slot.text(), value));
   }
-  std::vector<std::string> distances{"0"};
+  std::string tuned_sizes;
+  std::vector<std::string> distances{fmt::format(
+      "vkbench_regrouping(vkbench_workgroups_{0}(d, c), vkbench_workgroups_{0}(d, &tuned))", entry.recipes.front())};
   for (size_t axis = 0; axis < family.axes.size(); ++axis) {
     const auto [middle, low, high] = entry.spans[axis];
-    tests.push_back(fmt::format("vkbench_between(c->{}, {}, {})", slots[family.axes[axis]].text(), low, high));
-    if (low < high)
-      distances.push_back(fmt::format("vkbench_apart(c->{}, {})", slots[family.axes[axis]].text(), middle));
+    const std::string size = slots[family.axes[axis]].text();
+    tests.push_back(fmt::format("vkbench_between(c->{}, {}, {})", size, low, high));
+    if (low == high) continue;
+    tuned_sizes += fmt::format(" tuned.{} = {};", size, middle);
+    distances.push_back(fmt::format("vkbench_apart(c->{0}, tuned.{0})", size));
   }
   return fmt::format(
-      "\nstatic int64_t {0}(const void* shape) {{\n  const vkbench_{1}* c = (const vkbench_{1}*)shape;\n  if (!({2})) "
-      "return -1;\n  return {3};\n}}\n",
-      name, family.op.name, join(tests, " && "), join(distances, " + "));
+      "\nstatic int64_t {0}(const vkbench_device* d, const void* shape) {{\n  const vkbench_{1}* c = (const "
+      "vkbench_{1}*)shape;\n  if (!({2})) "
+      "return -1;\n  vkbench_{1} tuned = *c;{3}\n  return {4};\n}}\n",
+      name, family.op.name, join(tests, " && "), tuned_sizes, join(distances, " + "));
 }
 
 // Such an entry has no range, and is no default, so its own shape is the only one to ask about.
@@ -197,6 +214,7 @@ bool failed_there(const Contents& contents, const Audience& audience, const Entr
 
 std::string op_text(const Contents& contents, const lookup::OpKeys& op) {
   std::set<uint32_t> written;
+  std::set<uint32_t> counted;
   std::string text = case_type_text(op);
   std::string rows;
   size_t count = 0;
@@ -210,9 +228,10 @@ std::string op_text(const Contents& contents, const lookup::OpKeys& op) {
           if (written.insert(recipe).second) text += recipe_text(contents, recipe, op);
           recipes += fmt::format("vkbench_recipe_{}, ", recipe);
         }
+        const Recipe& first = contents.recipes[entry.recipes.front()];
+        if (counted.insert(entry.recipes.front()).second) text += workgroups_function(first, entry.recipes.front(), op);
         text += range_function(family, entry, name + "_range");
         text += fmt::format("static const vkbench_recipe {}_recipes[] = {{{}NULL}};\n", name, recipes);
-        const Recipe& first = contents.recipes[entry.recipes.front()];
         rows += fmt::format(
             "  /* {}, {}, {} */\n  {{&vkbench_for_{}, {}, {:d}, {:d}, {:d}, {}, {}, {}, {}, {}, {}_range, "
             "{}_recipes}},\n",

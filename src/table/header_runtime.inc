@@ -18,8 +18,8 @@ typedef struct vkbench_row {
   double median_us, nmse, worst_slowdown;
   uint32_t devices;
   int64_t max_bytes;
-  int64_t (*distance)(const void* shape); /* From the tuned shape; -1 outside the range. */
-  const vkbench_recipe* recipes;          /* Ended by NULL. */
+  int64_t (*distance)(const vkbench_device* d, const void* shape); /* From the tuned shape; -1 outside the range. */
+  const vkbench_recipe* recipes;                                   /* Ended by NULL. */
 } vkbench_row;
 
 static inline int64_t vkbench_div(int64_t a, int64_t b) { return b == 0 ? 0 : a / b; }
@@ -58,10 +58,16 @@ static inline int64_t vkbench_logarithm(int64_t size) {
   return straight + (fraction * (32768 - fraction) >> 15) * 11 / 32;
 }
 
-/* Growing from 1 counts as an octave and a half more. */
+/* Growing from 1 counts as four and a half octaves more. */
 static inline int64_t vkbench_apart(int64_t size, int64_t tuned) {
   const int64_t apart = vkbench_logarithm(size) - vkbench_logarithm(tuned);
-  return vkbench_max(vkbench_max(apart, -apart), size != tuned) + (tuned == 1 && size > 1 ? 49152 : 0);
+  return vkbench_max(vkbench_max(apart, -apart), size != tuned) + (tuned == 1 && size > 1 ? 147456 : 0);
+}
+
+/* An octave more workgroups than at the tuned shape counts six times, and one fewer three times, less one octave. */
+static inline int64_t vkbench_regrouping(int64_t workgroups, int64_t tuned) {
+  const int64_t growth = vkbench_logarithm(workgroups) - vkbench_logarithm(tuned);
+  return vkbench_max(0, vkbench_max(6 * growth, -3 * growth) - 32768);
 }
 
 static inline int64_t vkbench_property_of(const vkbench_device* d, const char* name) {
@@ -105,7 +111,7 @@ static inline vkbench_status vkbench_choose(const vkbench_row* rows, size_t coun
   int64_t best = INT64_MAX;
   for (const vkbench_row* row = rows; row != rows + count; ++row) {
     if ((row->for_f16 && !(flags & VKBENCH_ALLOW_F16)) || (row->overflows && (flags & VKBENCH_REFUSE_OVERFLOW))) continue;
-    const int64_t distance = row->distance(shape);
+    const int64_t distance = row->distance(d, shape);
     const int match = distance < 0 ? -1 : vkbench_match_of(row->audience, d);
     if (match < 0 || (row->this_driver_only && match != VKBENCH_MATCH_EXACT)) continue;
     const int64_t cost = ((int64_t)match << 48) + 2 * distance + !row->for_f16;

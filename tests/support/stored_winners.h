@@ -31,6 +31,15 @@ class StoredWinners : public Sandbox {
         "layout(binding = 1) buffer B { uint words[]; };\nvoid main() { words[0] = id; }");
   }
 
+  // Its second pass gives each workgroup ID rows. The groups of its first follow no tile.
+  static KernelPtr tiled_kernel() {
+    return inline_kernel(
+        "params.ID = { values = [1], spec_id = 0 }\n"
+        "[[pass]]\nshader = 'inline.comp'\nbind = ['dst']\ngroups = 'ne[1]'\n"
+        "[[pass]]\nshader = 'inline.comp'\nbind = ['src0', 'dst']\ngroups = 'ceil_div(ne[1], ID)'\n",
+        "layout(constant_id = 0) const uint id = 0;\nvoid main() {}");
+  }
+
   static DeviceInfo gpu(int64_t id, int64_t lanes = 32, const std::string& driver = "1.0") {
     DeviceInfo device = with_subgroups_of(lanes, minimal_gpu());
     device.name = "GPU " + std::to_string(id);
