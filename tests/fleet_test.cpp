@@ -124,8 +124,9 @@ TEST_F(Fleet, MergeTakesAnOlderSchemaAndRefusesABadInputWhole) {
   EXPECT_THAT(complaint(command + Arguments{path("absent")}), HasSubstr("absent"));
   EXPECT_THAT(complaint(command + Arguments{write("nothing", "")}), HasSubstr("is empty"));
   EXPECT_FALSE(std::filesystem::exists(path("out")));
+  const std::string old_bytes = read_file(path("old"));
   EXPECT_EQ(vkbench_json(command).at("devices"), 2);
-  EXPECT_EQ(sql::Connection(path("old"), false).pragma("user_version"), 1);
+  EXPECT_TRUE(read_file(path("old")) == old_bytes);
 }
 
 TEST_F(Fleet, MergeNamesAnInputThatIsDamagedPastItsHeader) {

@@ -29,14 +29,14 @@ TEST_F(Schema, RunsEachMissingStepOnceAndInOrder) {
   migrate_to(3);
   migrate_to(3);
   EXPECT_THAT(query("SELECT value FROM t"), ElementsAre("20"));
-  EXPECT_EQ(connection_.pragma("user_version"), 3);
+  EXPECT_THAT(query("SELECT user_version AS value FROM pragma_user_version"), ElementsAre("3"));
 }
 
 TEST_F(Schema, AStepThatFailsUndoesTheWholeMigration) {
   migrate_to(1);
   EXPECT_THAT(refusal([&] { migrate_to(4); }), HasSubstr("no such table: missing"));
   EXPECT_THAT(query("SELECT value FROM t"), ElementsAre("1"));
-  EXPECT_EQ(connection_.pragma("user_version"), 1);
+  EXPECT_THAT(query("SELECT user_version AS value FROM pragma_user_version"), ElementsAre("1"));
 }
 
 TEST_F(Schema, ADatabaseOfSchema1StillAnswers) {

@@ -105,12 +105,6 @@ void Connection::run_script(const std::string& statements) {
   check(sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr));
 }
 
-int64_t Connection::pragma(const std::string& name) {
-  int64_t value = 0;
-  run("PRAGMA " + name, {}, [&](const Row& row) { value = row.integer(name.c_str()); });
-  return value;
-}
-
 void Connection::transaction(const std::function<void()>& body) {
   run("BEGIN IMMEDIATE");
   try {

@@ -40,7 +40,6 @@ class Connection {
   int64_t run(const std::string& statement, const std::vector<Argument>& arguments = {},
               const std::function<void(const Row&)>& each_row = {});
   void run_script(const std::string& statements);
-  int64_t pragma(const std::string& name);
   // All of `body` or, if it throws, none of it.
   void transaction(const std::function<void()>& body);
 
