@@ -94,6 +94,15 @@ TEST_F(Lookup, AWinnerForOneRowServesMoreOnlyIfItIsMuchNearer) {
   EXPECT_EQ(answer({table}, gpu(1), rows(16384, 2)), "ID=34 neighbour");
 }
 
+TEST_F(Lookup, AWinnerForOneRowIsFurtherStillIfMoreRowsStartNoWorkgroup) {
+  kernel_ = tiled_kernel("ceil_div(ne[0], 256)");
+  crown(variant(2), rows(8192, 2));   // 2 octaves away, and 5 for a quarter of its workgroups.
+  crown(variant(32), rows(2048, 1));  // 1 octave, and twice 4.5.
+  EXPECT_EQ(answer({exported()}, gpu(1), rows(2048, 2)), "ID=2 neighbour");
+  crown(variant(1), rows(4096, 1));  // 2 octaves, and 4.5.
+  EXPECT_EQ(answer({exported()}, gpu(1), rows(2048, 2)), "ID=1 neighbour");
+}
+
 TEST_F(Lookup, AShapeJustPastATileGetsTheWinnerWithTheLargerTile) {
   kernel_ = tiled_kernel();
   crown(variant(32), rows(1024, 32));

@@ -180,15 +180,15 @@ TEST_F(BuiltinRecipes, TheLibraryAndTheHeaderGiveThePlannersPlanAtEveryShapeThat
 
 TEST_F(BuiltinRecipes, TheLibraryAndTheHeaderChooseTheSameNeighbour) {
   start_run(capable_gpu());
-  kernel_ = tiled_kernel();
-  const std::map<int64_t, std::string> tuned{
-      {1, rows(1024, 1)}, {4, rows(2048, 8)}, {3, rows(512, 3)}, {2, rows(1024, 20)}, {16, rows(1500, 32)}};
+  kernel_ = tiled_kernel("ceil_div(ne[0], 64)");
+  const std::map<int64_t, std::string> tuned{{1, rows(1024, 1)}, {32, rows(16384, 1)}, {4, rows(4096, 8)},
+                                             {3, rows(1500, 3)}, {2, rows(1024, 20)},  {16, rows(1500, 32)}};
   for (const auto& [tile, shape] : tuned) crown(variant(tile), shape);
   const OpenTables open({exported()}, device_);
   std::string queries;
   std::string answers;
   std::set<std::string> chosen;
-  for (const int length : {256, 700, 1024, 1500, 4096}) {
+  for (int length = 256; length < 20000; length += length / 8) {
     for (const int count : {1, 2, 3, 4, 5, 7, 9, 12, 15, 17, 23, 26, 33, 50}) {
       const auto plan = open.find(rows(length, count), 0);
       queries += c_query(parse_case(rows(length, count)));

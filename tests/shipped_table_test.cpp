@@ -58,8 +58,13 @@ TEST_F(ShippedTable, LendsTheQueueToNoRowThatItsRegistersCannotHold) {
 TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
   const std::vector<std::string> table{test_file("../results/tuning.table")};
   const OpenTables open(table, table_devices(table).at(0));
-  EXPECT_THAT(open.find("MUL_MAT(m=14336,n=3,k=4096)", 0).value().tuned_case, Not(HasSubstr(",n=1,")));
-  EXPECT_THAT(open.find("MUL_MAT(m=7168,n=2,k=18432)", 0).value().tuned_case, Not(HasSubstr(",n=1,")));
+  for (const auto& [rows, length] : {std::pair(14336, 4096), {7168, 18432}, {8192, 28672}, {9216, 32768}}) {
+    for (const int columns : {2, 3, 4}) {
+      const std::string shape = fmt::format("MUL_MAT(m={},n={},k={})", rows, columns, length);
+      for (const uint32_t flags : {0U, uint32_t{VKBENCH_ALLOW_F16}})
+        EXPECT_THAT(open.find(shape, flags).value().tuned_case, Not(HasSubstr(",n=1,"))) << shape;
+    }
+  }
   EXPECT_THAT(open.find("GATED_LINEAR_ATTN(head_count=16,n_seq_tokens=2048,n_seqs=2)", 0).value().tuned_case,
               HasSubstr("n_seq_tokens=2048,n_seqs=1"));
 }

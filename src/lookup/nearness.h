@@ -20,6 +20,11 @@ inline int32_t logarithm(int64_t size) {
 // For growing from a size of 1: a winner for one column is often built for having no second.
 inline constexpr int32_t kBeyondOne = 9 * kOctave / 2;
 
+// As much again if that growth starts no workgroup: each then does the further columns in turn.
+inline int32_t looping(int64_t workgroups, int64_t workgroups_at_one) {
+  return workgroups == workgroups_at_one ? kBeyondOne : 0;
+}
+
 // A winner's count of workgroups suits the GPU. More of them spill into another wave or a part-empty tile, which costs
 // more than the idle cores that fewer leave. A small change is free, so that a search can stop at a close entry.
 inline int32_t regrouping(int64_t workgroups, int64_t tuned_workgroups) {

@@ -13,6 +13,20 @@ bool is_allowed(const Recipe& recipe, uint32_t flags) {
          (!recipe.changes_inputs || (flags & VKBENCH_ALLOW_OVERWRITE) != 0);
 }
 
+// What a winner's workgroups add to the distance between the two shapes' sizes.
+int32_t workgroup_surcharge(const ReadyRecipe& winner, std::span<const uint8_t> axes, const Slots& asked,
+                            const Slots& tuned) {
+  const int64_t workgroups = winner.workgroups(asked);
+  int32_t surcharge = regrouping(workgroups, winner.workgroups(tuned));
+  for (const uint8_t axis : axes) {
+    if (tuned[axis] != 1 || asked[axis] <= 1) continue;
+    Slots at_one = asked;
+    at_one[axis] = 1;
+    surcharge += looping(workgroups, winner.workgroups(at_one));
+  }
+  return surcharge;
+}
+
 void describe(const StoredFamily& family, const StoredEntry& entry, vkbench_plan& plan) {
   plan.tuned_case = &family.cases[entry.case_offset];
   plan.median_us = entry.median_us;
@@ -65,14 +79,13 @@ bool Tuning::is_known_to_fail(const Recipe& recipe, vkbench_match match, bool at
 std::optional<int64_t> Tuning::take_from(const Shelf& shelf, const Request& request, int64_t limit,
                                          vkbench_plan& plan) const {
   const StoredFamily& family = shelf.index.family();
-  const auto regrouping_of = [&](uint32_t entry) {
-    const ReadyRecipe& tuned = files_[shelf.table].recipe(family.recipes[family.entries[entry].first_recipe], device_);
-    return regrouping(tuned.workgroups(request.slots),
-                      tuned.workgroups(shelf.index.with_sizes_of(entry, request.slots)));
+  const auto surcharge_of = [&](uint32_t entry) {
+    const ReadyRecipe& winner = files_[shelf.table].recipe(family.recipes[family.entries[entry].first_recipe], device_);
+    return workgroup_surcharge(winner, family.axes, request.slots, shelf.index.with_sizes_of(entry, request.slots));
   };
   const bool allow_f16 = (request.flags & VKBENCH_ALLOW_F16) != 0;
   ShapeIndex::Rank after;
-  while (const auto rank = shelf.index.nearest(request.slots, allow_f16, std::cref(regrouping_of), after)) {
+  while (const auto rank = shelf.index.nearest(request.slots, allow_f16, std::cref(surcharge_of), after)) {
     const int64_t cost = 2 * rank->distance + (rank->for_f32 ? 1 : 0);
     if (cost >= limit) break;
     after = *rank;

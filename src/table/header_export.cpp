@@ -8,6 +8,7 @@
 #include "core/embedded.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "lookup/nearness.h"
 #include "lookup/ready_recipe.h"
 #include "ops/registry.h"
 #include "table/formula_text.h"
@@ -185,8 +186,9 @@ std::string range_function(const Family& family, const Entry& entry, const std::
                                                : fmt::format("c->{} == {}", slot.text(), value));
   }
   std::string tuned_sizes;
-  std::vector<std::string> distances{fmt::format(
-      "vkbench_regrouping(vkbench_workgroups_{0}(d, c), vkbench_workgroups_{0}(d, &tuned))", entry.recipes.front())};
+  std::string shapes_at_one;
+  const std::string count = fmt::format("vkbench_workgroups_{}", entry.recipes.front());
+  std::vector<std::string> distances{fmt::format("vkbench_regrouping({0}(d, c), {0}(d, &tuned))", count)};
   for (size_t axis = 0; axis < family.axes.size(); ++axis) {
     const auto [middle, low, high] = entry.spans[axis];
     const std::string size = slots[family.axes[axis]].text();
@@ -194,12 +196,15 @@ std::string range_function(const Family& family, const Entry& entry, const std::
     if (low == high) continue;
     tuned_sizes += fmt::format(" tuned.{} = {};", size, middle);
     distances.push_back(fmt::format("vkbench_apart(c->{0}, tuned.{0})", size));
+    if (middle != 1) continue;
+    shapes_at_one += fmt::format("\n  vkbench_{0} one_{1} = *c; one_{1}.{2} = 1;", family.op.name, axis, size);
+    distances.push_back(fmt::format("vkbench_looping(c->{1}, {0}(d, c), {0}(d, &one_{2}))", count, size, axis));
   }
   return fmt::format(
       "\nstatic int64_t {0}(const vkbench_device* d, const void* shape) {{\n  const vkbench_{1}* c = (const "
       "vkbench_{1}*)shape;\n  if (!({2})) "
       "return -1;\n  vkbench_{1} tuned = *c;{3}\n  return {4};\n}}\n",
-      name, family.op.name, join(tests, " && "), tuned_sizes, join(distances, " + "));
+      name, family.op.name, join(tests, " && "), tuned_sizes + shapes_at_one, join(distances, " + "));
 }
 
 // Such an entry has no range, and is no default, so its own shape is the only one to ask about.
@@ -253,8 +258,10 @@ std::string op_text(const Contents& contents, const lookup::OpKeys& op) {
 }  // namespace
 
 std::string header_export(const Contents& contents) {
-  std::string text =
-      kOpening + library_types() + std::string(embedded_files().at("src/table/header_runtime.inc")) + "\n";
+  std::string text = kOpening + library_types();
+  text += fmt::format("enum {{ vkbench_beyond_one = {} }}; /* What growing from 1 adds to a distance. */\n\n",
+                      lookup::kBeyondOne);
+  text += std::string(embedded_files().at("src/table/header_runtime.inc")) + "\n";
   for (size_t i = 0; i < contents.modules.size(); ++i) text += module_text(contents.modules[i], i);
   std::map<std::string, lookup::OpKeys> ops;
   for (size_t i = 0; i < contents.sections.size(); ++i) {

@@ -58,10 +58,14 @@ static inline int64_t vkbench_logarithm(int64_t size) {
   return straight + (fraction * (32768 - fraction) >> 15) * 11 / 32;
 }
 
-/* Growing from 1 counts as four and a half octaves more. */
+/* Growing from 1 counts twice if it starts no workgroup. */
+static inline int64_t vkbench_looping(int64_t size, int64_t workgroups, int64_t workgroups_at_one) {
+  return size > 1 && workgroups == workgroups_at_one ? vkbench_beyond_one : 0;
+}
+
 static inline int64_t vkbench_apart(int64_t size, int64_t tuned) {
   const int64_t apart = vkbench_logarithm(size) - vkbench_logarithm(tuned);
-  return vkbench_max(vkbench_max(apart, -apart), size != tuned) + (tuned == 1 && size > 1 ? 147456 : 0);
+  return vkbench_max(vkbench_max(apart, -apart), size != tuned) + (tuned == 1 && size > 1 ? vkbench_beyond_one : 0);
 }
 
 /* An octave more workgroups than at the tuned shape counts six times, and one fewer three times, less one octave. */

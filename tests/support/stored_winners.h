@@ -31,12 +31,13 @@ class StoredWinners : public Sandbox {
         "layout(binding = 1) buffer B { uint words[]; };\nvoid main() { words[0] = id; }");
   }
 
-  // Its second pass gives each workgroup ID rows. The groups of its first follow no tile.
-  static KernelPtr tiled_kernel() {
+  // Its second pass gives each workgroup ID rows, whole or in pieces. The groups of its first follow no tile.
+  static KernelPtr tiled_kernel(const std::string& pieces = "1") {
     return inline_kernel(
         "params.ID = { values = [1], spec_id = 0 }\n"
         "[[pass]]\nshader = 'inline.comp'\nbind = ['dst']\ngroups = 'ne[1]'\n"
-        "[[pass]]\nshader = 'inline.comp'\nbind = ['src0', 'dst']\ngroups = 'ceil_div(ne[1], ID)'\n",
+        "[[pass]]\nshader = 'inline.comp'\nbind = ['src0', 'dst']\ngroups = 'ceil_div(ne[1], ID) * " +
+            pieces + "'\n",
         "layout(constant_id = 0) const uint id = 0;\nvoid main() {}");
   }
 

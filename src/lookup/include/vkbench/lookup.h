@@ -128,7 +128,7 @@ typedef struct vkbench_tuning vkbench_tuning;
 
 /* Opens tables for one device; paths are UTF-8. Among equally good matches the earlier table wins, so put the user's
  * before the one that you ship. The files stay open until vkbench_close. Update one by renaming a new file over it:
- * after a write in place, a plan that was not used before is VKBENCH_ERROR_DAMAGED until you open it again. */
+ * after a write in place, a case that is new to the handle may be VKBENCH_ERROR_DAMAGED until you reopen it. */
 VKBENCH_API vkbench_status vkbench_open(const char* const* paths, size_t path_count, const vkbench_device* device,
                                         vkbench_tuning** tuning);
 
