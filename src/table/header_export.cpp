@@ -185,10 +185,10 @@ std::string range_function(const Family& family, const Entry& entry, const std::
     tests.push_back(slot.kind == KeyKind::Word ? fmt::format("strcmp(c->{}, {}) == 0", slot.key, value)
                                                : fmt::format("c->{} == {}", slot.text(), value));
   }
-  std::string tuned_sizes;
-  std::string shapes_at_one;
   const std::string count = fmt::format("vkbench_workgroups_{}", entry.recipes.front());
-  std::vector<std::string> distances{fmt::format("vkbench_regrouping({0}(d, c), {0}(d, &tuned))", count)};
+  std::string tuned_sizes;
+  std::string locals = fmt::format("\n  const int64_t workgroups = {}(d, c);", count);
+  std::vector<std::string> distances{fmt::format("vkbench_regrouping(workgroups, {}(d, &tuned))", count)};
   for (size_t axis = 0; axis < family.axes.size(); ++axis) {
     const auto [middle, low, high] = entry.spans[axis];
     const std::string size = slots[family.axes[axis]].text();
@@ -197,14 +197,15 @@ std::string range_function(const Family& family, const Entry& entry, const std::
     tuned_sizes += fmt::format(" tuned.{} = {};", size, middle);
     distances.push_back(fmt::format("vkbench_apart(c->{0}, tuned.{0})", size));
     if (middle != 1) continue;
-    shapes_at_one += fmt::format("\n  vkbench_{0} one_{1} = *c; one_{1}.{2} = 1;", family.op.name, axis, size);
-    distances.push_back(fmt::format("vkbench_looping(c->{1}, {0}(d, c), {0}(d, &one_{2}))", count, size, axis));
+    locals += fmt::format("\n  vkbench_{0} one_{1} = *c; one_{1}.{2} = 1;", family.op.name, axis, size);
+    distances.push_back(
+        fmt::format("(c->{} > 1 ? vkbench_looping(workgroups, {}(d, &one_{})) : 0)", size, count, axis));
   }
   return fmt::format(
       "\nstatic int64_t {0}(const vkbench_device* d, const void* shape) {{\n  const vkbench_{1}* c = (const "
       "vkbench_{1}*)shape;\n  if (!({2})) "
       "return -1;\n  vkbench_{1} tuned = *c;{3}\n  return {4};\n}}\n",
-      name, family.op.name, join(tests, " && "), tuned_sizes + shapes_at_one, join(distances, " + "));
+      name, family.op.name, join(tests, " && "), tuned_sizes + locals, join(distances, " + "));
 }
 
 // Such an entry has no range, and is no default, so its own shape is the only one to ask about.

@@ -59,8 +59,8 @@ static inline int64_t vkbench_logarithm(int64_t size) {
 }
 
 /* Growing from 1 counts twice if it starts no workgroup. */
-static inline int64_t vkbench_looping(int64_t size, int64_t workgroups, int64_t workgroups_at_one) {
-  return size > 1 && workgroups == workgroups_at_one ? vkbench_beyond_one : 0;
+static inline int64_t vkbench_looping(int64_t workgroups, int64_t workgroups_at_one) {
+  return workgroups == workgroups_at_one ? vkbench_beyond_one : 0;
 }
 
 static inline int64_t vkbench_apart(int64_t size, int64_t tuned) {
