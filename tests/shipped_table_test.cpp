@@ -23,6 +23,22 @@ TEST_F(ShippedTable, HasEveryStandardCaseForEachOfItsDevices) {
   }
 }
 
+TEST_F(ShippedTable, ServesEveryRecurrenceFromDecodingToLongPrompts) {
+  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const OpenTables open(table, table_devices(table).at(0));
+  for (const char* layer :
+       {"GATED_LINEAR_ATTN(head_count=40,head_size=64", "GATED_LINEAR_ATTN(head_count=40,head_size=128",
+        "RWKV_WKV6(head_count=40", "RWKV_WKV7(head_count=40", "GATED_DELTA_NET(head_count=32,head_size=128",
+        "GATED_DELTA_NET(head_count=32,head_size=128,kda=1",
+        "GATED_DELTA_NET(head_count=16,head_size=128,v_repeat=2"}) {
+    for (const auto& [tokens, sequences] :
+         {std::pair(1, 1), {1, 4}, {1, 64}, {4, 1}, {16, 1}, {16, 8}, {100, 1}, {512, 4}, {4096, 1}}) {
+      const std::string shape = fmt::format("{},n_seq_tokens={},n_seqs={})", layer, tokens, sequences);
+      EXPECT_TRUE(open.find(shape, 0)) << shape;
+    }
+  }
+}
+
 // A shape that is tuned in f32 alone also answers its neighbours' requests for f16, with a slower plan.
 TEST_F(ShippedTable, HasAnF16PlanForOneColumnOfCommonModels) {
   const std::vector<std::string> table{test_file("../results/tuning.table")};
@@ -58,24 +74,25 @@ TEST_F(ShippedTable, LendsTheQueueToNoRowThatItsRegistersCannotHold) {
 TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
   const std::vector<std::string> table{test_file("../results/tuning.table")};
   const OpenTables open(table, table_devices(table).at(0));
-  for (const auto& [rows, length] : {std::pair(14336, 4096), {7168, 18432}, {8192, 28672}, {9216, 32768}}) {
+  for (const auto& [rows, length] :
+       {std::pair(1024, 4096), {8192, 2048}, {14336, 4096}, {7168, 18432}, {8192, 28672}, {9216, 32768}}) {
     for (const int columns : {2, 3, 4}) {
       const std::string shape = fmt::format("MUL_MAT(m={},n={},k={})", rows, columns, length);
       for (const uint32_t flags : {0U, uint32_t{VKBENCH_ALLOW_F16}})
         EXPECT_THAT(open.find(shape, flags).value().tuned_case, Not(HasSubstr(",n=1,"))) << shape;
     }
   }
-  EXPECT_THAT(open.find("GATED_LINEAR_ATTN(head_count=16,n_seq_tokens=2048,n_seqs=2)", 0).value().tuned_case,
-              HasSubstr("n_seq_tokens=2048,n_seqs=1"));
+  EXPECT_THAT(open.find("RWKV_WKV6(head_count=16,n_seq_tokens=512,n_seqs=2)", 0).value().tuned_case,
+              HasSubstr("n_seq_tokens=512,n_seqs=1"));
 }
 
-// The winners of the nearest sizes have been measured at 1.3 to 1.8 times the tuned time.
+// At such shapes the winner of the nearest sizes has taken 1.3 to 1.8 times the tuned time.
 TEST_F(ShippedTable, LendsAWinnerThatKeepsItsCountOfWorkgroups) {
   const std::vector<std::string> table{test_file("../results/tuning.table")};
   const OpenTables open(table, table_devices(table).at(0));
   for (const auto& [shape, lender] : {std::pair("MUL_MAT(m=3072,n=36,k=9216)", ",n=48,"),
-                                      {"MUL_MAT(m=16384,n=90,k=6144)", ",n=128,"},
-                                      {"GATED_LINEAR_ATTN(head_count=12,n_seq_tokens=300,n_seqs=2)", "n_seqs=1"}}) {
+                                      {"MUL_MAT(m=16384,n=70,k=6144)", ",n=96,"},
+                                      {"GATED_LINEAR_ATTN(head_count=8,n_seq_tokens=300,n_seqs=2)", "n_seqs=1"}}) {
     EXPECT_THAT(open.find(shape, 0).value().tuned_case, HasSubstr(lender)) << shape;
   }
 }
