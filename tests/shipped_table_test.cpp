@@ -86,7 +86,7 @@ TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
               HasSubstr("n_seq_tokens=512,n_seqs=1"));
 }
 
-// At such shapes the winner of the nearest sizes has taken 1.3 to 1.8 times the tuned time.
+// By sizes alone, each would get a part-empty tile or a winner that had many more workgroups.
 TEST_F(ShippedTable, LendsAWinnerThatKeepsItsCountOfWorkgroups) {
   const std::vector<std::string> table{test_file("../results/tuning.table")};
   const OpenTables open(table, table_devices(table).at(0));
