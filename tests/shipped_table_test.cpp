@@ -82,6 +82,8 @@ TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
         EXPECT_THAT(open.find(shape, flags).value().tuned_case, Not(HasSubstr(",n=1,"))) << shape;
     }
   }
+  EXPECT_THAT(open.find("GATED_LINEAR_ATTN(head_count=16,n_seq_tokens=2048,n_seqs=2)", 0).value().tuned_case,
+              HasSubstr("n_seq_tokens=2048,n_seqs=2"));
   EXPECT_THAT(open.find("RWKV_WKV6(head_count=16,n_seq_tokens=512,n_seqs=2)", 0).value().tuned_case,
               HasSubstr("n_seq_tokens=512,n_seqs=1"));
 }
@@ -95,6 +97,8 @@ TEST_F(ShippedTable, LendsAWinnerThatKeepsItsCountOfWorkgroups) {
                                       {"GATED_LINEAR_ATTN(head_count=8,n_seq_tokens=300,n_seqs=2)", "n_seqs=1"}}) {
     EXPECT_THAT(open.find(shape, 0).value().tuned_case, HasSubstr(lender)) << shape;
   }
+  // Measured at 1.07 times the tuned time.
+  EXPECT_THAT(open.find("MUL_MAT(m=16384,n=90,k=6144)", 0).value().tuned_case, HasSubstr(",n=96,"));
 }
 
 TEST_F(ShippedTable, APlanInWordsSaysWhichScratchMustStartAtZero) {
