@@ -3,9 +3,7 @@
 #include <array>
 #include <cerrno>
 #include <fstream>
-#include <mutex>
 #include <random>
-#include <set>
 
 #include "core/error.h"
 #include "core/text.h"
@@ -13,17 +11,6 @@
 namespace vkb {
 namespace fs = std::filesystem;
 namespace {
-
-struct LiveFolders {
-  std::mutex mutex;
-  std::set<fs::path> paths;
-};
-
-// Never destroyed: another thread may ask for it while the process exits.
-LiveFolders& live_folders() {
-  static auto& folders = *new LiveFolders;
-  return folders;
-}
 
 std::error_code last_error() { return {errno != 0 ? errno : EIO, std::generic_category()}; }
 
@@ -84,11 +71,11 @@ void write_file(const fs::path& path, std::string_view content) {
     // Renaming would replace the link, pipe or device itself.
     error = write_directly(path, content);
   } else {
-    const fs::path partial = fs::path(target).concat("." + unique_token());
-    error = write_directly(partial, content);
-    if (!error) fs::rename(partial, target, error);
-    std::error_code ignored;
-    if (error) fs::remove(partial, ignored);
+    const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
+    TemporaryPath::remove_abandoned(folder);
+    const TemporaryPath partial(folder, error);
+    if (!error) error = write_directly(partial.path(), content);
+    if (!error) fs::rename(partial.path(), target, error);
   }
   if (!error) return;
   const bool bad_path = error == std::errc::no_such_file_or_directory || error == std::errc::is_a_directory;
@@ -103,26 +90,18 @@ std::string unique_token() {
 
 TemporaryFolder::TemporaryFolder() {
   std::error_code error;
-  path_ = fs::temp_directory_path(error) / ("vkbench-" + unique_token());
-  if (!error) fs::create_directory(path_, error);
+  const fs::path parent = fs::temp_directory_path(error);
+  if (!error) name_.emplace(parent, error);
+  if (!error) fs::create_directory(path(), error);
   if (error)
     throw environment_error("cannot make a temporary folder: {}; set TMPDIR to one that you can write",
                             error.message());
-  const std::scoped_lock lock(live_folders().mutex);
-  live_folders().paths.insert(path_);
 }
 
-TemporaryFolder::~TemporaryFolder() {
-  const std::scoped_lock lock(live_folders().mutex);
-  live_folders().paths.erase(path_);
-  std::error_code ignored;
-  fs::remove_all(path_, ignored);
-}
-
-void TemporaryFolder::remove_every_one() {
-  const std::scoped_lock lock(live_folders().mutex);
-  std::error_code ignored;
-  for (const fs::path& path : live_folders().paths) fs::remove_all(path, ignored);
+void TemporaryFolder::remove_abandoned() {
+  std::error_code error;
+  const fs::path parent = fs::temp_directory_path(error);
+  if (!error) TemporaryPath::remove_abandoned(parent);
 }
 
 }  // namespace vkb

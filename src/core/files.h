@@ -6,6 +6,7 @@
 #include <string_view>
 
 #include "core/error.h"
+#include "core/temporary_path.h"
 
 namespace vkb {
 
@@ -17,7 +18,8 @@ class MissingFile : public Error {
 // Throws an input error that names the file and the cause.
 std::string read_file(const std::filesystem::path& path, uint64_t max_bytes = uint64_t{256} << 20);
 
-// Replaces the file in one step, so a reader never sees half of it and a failure leaves the old one.
+// Replaces the file in one step, so a reader never sees half of it and a failure leaves the old one. It also
+// removes the partial files that killed processes left in that folder.
 void write_file(const std::filesystem::path& path, std::string_view content);
 
 // 32 random hexadecimal digits.
@@ -27,18 +29,15 @@ std::string unique_token();
 class TemporaryFolder {
  public:
   TemporaryFolder();
-  ~TemporaryFolder();
-  TemporaryFolder(const TemporaryFolder&) = delete;
-  TemporaryFolder& operator=(const TemporaryFolder&) = delete;
 
-  // For a process that ends without destructors.
-  static void remove_every_one();
+  // Those that this user's killed processes left.
+  static void remove_abandoned();
 
-  std::filesystem::path operator/(std::string_view name) const { return path_ / name; }
-  const std::filesystem::path& path() const { return path_; }
+  std::filesystem::path operator/(std::string_view name) const { return path() / name; }
+  const std::filesystem::path& path() const { return name_->path(); }
 
  private:
-  std::filesystem::path path_;
+  std::optional<TemporaryPath> name_;
 };
 
 }  // namespace vkb

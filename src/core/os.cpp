@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cerrno>
 #include <csignal>
 #include <cstdlib>
 
@@ -12,8 +13,10 @@
 #include <io.h>
 #include <shellapi.h>
 #else
+#include <sys/file.h>
 #include <sys/ioctl.h>
 #include <sys/resource.h>
+#include <sys/stat.h>
 #include <unistd.h>
 #endif
 
@@ -90,6 +93,49 @@ size_t core_count() {
 uint64_t host_memory_bytes() {
   const uint64_t limit = uv_get_constrained_memory();
   return limit > 0 ? std::min(limit, uv_get_total_memory()) : uv_get_total_memory();
+}
+
+uint64_t resident_bytes() {
+  size_t bytes = 0;
+  uv_resident_set_memory(&bytes);
+  return bytes;
+}
+
+bool belongs_to_user(const fs::path& path) {
+#ifdef _WIN32
+  // Each user has a temporary folder of their own, and access lists guard the rest.
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+#else
+  struct stat status{};
+  return lstat(path.c_str(), &status) == 0 && status.st_uid == geteuid();
+#endif
+}
+
+FileLock::FileLock(const fs::path& path, Open open, std::error_code& error) {
+  const int flags = UV_FS_O_RDWR | (open == Open::New ? UV_FS_O_CREAT | UV_FS_O_EXCL : UV_FS_O_NOFOLLOW);
+  uv_fs_t request;
+  descriptor_ = uv_fs_open(nullptr, &request, path.string().c_str(), flags, 0600, nullptr);
+  error.assign(descriptor_ < 0 ? uv_fs_get_system_error(&request) : 0, std::system_category());
+  uv_fs_req_cleanup(&request);
+  if (descriptor_ < 0) return;
+#ifdef _WIN32
+  OVERLAPPED start{};
+  const bool held =
+      LockFileEx(uv_get_osfhandle(descriptor_), LOCKFILE_EXCLUSIVE_LOCK | LOCKFILE_FAIL_IMMEDIATELY, 0, 1, 0, &start);
+  const bool busy = !held && GetLastError() == ERROR_LOCK_VIOLATION;
+#else
+  const bool held = flock(descriptor_, LOCK_EX | LOCK_NB) == 0;
+  const bool busy = !held && errno == EWOULDBLOCK;
+#endif
+  result_ = held ? Result::Held : busy ? Result::Busy : Result::Failed;
+}
+
+FileLock::~FileLock() {
+  if (descriptor_ < 0) return;
+  uv_fs_t request;
+  uv_fs_close(nullptr, &request, descriptor_, nullptr);
+  uv_fs_req_cleanup(&request);
 }
 
 std::optional<size_t> terminal_width(std::FILE* stream) {

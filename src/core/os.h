@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <optional>
 #include <string>
+#include <system_error>
 #include <vector>
 
 // All that differs between operating systems.
@@ -25,6 +26,30 @@ std::filesystem::path user_data_folder();
 std::filesystem::path user_cache_folder();
 size_t core_count();
 uint64_t host_memory_bytes();
+// Of this process.
+uint64_t resident_bytes();
+
+// Of a link, not of what it points to. False if there is nothing at the path.
+bool belongs_to_user(const std::filesystem::path& path);
+
+// An exclusive lock on a file, which ends with this object or its process. Children do not inherit it.
+class FileLock {
+ public:
+  enum class Open { New, Existing };
+  enum class Result { Held, Busy, Failed };
+
+  // Never waits. `error` says why the file could not be opened; a file system without locks sets none.
+  FileLock(const std::filesystem::path& path, Open open, std::error_code& error);
+  ~FileLock();
+  FileLock(const FileLock&) = delete;
+  FileLock& operator=(const FileLock&) = delete;
+
+  Result result() const { return result_; }
+
+ private:
+  int descriptor_ = -1;
+  Result result_ = Result::Failed;
+};
 
 // The width in columns, or nothing when the stream is no terminal.
 std::optional<size_t> terminal_width(std::FILE* stream);

@@ -8,8 +8,8 @@
 #include <thread>
 
 #include "core/error.h"
-#include "core/files.h"
 #include "core/os.h"
+#include "core/temporary_path.h"
 
 namespace vkb {
 namespace {
@@ -206,7 +206,7 @@ bool write_descriptor(int descriptor, std::string_view bytes) {
 }
 
 void exit_as_orphan() {
-  TemporaryFolder::remove_every_one();
+  TemporaryPath::remove_every_one();
   kill_session(uv_os_getpid());
   std::_Exit(0);
 }
