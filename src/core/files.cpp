@@ -6,6 +6,7 @@
 #include <random>
 
 #include "core/error.h"
+#include "core/file_claims.h"
 #include "core/text.h"
 
 namespace vkb {
@@ -35,6 +36,7 @@ fs::path behind_links(const fs::path& path) {
 }  // namespace
 
 std::string read_file(const fs::path& path, uint64_t max_bytes) {
+  claim_file(path, FileUse::Input);
   std::error_code error;
   if (fs::is_directory(path, error)) throw input_error("cannot read {}: it is a folder", path.string());
   std::ifstream file(path, std::ios::binary);
