@@ -2,6 +2,7 @@
 
 #include "core/embedded.h"
 #include "core/error.h"
+#include "core/file_claims.h"
 #include "core/files.h"
 #include "kernel/manifest.h"
 #include "kernel/own_ops.h"
@@ -9,11 +10,30 @@
 namespace vkb {
 namespace {
 
-constexpr uint64_t kMaxFileBytes = 16 << 20;
 constexpr std::string_view kEngineFolder = "configs/engines/";
+
+std::string read_source_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  // It may never end, nor even start.
+  if (std::filesystem::is_other(path, ignored))
+    throw input_error("cannot read {}: it is a device or a pipe", path.string());
+  return read_file(path, kMaxFileBytes);
+}
+
+// Other processes read these, and know nothing of what this one is to write.
+void claim_reference_files(const OpDefinition& op) {
+  for (const OpDefinition::Sample& sample : op.samples) {
+    for (const char* name : {"case.txt", "dst.npy"}) claim_file(sample.folder / name, FileUse::Input);
+    for (size_t i = 0; i < op.sources.size(); ++i)
+      claim_file(sample.folder / fmt::format("src{}.npy", i), FileUse::Input);
+  }
+  if (!op.command || !op.command->on_disk) return;
+  for (const std::string& word : op.command->words) claim_file(op.command->folder / word, FileUse::Input);
+}
 
 KernelPtr read_kernel(Sources sources, FileReader read) {
   Manifest manifest = read_manifest(std::move(sources), std::move(read));
+  if (manifest.own_op) claim_reference_files(*manifest.own_op);
   auto kernel = std::make_shared<const Kernel>(std::move(manifest.kernel));
   if (manifest.own_op) register_own_op(kernel, std::move(*manifest.own_op));
   return kernel;
@@ -41,7 +61,7 @@ KernelPtr load_kernel(const std::filesystem::path& manifest, const PathVariables
   const std::filesystem::path folder = manifest.parent_path();
   return read_kernel({manifest.filename().string(), {}, folder, true}, [&](const std::string& path) {
     if (path.starts_with('<')) return read_embedded(path);
-    return read_file(path.starts_with('$') ? resolve_path(path, variables) : folder / path, kMaxFileBytes);
+    return read_source_file(path.starts_with('$') ? resolve_path(path, variables) : folder / path);
   });
 }
 
@@ -58,7 +78,7 @@ std::vector<KernelPtr> engine_kernels(const std::string& name, const PathVariabl
   for (const EngineManifest& manifest : engine_manifests()) {
     if (name != manifest.name && name != manifest.engine) continue;
     kernels.push_back(read_kernel({manifest.path, {}}, [&](const std::string& path) {
-      return path.starts_with('$') ? read_file(resolve_path(path, variables), kMaxFileBytes) : read_embedded(path);
+      return path.starts_with('$') ? read_source_file(resolve_path(path, variables)) : read_embedded(path);
     }));
   }
   return kernels;

@@ -17,6 +17,8 @@ constexpr size_t kMaxParameters = 64;
 constexpr size_t kMaxPasses = 16;
 constexpr size_t kMaxBindings = 32;
 constexpr size_t kMaxShadersPerPass = 64;
+// Each recipe keeps the words of its shader and includes.
+constexpr size_t kMaxScannedBytes = 32 << 20;
 
 void add_words(std::string_view source, std::set<std::string>& words) {
   for (auto at = source.begin(); at != source.end();) {
@@ -216,7 +218,13 @@ class ManifestReader {
     Hasher hasher;
     for (const std::string& path : sources.closure(recipe.shader)) {
       hasher.add(sources.files.at(path));
-      if (!is_spirv_path(path)) add_words(sources.files.at(path), recipe.words);
+      if (is_spirv_path(path)) continue;
+      scanned_bytes_ += sources.files.at(path).size();
+      if (scanned_bytes_ > kMaxScannedBytes) {
+        fail(file.source(), fmt::format("a kernel has at most {} of GLSL, counting a file each time that it is used",
+                                        format_bytes(kMaxScannedBytes)));
+      }
+      add_words(sources.files.at(path), recipe.words);
     }
     recipe.source_hash = hasher.hex();
     return recipe;
@@ -272,6 +280,7 @@ class ManifestReader {
   FileReader read_;
   std::set<std::string> declared_;
   std::set<int64_t> spec_ids_;
+  size_t scanned_bytes_ = 0;
 };
 
 }  // namespace

@@ -1,6 +1,7 @@
 #include "kernel/sources.h"
 
 #include <algorithm>
+#include <set>
 
 #include "core/embedded.h"
 #include "core/error.h"
@@ -12,17 +13,26 @@
 namespace vkb {
 namespace {
 
+// Links can give one file ever more names.
+constexpr size_t kMaxIncludes = 1024;
+constexpr size_t kMaxIncludeName = 4096;
+constexpr uint64_t kMaxSourcesBytes = 256 << 20;
+
+// Each once, and no more than it takes to show that there are too many.
 std::vector<std::string> includes_of(const std::string& path, std::string_view text) {
   std::vector<std::string> keys;
   if (is_spirv_path(path)) return keys;
-  for (const std::string& line : split_lines(text)) {
-    std::string_view rest = trim(line);
+  std::set<std::string_view> spellings;
+  for (size_t start = 0; start < text.size() && keys.size() <= kMaxIncludes;) {
+    const size_t line_end = std::min(text.find('\n', start), text.size());
+    std::string_view rest = trim(text.substr(start, line_end - start));
+    start = line_end + 1;
     if (!rest.starts_with('#')) continue;
     rest = trim(rest.substr(1));
     if (!rest.starts_with("include")) continue;
     rest = trim(rest.substr(std::string_view("include").size()));
     const size_t end = rest.find_first_of("\">", 1);
-    if (end == std::string_view::npos) continue;
+    if (end > kMaxIncludeName || !spellings.insert(rest.substr(0, end)).second) continue;
     const std::string_view name = rest.substr(1, end - 1);
     keys.push_back(rest[0] == '<' ? builtin_include_key(name) : relative_key(path, name));
   }
@@ -43,9 +53,10 @@ std::string Sources::display_path(const std::string& path) const {
 
 std::vector<std::string> Sources::closure(const std::string& shader) const {
   std::vector<std::string> paths{shader};
+  std::set<std::string> seen{shader};
   for (size_t i = 0; i < paths.size(); ++i) {
     for (const std::string& key : includes_of(paths[i], files.at(paths[i]))) {
-      if (files.contains(key) && std::ranges::find(paths, key) == paths.end()) paths.push_back(key);
+      if (files.contains(key) && seen.insert(key).second) paths.push_back(key);
     }
   }
   return paths;
@@ -71,18 +82,37 @@ std::string builtin_include_key(std::string_view name) { return fmt::format("<{}
 bool is_spirv_path(std::string_view path) { return lower(path).ends_with(".spv"); }
 
 void add_shader(Sources& sources, const std::string& shader, const FileReader& read) {
-  if (sources.files.contains(shader)) return;
-  std::string content = read(shader);
-  if (!is_spirv_path(shader)) content = decode_saved_text(content, sources.display_path(shader));
-  const auto includes = includes_of(shader, content);
-  sources.files[shader] = std::move(content);
-  for (const std::string& key : includes) {
+  const auto too_much = [&](const std::string& limit) {
+    return input_error("{}: {}", sources.display_path(shader), limit);
+  };
+  uint64_t bytes = 0;
+  for (const auto& [path, content] : sources.files) bytes += content.size();
+  // Apart until all are read, so that a refused shader does not pass for complete when it is named again.
+  std::map<std::string, std::string> added;
+  std::set<std::string> named{shader};
+  for (std::vector<std::string> pending{shader}; !pending.empty();) {
+    const std::string key = std::move(pending.back());
+    pending.pop_back();
+    if (sources.files.contains(key)) continue;
+    std::string content;
     try {
-      add_shader(sources, key, read);
+      content = read(key);
     } catch (const MissingFile&) {
+      if (key == shader) throw;
       continue;
     }
+    bytes += content.size();
+    if (bytes > kMaxSourcesBytes) throw too_much("a kernel's files have at most " + format_bytes(kMaxSourcesBytes));
+    if (!is_spirv_path(key)) content = decode_saved_text(content, sources.display_path(key));
+    const std::vector<std::string> includes = includes_of(key, content);
+    for (const std::string& include : includes) {
+      if (named.insert(include).second) pending.push_back(include);
+    }
+    if (std::max(includes.size(), named.size() - 1) > kMaxIncludes)
+      throw too_much(fmt::format("a shader names at most {} includes, directly or not", kMaxIncludes));
+    added[key] = std::move(content);
   }
+  sources.files.merge(added);
 }
 
 }  // namespace vkb

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
 #include <map>
@@ -9,6 +10,9 @@
 #include <vector>
 
 namespace vkb {
+
+// Of a shader, an include or compiled SPIR-V.
+inline constexpr uint64_t kMaxFileBytes = 16 << 20;
 
 // A manifest with every file that it needs. Read once, so that an edit during a run cannot mix two versions, and
 // complete, so that a database can hold it.
@@ -36,6 +40,7 @@ std::string builtin_include_key(std::string_view name);
 bool is_spirv_path(std::string_view path);
 
 // Adds a shader and its includes. A missing include is left to the compiler: it may stand in a dead #if.
+// Throws an input error past the limits on their number and size.
 void add_shader(Sources& sources, const std::string& shader, const FileReader& read);
 
 }  // namespace vkb
