@@ -50,7 +50,8 @@ add_subdirectory(src/lookup)
 set(layers vkb_lookup)
 vkbench_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE imported::uv imported::xxhash)
 vkbench_layer(ops PUBLIC vkb_core)
-vkbench_layer(kernel PUBLIC vkb_ops PRIVATE imported::shaderc tomlplusplus::tomlplusplus)
+vkbench_layer(kernel PUBLIC vkb_ops PRIVATE imported::shaderc tomlplusplus::tomlplusplus
+  nlohmann_json::nlohmann_json)
 vkbench_layer(workload PUBLIC vkb_ops)
 vkbench_layer(peer PUBLIC vkb_ops)
 vkbench_layer(gpu PUBLIC vkb_core PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
@@ -68,7 +69,7 @@ target_compile_options(vkb_ops PRIVATE ${full_optimisation})
 target_compile_options(vkb_ops PRIVATE $<$<CXX_COMPILER_ID:GNU>:-Wno-free-nonheap-object>)
 target_compile_options(vkb_tune PRIVATE ${full_optimisation})
 set_property(SOURCE src/worker/judge.cpp PROPERTY COMPILE_OPTIONS ${full_optimisation})
-set_property(SOURCE src/kernel/compiler.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_SHADERC_VERSION="${shaderc_version}")
+set_property(SOURCE src/kernel/glsl.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_SHADERC_VERSION="${shaderc_version}")
 set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_VERSION="${PROJECT_VERSION}")
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/* examples/*.toml examples/*.comp examples/*.py

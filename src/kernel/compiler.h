@@ -4,32 +4,21 @@
 #include <map>
 #include <mutex>
 #include <string>
-#include <vector>
 
 #include "core/disk_cache.h"
-#include "core/outcome.h"
-#include "kernel/sources.h"
+#include "kernel/compiler_pool.h"
 
 namespace vkb {
 
-struct CompileJob {
-  const Sources* sources = nullptr;
-  std::string shader;
-  std::string source_hash;  // Of the shader and its includes.
-  std::map<std::string, std::string> defines = {};
-  bool optimize = false;
-  bool vulkan13 = false;
-};
-
-struct Compiled {
-  Outcome outcome;  // Ok, CompileError, or Skipped when the compiler is too old for the shader.
-  std::vector<uint32_t> spirv = {};
-};
-
-// GLSL to SPIR-V through shaderc, each distinct job once. Any thread may call it.
+// GLSL to SPIR-V through shaderc, each distinct job once, and within the bounds of compiler_settings(). Any thread may
+// call it.
 class Compiler {
  public:
-  Compiler();
+  // The harness's shaders are no variants: they take nothing from a user, and --timeout is not about them.
+  enum class For { Kernels, Harness };
+
+  Compiler() : Compiler(For::Kernels) {}
+  explicit Compiler(For shaders);
 
   const Compiled& compile(const CompileJob& job);
 
@@ -37,9 +26,11 @@ class Compiler {
   static const std::string& version();
 
  private:
-  Compiled load_or_compile(const CompileJob& job, const std::string& key) const;
+  Compiled load_or_compile(const CompileJob& job, const std::string& key);
 
+  For shaders_;
   DiskCache disk_;
+  CompilerPool pool_;
   std::mutex mutex_;
   std::map<std::string, std::shared_future<Compiled>> jobs_;
 };

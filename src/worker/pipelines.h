@@ -32,7 +32,7 @@ class Pipelines {
   gpu::Device& device_;
   size_t jobs_;
   DiskCache disk_;
-  Compiler compiler_;
+  Compiler compiler_{Compiler::For::Harness};
   std::map<std::string, Entry> entries_;
 };
 

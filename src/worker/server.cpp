@@ -1,49 +1,16 @@
 #include "worker/server.h"
 
-#include <condition_variable>
 #include <cstdio>
-#include <deque>
 
 #include "core/error.h"
 #include "core/os.h"
-#include "core/process.h"
+#include "kernel/compiler.h"
 #include "kernel/kernel.h"
 #include "worker/messages.h"
 #include "worker/session.h"
 
 namespace vkb {
 namespace {
-
-// Reads on a thread of its own, so that the worker ends with its parent even while a kernel hangs.
-class Inbox {
- public:
-  Inbox() {
-    std::thread([this] {
-      std::string received;
-      while (read_descriptor(kRequestDescriptor, received)) {
-        while (auto request = take_message(received)) {
-          const std::scoped_lock lock(mutex_);
-          requests_.push_back(std::move(*request));
-          arrived_.notify_one();
-        }
-      }
-      exit_as_orphan();
-    }).detach();
-  }
-
-  Json next() {
-    std::unique_lock lock(mutex_);
-    arrived_.wait(lock, [&] { return !requests_.empty(); });
-    Json request = std::move(requests_.front());
-    requests_.pop_front();
-    return request;
-  }
-
- private:
-  std::mutex mutex_;
-  std::condition_variable arrived_;
-  std::deque<Json> requests_;
-};
 
 template <class Run>
 Outcome outcome_of(Run run) {
@@ -59,6 +26,7 @@ Outcome outcome_of(Run run) {
 Json perform(const Json& request, std::unique_ptr<Session>& session) {
   const std::string action = request.at("action");
   if (request.contains("own_op")) load_kernel(request.at("own_op").get<Sources>());
+  if (request.contains("compile_seconds")) compiler_settings().timeout_seconds = request.at("compile_seconds");
   if (action == "list") return gpu::list_devices();
   if (action == "check") return outcome_of([&] { return session->check(request.at("plan"), request.at("how")); });
   if (action == "time") return outcome_of([&] { return session->time(request.at("plan"), request.at("how")); });
@@ -107,7 +75,7 @@ void serve_as_worker() {
   while (true) {
     const Json reply = answer(inbox.next(), session);
     std::fflush(stdout);
-    if (!write_descriptor(kReplyDescriptor, frame(reply))) exit_as_orphan();
+    reply_to_parent(reply);
   }
 }
 

@@ -2,6 +2,7 @@
 
 #include "core/error.h"
 #include "core/process.h"
+#include "kernel/compiler.h"
 #include "kernel/own_ops.h"
 #include "worker/messages.h"
 #include "worker/server.h"
@@ -15,7 +16,8 @@ constexpr double kLoadSeconds = 3600;
 
 // A worker knows only the built-in ops until it is sent the manifest of another.
 Json with_own_op(Json request, const std::string& case_text) {
-  if (const KernelPtr kernel = defining_kernel(split_case(case_text).op)) request["own_op"] = kernel->sources;
+  if (const KernelPtr kernel = defining_kernel(split_case(case_text).op))
+    request.update({{"own_op", kernel->sources}, {"compile_seconds", compiler_settings().timeout_seconds}});
   return request;
 }
 

@@ -6,6 +6,7 @@
 #include <cstdlib>
 
 #include "core/os.h"
+#include "kernel/compiler.h"
 
 namespace vkb::test {
 
@@ -34,6 +35,7 @@ int main(int argc, char** argv) {
   }
   // A worker that outlives its parent becomes this process's child, where a test can see it.
   prctl(PR_SET_CHILD_SUBREAPER, 1);
+  vkb::compiler_settings().program = vkb::test::vkbench_executable();
   vkb::survive_failed_writes();
   testing::InitGoogleMock(&argc, argv);
   return RUN_ALL_TESTS();
