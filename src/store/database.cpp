@@ -113,6 +113,8 @@ int64_t Database::insert(const Question& question, Stage stage, const Measured& 
 }
 
 void Database::record(const Question& question, Stage stage, const Measured& measured) {
+  // Any stored failure withdraws a winner, and keeps later searches from trying it.
+  if (is_compile_timeout(measured.outcome)) return;
   connection_.transaction([&] { insert(question, stage, measured); });
 }
 

@@ -29,6 +29,8 @@ Outcome check_probe(Workbench& bench, const Measured& variant, const Probe& prob
 }
 
 void verify_range(Workbench& bench, Database& database, const RangeRequest& request, const std::vector<Probe>& probes) {
+  // Not stored, since it may only have been too slow to compile.
+  if (probes.empty()) return;
   const auto& [question, variant] = request;
   TableRows rows(database);
   const uint64_t seed = question.seed + kSeedOffset;

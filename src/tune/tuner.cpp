@@ -70,7 +70,7 @@ class CaseTuner {
     for (const Precision precision : classes_) {
       auto choice = choose(precision);
       if (choice && complete) choice->search = search_digest();
-      if (choice) database_.record(question_, precision, *choice);
+      if (choice && !missed_incumbent(precision)) database_.record(question_, precision, *choice);
       results.push_back(result(precision, choice, screening_.results()));
       results.back().cut_short = !complete;
     }
@@ -115,6 +115,19 @@ class CaseTuner {
     if (stale)
       bench_.progress().note(fmt::format("the stored {} winner is stale: {}", name_of(precision), stale->reason));
     if (!stale || stale->match != "old_source") incumbents_.emplace(precision, stored->winner);
+  }
+
+  // A stored winner that was not compiled in time has not been beaten.
+  bool missed_incumbent(Precision precision) {
+    if (!incumbents_.contains(precision)) return false;
+    const auto is_missed = [&](const Measured& variant) {
+      return variant.is(incumbents_.at(precision)) && is_compile_timeout(variant.outcome);
+    };
+    if (std::ranges::none_of(screening_.results(), is_missed) && std::ranges::none_of(finalists_, is_missed))
+      return false;
+    bench_.progress().note(
+        fmt::format("the stored {} winner stays, since it did not compile within --timeout", name_of(precision)));
+    return true;
   }
 
   std::vector<Measured> wanted_finalists() {
