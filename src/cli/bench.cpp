@@ -62,7 +62,7 @@ ExitCode import_file(const BenchFlags& options) {
       parse_cache_mode(options.common.cache) != CacheMode::Warm)
     throw input_error("--import records the whole file as it is; it takes only --label, --commit, --device and --db");
   const Import file(options.imported, {options.label, options.commit, options.common.device});
-  Database database(database_path(options.common.database));
+  Database database(claim_database(options.common.database));
   History history(database);
   const std::vector<Imported> imported = file.add_to(history);
   if (file.untimed_rows() > 0)
@@ -202,7 +202,7 @@ ExitCode bench(const BenchFlags& options) {
   const std::vector<KernelPtr> named = named_kernels(options);
   BenchSettings settings{parse_cache_mode(options.common.cache), options.common.seed.value_or(1),
                          options.restarts.value_or(kDefaultRestarts)};
-  const std::filesystem::path path = database_path(options.common.database);
+  const std::filesystem::path path = claim_database(options.common.database);
   auto database = named.empty() ? options.common.existing_database() : std::make_unique<Database>(path);
   if (!database) {
     if (options.lists_cases() || !options.cases.ops.empty()) options.cases.select("quick");

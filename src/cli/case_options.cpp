@@ -2,6 +2,7 @@
 
 #include "cli/add_once.h"
 #include "core/case_ranges.h"
+#include "core/file_claims.h"
 #include "core/saved_text.h"
 #include "core/text.h"
 #include "ops/fit.h"
@@ -56,6 +57,11 @@ void CaseOptions::declare(Flags& flags, const std::string& suite_default) {
               "A list of cases, test-backend-ops's output or --test-file, a GGML_VK_PERF_LOGGER log, or a GGUF model");
   flags.text("--tokens", "N[,N]", tokens, "The token counts at which a GGUF model runs (default: 1,512)");
   flags.text("--ggml-header", "FILE", ggml_header, "The ggml.h whose op numbers a --test-file uses");
+  // They may be read only once the database is open.
+  flags.when_parsed([this] {
+    for (const std::string& file : workload_files) claim_file(file, FileUse::Input);
+    claim_file(ggml_header, FileUse::Input);
+  });
 }
 
 const Workload& CaseOptions::files_content() const {

@@ -91,7 +91,11 @@ ExitCode run_command_line(const std::vector<std::string>& arguments, std::string
                                  merge_command(), bench_command(), compare_command(), report_command()}) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary)->footer("Example:\n  " + command.example);
     Flags flags(*parser);
-    actions[parser] = command.declare(flags);
+    const auto execute = command.declare(flags);
+    actions[parser] = [execute, steps = flags.steps()] {
+      for (const auto& step : steps) step();
+      return execute();
+    };
   }
   if (!arguments.empty() && arguments[0] == "complete") return complete(app);
   const auto refuse_extras = [&] {

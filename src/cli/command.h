@@ -29,8 +29,13 @@ class Flags {
   void number(const std::string& name, std::optional<size_t>& target, int64_t least, int64_t most,
               const std::string& help);
 
+  // Called before the command, in the order of their declaration.
+  void when_parsed(std::function<void()> step) { steps_.push_back(std::move(step)); }
+  const std::vector<std::function<void()>>& steps() const { return steps_; }
+
  private:
   CLI::App& app_;
+  std::vector<std::function<void()>> steps_;
 };
 
 struct Command {

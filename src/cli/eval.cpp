@@ -4,6 +4,7 @@
 #include "cli/console.h"
 #include "cli/kernel_options.h"
 #include "cli/options.h"
+#include "core/file_claims.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "kernel/own_ops.h"
@@ -19,7 +20,7 @@ struct EvalFlags {
   void declare(Flags& flags) {
     flags.text("--case", "STRING", case_text, "The case, as test-backend-ops writes it", true);
     flags.text("--inputs", "DIR", inputs, "The folder that holds src0.npy, src1.npy and so on", true);
-    flags.text("--output", "FILE", output, "The .npy file to write", true);
+    declare_output(flags, {"FILE", "The .npy file to write"}, output, common.database);
     flags.toggle("--cpu", cpu, "Use the double-precision reference; needs no Vulkan");
     kernels.declare(flags);
     common.declare(flags, "f32");
@@ -89,7 +90,6 @@ void warn_of_overflow(const Case& shape, const std::string& output) {
 }
 
 ExitCode evaluate(const EvalFlags& options) {
-  refuse_to_overwrite_database(options.output);
   options.kernels.kernels();
   const Case shape = options.common.stored_case(options.case_text);
   const Precision precision = options.common.precision().value_or(Precision::F32);
@@ -107,6 +107,7 @@ ExitCode evaluate(const EvalFlags& options) {
     const Measured used = evaluate_on_device(options, shape, precision);
     summary.update(
         {{"kernel", used.kernel->name}, {"config", used.config}, {"verified", variant_json(used).at("verified")}});
+    release_outputs();
     warn_of_overflow(shape, options.output);
     if (!used.kernel->has_reference) print_note(weak_check_text(*used.kernel));
   }

@@ -10,7 +10,6 @@
 #include "history/history_json.h"
 #include "history/inert_text.h"
 #include "ops/registry.h"
-#include "store/schema.h"
 #include "table/table_formats.h"
 
 namespace vkb {
@@ -21,12 +20,18 @@ std::vector<std::string> format_names();
 struct ExportFlags {
   void declare(Flags& flags) {
     flags.text("--format", join(format_names(), "|"), format, "What to write", true);
-    flags.text("--output", "PATH", output, "The file to write (default: -, standard output)");
+    declare_output(flags,
+                   {.hint = "PATH",
+                    .help = "The file to write (default: -, standard output)",
+                    .required = false,
+                    .may_be_table = true},
+                   output, series.common.database);
     flags.text("--label", "NAME", label, "A label, run or commit (default: the latest times)");
     flags.toggle("--history", whole_history, "Every point of every series; for csv and ggml-sql");
     flags.texts("--kernel", "NAME", kernels, "Only these kernels' variants; for t4");
     series.declare(flags);
     table.declare(flags);
+    series.common.declare_timeout(flags, "For table, header and json: as in `run`");
   }
   std::string format;
   std::string output = "-";
@@ -158,7 +163,6 @@ std::vector<std::string> format_names() {
 ExitCode export_results(const ExportFlags& options) {
   const auto format = std::ranges::find(kFormats, lower(options.format), &Format::name);
   if (format == kFormats.end()) throw input_error("{}", unknown_name("format", options.format, format_names()));
-  if (!is_table_file(options.output)) refuse_to_overwrite_database(options.output);
   if (format == kFormats.begin() && options.output == "-" && terminal_width(stdout))
     throw input_error("a table is a SQLite file; name one with --output");
   const std::string content = format->write(options, *options.series.open_database());

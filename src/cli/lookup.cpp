@@ -20,6 +20,7 @@ struct LookupFlags {
     flags.texts("--table", "FILE", tables, "Tuning tables instead of a database; the first overrides the others");
     common.declare(flags, "f32");
     common.declare_cache(flags);
+    common.declare_timeout(flags, "How long a database's shader may take to compile (default: 10s)");
   }
 
   uint32_t flags() const {

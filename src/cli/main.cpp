@@ -2,8 +2,11 @@
 #include "cli/commit.h"
 #include "cli/console.h"
 #include "cli/fleet.h"
+#include "core/file_claims.h"
+#include "core/files.h"
 #include "core/os.h"
 #include "core/process.h"
+#include "kernel/compiler.h"
 #include "worker/server.h"
 
 int main(int argc, char** argv) {
@@ -13,15 +16,21 @@ int main(int argc, char** argv) {
     survive_failed_writes();
     use_utf8_bytes_for_output();
     std::vector<std::string> arguments = program_arguments(argc, argv);
+    if (arguments.size() == 1 && arguments[0] == kCompilerArgument) serve_as_compiler();
+    compiler_settings().program = executable_path();
     if (arguments.size() == 1 && arguments[0] == kWorkerArgument) serve_as_worker();
     if (!arguments.empty() && arguments[0] == kFleetArgument) {
       arguments.erase(arguments.begin());
       end_with_parent();
     }
+    TemporaryFolder::remove_abandoned();
     code = run_command_line(arguments, built_commit());
   } catch (const Error& error) {
     print_error(error.what());
     code = error.code();
+  } catch (const FileClash& clash) {
+    print_error(clash.what());
+    code = ExitCode::BadInput;
   } catch (const std::bad_alloc&) {
     print_error("this machine ran out of memory");
   } catch (const std::exception& error) {

@@ -1,6 +1,8 @@
 #include "cli/options.h"
 
+#include "core/file_claims.h"
 #include "core/text.h"
+#include "kernel/compiler.h"
 #include "ops/registry.h"
 #include "store/schema.h"
 
@@ -8,6 +10,23 @@ namespace vkb {
 
 void declare_database(Flags& flags, std::string& path) {
   flags.text("--db", "FILE", path, "The results database (default: VKBENCH_DB, else in the user's data folder)");
+}
+
+std::filesystem::path claim_database(const std::string& named) {
+  std::filesystem::path path = database_path(named);
+  claim_file(path, FileUse::Database);
+  return path;
+}
+
+void declare_output(Flags& flags, const OutputOption& option, std::string& path, const std::string& database) {
+  flags.text("--output", option.hint, path, option.help, option.required);
+  flags.when_parsed([&path, &database, may_be_table = option.may_be_table] {
+    claim_file(path, FileUse::Output);
+    if (!is_sqlite_file(path) || (may_be_table && is_table_file(path))) return;
+    // It has the better message, if this is the command's own.
+    claim_database(database);
+    throw input_error("--output {} is a database, and was left as it is; name another file", path);
+  });
 }
 
 void CommonOptions::declare(Flags& flags, const std::string& precision_default) {
@@ -20,8 +39,15 @@ void CommonOptions::declare(Flags& flags, const std::string& precision_default) 
 }
 
 void CommonOptions::declare_worker(Flags& flags) {
-  flags.text("--timeout", "DURATION", timeout, "When a variant counts as hung (default: 10s; 60s on a CPU)");
+  declare_timeout(flags, "When a variant or its compiler counts as hung (default: 10s; 60s to run on a CPU)");
   flags.number("--jobs", jobs, 1, 1024, "Threads that compile (default: all cores)");
+}
+
+void CommonOptions::declare_timeout(Flags& flags, const std::string& help) {
+  flags.text("--timeout", "DURATION", timeout, help);
+  flags.when_parsed([this] {
+    if (!timeout.empty()) compiler_settings().timeout_seconds = timeout_seconds();
+  });
 }
 
 void CommonOptions::declare_seed(Flags& flags) {
@@ -39,16 +65,18 @@ std::optional<Precision> CommonOptions::precision() const {
 
 Question CommonOptions::question(const Case& shape) const { return {shape, parse_cache_mode(cache), seed.value_or(1)}; }
 
+double CommonOptions::timeout_seconds() const { return timeout.empty() ? 0 : parse_seconds(timeout); }
+
 std::unique_ptr<Worker> CommonOptions::open_worker(bool timing) const {
-  auto worker = std::make_unique<Worker>(WorkerOptions{
-      .jobs = jobs.value_or(0), .timeout_seconds = timeout.empty() ? 0 : parse_seconds(timeout), .timing = timing});
+  auto worker = std::make_unique<Worker>(
+      WorkerOptions{.jobs = jobs.value_or(0), .timeout_seconds = timeout_seconds(), .timing = timing});
   worker->open(choose_device(worker->list_devices(), device));
   return worker;
 }
 
 std::unique_ptr<Database> CommonOptions::existing_database() const {
   std::error_code ignored;
-  const std::filesystem::path path = database_path(database);
+  const std::filesystem::path path = claim_database(database);
   return std::filesystem::exists(path, ignored) ? std::make_unique<Database>(path) : nullptr;
 }
 
@@ -67,11 +95,6 @@ Error no_database(const std::string& named) {
 }
 
 bool is_device_index(const std::string& wish) { return wish.size() < 3 && parse_integer(wish); }
-
-void refuse_to_overwrite_database(const std::string& output) {
-  if (is_sqlite_file(output))
-    throw input_error("--output {} is a database, and was left as it is; name another file", output);
-}
 
 std::optional<DeviceInfo> recorded_device(const std::vector<DeviceInfo>& devices, const std::string& wish) {
   std::vector<DeviceInfo> matching;

@@ -14,7 +14,7 @@ namespace {
 
 struct ReportFlags {
   void declare(Flags& flags) {
-    flags.text("--output", "PATH", output, "The HTML file to write, or - for standard output", true);
+    declare_output(flags, {"PATH", "The HTML file to write, or - for standard output"}, output, database);
     declare_database(flags, database);
     flags.text("--title", "TEXT", title, "The page's heading (default: vkbench)");
     declare_threshold(flags, threshold);
@@ -62,10 +62,9 @@ ExitCode report(const ReportFlags& options) {
   const DashboardSettings settings{options.title, parse_threshold(options.threshold)};
   const bool piped = options.output == "-";
   if (piped && options.json) throw input_error("--json and --output - would both write to standard output");
-  const std::filesystem::path path = database_path(options.database);
+  const std::filesystem::path path = claim_database(options.database);
   std::error_code ignored;
   if (!std::filesystem::exists(path, ignored)) throw no_database(options.database);
-  refuse_to_overwrite_database(options.output);
 
   Database database(path);
   const Dashboard dashboard = make_dashboard(database, settings);

@@ -116,6 +116,7 @@ void withdraw_refuted(Database& database, CacheMode cache, std::vector<CaseResul
 ExitCode run(const RunFlags& options) {
   const double start = now_seconds();
   const double deadline = options.time_limit.empty() ? kNoDeadline : start + parse_seconds(options.time_limit);
+  compiler_settings().deadline = deadline;
   TuneSettings settings{options.kernels.kernels(), {}, options.common.precision(), options.strategy, {}, options.force};
   // Typos are reported before any driver is needed. The device only decides the default suite.
   std::vector<Case> cases = options.cases.select("quick", options.kernels.ops()).cases();
@@ -139,7 +140,7 @@ ExitCode run(const RunFlags& options) {
     return ExitCode::Done;
   }
 
-  const std::filesystem::path path = database_path(options.common.database);
+  const std::filesystem::path path = claim_database(options.common.database);
   Database database(path);
   database.select(device);
   announce("Tuning", device);

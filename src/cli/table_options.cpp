@@ -40,12 +40,12 @@ std::vector<DeviceInfo> local_devices() {
   }
 }
 
-void verify_here(Database& database, const TableRequest& request) {
+void verify_here(Database& database, const TableRequest& request, double timeout_seconds) {
   for (const DeviceInfo& device : local_devices()) {
     const std::vector<RangeRequest> ranges = unverified_ranges(database, request, device);
     if (ranges.empty()) continue;
     print_note(fmt::format("Verifying the shapes around the winners on {}", device.name));
-    Worker worker({.timing = false});
+    Worker worker({.timeout_seconds = timeout_seconds, .timing = false});
     worker.open(device);
     database.begin_run("export", {});
     Workbench bench(worker, 0, console_progress(std::make_shared<std::string>()));
@@ -62,7 +62,7 @@ void TableOptions::declare(Flags& flags) {
 
 lookup::Contents TableOptions::contents(const SeriesOptions& series, Database& database) const {
   TableRequest request = request_for(series.filter(), database);
-  if (!stored_only) verify_here(database, request);
+  if (!stored_only) verify_here(database, request, series.common.timeout_seconds());
   request.note = print_note;
   lookup::Contents table = assemble_table(database, request);
   for (const lookup::Section& section : table.sections) {
