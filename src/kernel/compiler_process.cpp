@@ -1,6 +1,6 @@
 #include "kernel/compiler_process.h"
 
-#include <future>
+#include <atomic>
 
 #include "core/clock.h"
 #include "core/error.h"
@@ -20,19 +20,19 @@ constexpr double kCompilerStartSeconds = 120;
 constexpr std::string_view kTimeoutWords = ": the compiler ran out of time";
 
 // Resident memory is watched, since a limit on the address space would stop a sanitiser from starting.
-Compiled compile_within_memory(const CompileJob& job) {
-  auto result = std::async(std::launch::async, [&] { return compile_glsl(job); });
-  while (result.wait_for(kMemoryCheckInterval) != std::future_status::ready) {
+[[noreturn]] void watch_memory(const std::atomic<bool>& compiling) {
+  while (true) {
+    compiling.wait(false);
+    std::this_thread::sleep_for(kMemoryCheckInterval);
     if (resident_bytes() > kCompilerMemoryBytes) std::_Exit(kOutOfMemoryExitCode);
   }
-  return result.get();
 }
 
 Json compile_request(const Json& request) {
   const Sources sources = request.at("sources");
   Compiled compiled;
   try {
-    compiled = compile_within_memory(
+    compiled = compile_glsl(
         {&sources, request.at("shader"), "", request.at("defines"), request.at("optimize"), request.at("vulkan13")});
   } catch (const std::bad_alloc&) {
     std::_Exit(kOutOfMemoryExitCode);
@@ -54,7 +54,15 @@ void serve_as_compiler() {
   Inbox inbox;
   warm_up_glsl_compiler();
   reply_to_parent("ready");
-  while (true) reply_to_parent(compile_request(inbox.next()));
+  std::atomic<bool> compiling = false;
+  std::thread(watch_memory, std::cref(compiling)).detach();
+  while (true) {
+    const Json request = inbox.next();
+    compiling = true;
+    compiling.notify_one();
+    reply_to_parent(compile_request(request));
+    compiling = false;
+  }
 }
 
 void CompilerProcess::start() {
