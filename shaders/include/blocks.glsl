@@ -4,6 +4,7 @@
 //   Piece load_piece(first_block, index)   the raw bits of a row's index-th piece
 //   float piece_scale(piece)
 //   ivec4 piece_codes(piece, quad)         values 4 * quad to 4 * quad + 3, as integers that the scale multiplies
+//   LARGEST_CODE                           the largest magnitude of those integers
 // and may replace the general forms at the end of this file with faster ones.
 #define FORMAT_Q4_0 2
 #define FORMAT_Q8_0 8
@@ -19,6 +20,7 @@ ivec4 doubled_e2m1(uvec4 codes) {
 }
 
 #if FORMAT == FORMAT_NVFP4
+#define LARGEST_CODE 12.0
 struct Block { uint scales; uint codes[8]; };
 layout(binding = BLOCKS_BINDING) readonly buffer Blocks { Block blocks[]; };
 
@@ -101,6 +103,7 @@ Piece piece_at(uint block_byte, uint codes_offset, uint shift) {
 }
 
 #if FORMAT == FORMAT_MXFP4
+#define LARGEST_CODE 12.0
 Piece load_piece(uint first_block, uint index) { return piece_at((first_block + index / 2) * 17, 1, index % 2 * 4); }
 float piece_scale(Piece piece) {
   const uint exponent = piece.scale & 0xFF;
@@ -109,11 +112,13 @@ float piece_scale(Piece piece) {
 ivec4 piece_codes(Piece piece, uint quad) { return doubled_e2m1(low_nibbles(piece.codes[quad])); }
 
 #elif FORMAT == FORMAT_Q4_0
+#define LARGEST_CODE 8.0
 Piece load_piece(uint first_block, uint index) { return piece_at((first_block + index / 2) * 18, 2, index % 2 * 4); }
 float piece_scale(Piece piece) { return unpackHalf2x16(piece.scale).x; }
 ivec4 piece_codes(Piece piece, uint quad) { return ivec4(low_nibbles(piece.codes[quad])) - 8; }
 
 #elif FORMAT == FORMAT_Q8_0
+#define LARGEST_CODE 128.0
 Piece load_piece(uint first_block, uint index) { return piece_at((first_block + index / 2) * 34, 2 + index % 2 * 16, 0); }
 float piece_scale(Piece piece) { return unpackHalf2x16(piece.scale).x; }
 ivec4 piece_codes(Piece piece, uint quad) { return ivec4(uvec4(piece.codes[quad]) << uvec4(24, 16, 8, 0)) >> 24; }

@@ -12,9 +12,3 @@ vec4 activation_quad(uint index) { return activations[index / 4]; }
 
 // In the order of piece_half_codes. A dot product does not mind the order, if both sides agree.
 uvec2 as_half_pairs(vec4 quad) { return uvec2(packHalf2x16(quad.xz), packHalf2x16(quad.yw)); }
-
-// Never zero, since it is divided by.
-float largest_size(vec4 quads[4]) {
-  const vec4 sizes = max(max(abs(quads[0]), abs(quads[1])), max(abs(quads[2]), abs(quads[3])));
-  return max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 1e-30);
-}

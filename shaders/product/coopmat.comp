@@ -3,15 +3,18 @@
 // keeps FRAGS_M x FRAGS_N accumulators.
 //   FRAGS_*  more of them read less shared memory per multiplication, and cost registers.
 //   DEPTH    values of k per barrier; deep slabs read the weights in longer runs.
-//   ACC16    accumulates in fp16.
+//   ACC16    accumulates in fp16, HALF_SUM_LENGTH products at a time.
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #define BLOCKS_BINDING 0
+#define B_PACKED 1
 #include <group.glsl>
 #include <blocks.glsl>
+#include "units.glsl"
 #include "half_weights.glsl"
 #include "tile.glsl"
+#include "tile_units.glsl"
 #include "coopmat_stage.glsl"
 
 layout(binding = 2) writeonly buffer Result { float result[]; };
@@ -35,7 +38,8 @@ void write_fragment(FloatSums sums, uint first_tile_row, uint first_tile_column)
     const uint row = first_tile_row + item % (MAT_M / 4) * 4;
     const uint column = first_tile_column + item / (MAT_M / 4);
     if (item >= MAT_M * MAT_N / 4 || !in_tile(row, column)) continue;
-    const vec4 values = uintBitsToFloat(slabs[base + item]) * HALF_WEIGHT_UNIT;
+    const vec4 units = vec4(row_unit(row), row_unit(row + 1), row_unit(row + 2), row_unit(row + 3)) * column_unit(column);
+    const vec4 values = uintBitsToFloat(slabs[base + item]) * units;
     const uint at = result_index(row, column);
 #if WHOLE_QUADS
     wide_result[at / 4] = values;
@@ -53,6 +57,12 @@ void main() {
   const uint own_column = gl_SubgroupID / GRID_M * FRAGS_N * MAT_N;
   Sums sums[FRAGS_M][FRAGS_N];
   UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) sums[i][j] = Sums(0.0);
+#if ACC16
+  FloatSums totals[FRAGS_M][FRAGS_N];
+  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) totals[i][j] = FloatSums(0.0);
+#else
+#define totals sums
+#endif
 
   for (uint at = k_begin; at < k_end; at += DEPTH) {
     barrier();
@@ -71,9 +81,16 @@ void main() {
         UNROLLED_ON_GPU(i, FRAGS_M) sums[i][j] = coopMatMulAdd(a[i], b, sums[i][j]);
       }
     }
+#if ACC16
+    if ((at + DEPTH) % HALF_SUM_LENGTH != 0 && at + DEPTH < k_end) continue;
+    UNROLLED_ON_GPU(i, FRAGS_M) UNROLLED_ON_GPU(j, FRAGS_N) {
+      totals[i][j] += FloatSums(sums[i][j]);
+      sums[i][j] = Sums(0.0);
+    }
+#endif
   }
   barrier();
   UNROLLED_ON_GPU(j, FRAGS_N) UNROLLED_ON_GPU(i, FRAGS_M) {
-    write_fragment(FloatSums(sums[i][j]), own_row + i * MAT_M, own_column + j * MAT_N);
+    write_fragment(totals[i][j], own_row + i * MAT_M, own_column + j * MAT_N);
   }
 }

@@ -7,11 +7,14 @@
 #extension GL_KHR_memory_scope_semantics : require
 #extension GL_NV_cooperative_matrix2 : require
 #include <group.glsl>
+#include "units.glsl"
 #include "tile.glsl"
 
 layout(binding = 0) readonly buffer Unpacked { float16_t unpacked[]; };
 layout(binding = 1) readonly buffer Packed { float16_t packed[]; };
 layout(binding = 2) writeonly buffer Result { float result[]; };
+layout(binding = 3) readonly buffer ColumnUnits { float column_units[]; };
+layout(binding = 4) readonly buffer RowUnits { float row_units[]; };
 
 #define FloatSums coopmat<float, gl_ScopeWorkgroup, TILE_COLUMNS, TILE_ROWS, gl_MatrixUseAccumulator>
 #if ACC16
@@ -29,17 +32,34 @@ void main() {
   const tensorViewNV<2, false, 1, 0> transposed = createTensorViewNV(2, false, 1, 0);
 
   Sums sums = Sums(0.0);
+#if ACC16
+  FloatSums totals = FloatSums(0.0);
+#endif
   for (uint step = 0; step < k / (DEPTH * UNROLL); ++step) {
     UNROLLED(i, UNROLL) {
       const uint at = (step * UNROLL + i) * DEPTH;
       coopmat<float16_t, gl_ScopeWorkgroup, TILE_COLUMNS, DEPTH, gl_MatrixUseA> x;
       coopmat<float16_t, gl_ScopeWorkgroup, DEPTH, TILE_ROWS, gl_MatrixUseB> w;
-      coopMatLoadTensorNV(x, packed, b_start & ~7u, sliceTensorLayoutNV(columns, first_column, TILE_COLUMNS, at, DEPTH));
+      coopMatLoadTensorNV(x, packed, b_start * k & ~7u, sliceTensorLayoutNV(columns, first_column, TILE_COLUMNS, at, DEPTH));
       coopMatLoadTensorNV(w, unpacked, matrix_start * 8, sliceTensorLayoutNV(weights, first_row, TILE_ROWS, at, DEPTH), transposed);
       sums = coopMatMulAdd(x, w, sums);
+#if ACC16
+      if ((at + DEPTH) % HALF_SUM_LENGTH != 0) continue;
+      totals += FloatSums(sums);
+      sums = Sums(0.0);
+#endif
     }
   }
+#if ACC16
+  totals += FloatSums(sums);
+#else
+#define totals sums
+#endif
+  // A stride of zero repeats the units across the tile.
+  FloatSums of_columns, of_rows;
+  coopMatLoad(of_columns, column_units, b_start + first_column, 0, gl_CooperativeMatrixLayoutColumnMajor);
+  coopMatLoad(of_rows, row_units, matrix * m + first_row, 0, gl_CooperativeMatrixLayoutRowMajor);
   tensorLayoutNV<2> results = setTensorLayoutDimensionNV(createTensorLayoutNV(2), n, m & ~7u);
-  coopMatStoreTensorNV(FloatSums(sums) * (FORMAT == 40 ? 128.0 : 1.0), result, result_start & ~7u,
+  coopMatStoreTensorNV(totals * (of_columns * of_rows), result, result_start & ~7u,
                        sliceTensorLayoutNV(results, first_column, TILE_COLUMNS, first_row, TILE_ROWS));
 }

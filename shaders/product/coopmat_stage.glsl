@@ -1,6 +1,6 @@
 // Brings a slab of both operands, DEPTH deep, into shared memory as fp16: fetch_slab loads it into registers, while the
 // matrix units work on the last one, and publish_slab decodes and stores it.
-// A_UNPACKED and B_PACKED say that an earlier pass has converted that operand.
+// An earlier pass has converted the activations and, with A_UNPACKED, the weights.
 
 // In eights of values. One more than a row needs, which moves each row to other banks.
 #define EIGHTS (DEPTH / 8)
@@ -22,21 +22,17 @@ Piece next_a[CEIL_DIV(TILE_ROWS * DEPTH / A_ITEM, WG)];
 #define A_PER_ROW (DEPTH / A_ITEM)
 #define A_LOADS CEIL_DIV(TILE_ROWS * A_PER_ROW, WG)
 
-#if B_PACKED
 layout(binding = 1) readonly buffer Packed { uvec4 packed[]; };
 uvec4 next_b[CEIL_DIV(TILE_COLUMNS * EIGHTS, WG)];
-#else
-#define ACTIVATIONS_BINDING 1
-#include "activations.glsl"
-vec4 next_b[CEIL_DIV(TILE_COLUMNS * EIGHTS, WG)][2];
-#endif
 #define B_LOADS CEIL_DIV(TILE_COLUMNS * EIGHTS, WG)
 
 uint a_starts[A_LOADS], b_starts[B_LOADS];
+float a_gains[A_LOADS];
 
 void prepare_slabs() {
   UNROLLED(i, A_LOADS) a_starts[i] = row_start((i * WG + thread_index()) / A_PER_ROW);
-  UNROLLED(i, B_LOADS) b_starts[i] = activations_start((i * WG + thread_index()) / EIGHTS);
+  UNROLLED(i, A_LOADS) a_gains[i] = inverse_of(row_unit((i * WG + thread_index()) / A_PER_ROW));
+  UNROLLED(i, B_LOADS) b_starts[i] = activations_start((i * WG + thread_index()) / EIGHTS) * k;
 }
 
 // Past the end of k both sides repeat their last values, and publish_slab zeroes the weights.
@@ -52,13 +48,7 @@ void fetch_slab(uint at) {
     next_a[i] = load_piece(a_starts[i], a_safe);
 #endif
   }
-  UNROLLED(i, B_LOADS) {
-#if B_PACKED
-    next_b[i] = packed[(b_starts[i] + b_safe) / 8];
-#else
-    UNROLLED(side, 2) next_b[i][side] = activation_quad(b_starts[i] + b_safe + 4 * side);
-#endif
-  }
+  UNROLLED(i, B_LOADS) next_b[i] = packed[(b_starts[i] + b_safe) / 8];
 }
 
 void publish_slab(uint at) {
@@ -70,16 +60,12 @@ void publish_slab(uint at) {
 #if A_UNPACKED
     slabs[row * PITCH + thread % A_PER_ROW] = live ? next_a[i] : uvec4(0);
 #else
-    UNROLLED(side, 2) slabs[row * PITCH + thread % A_PER_ROW * 2 + side] = half_weights_side(next_a[i], side, live);
+    UNROLLED(side, 2) slabs[row * PITCH + thread % A_PER_ROW * 2 + side] = half_weights_side(next_a[i], side, live ? a_gains[i] : 0.0);
 #endif
   }
   UNROLLED(i, B_LOADS) {
     const uint column = i * (WG / EIGHTS) + thread / EIGHTS;
     if (TILE_COLUMNS * EIGHTS % WG != 0 && column >= TILE_COLUMNS) break;
-#if B_PACKED
     slabs[B_BASE + column * PITCH + thread % EIGHTS] = next_b[i];
-#else
-    slabs[B_BASE + column * PITCH + thread % EIGHTS] = uvec4(as_half_pairs(next_b[i][0]), as_half_pairs(next_b[i][1]));
-#endif
   }
 }

@@ -6,6 +6,8 @@
 //   FRAGS_M, FRAGS_N  accumulators per subgroup; more of them reuse each load.
 //   GRID_M, GRID_K    subgroups along m, and along k: few rows need the latter to fill the device.
 //   WIDE              loads two NVFP4 blocks in three accesses instead of six, and shuffles the pieces into place.
+//   B_PACKED          an earlier pass has converted the activations. Otherwise each subgroup converts its own share.
+//   ACC16             accumulates in fp16, HALF_SUM_LENGTH products at a time.
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
@@ -13,25 +15,36 @@
 #define BLOCKS_BINDING 0
 #include <group.glsl>
 #include <blocks.glsl>
+#include "units.glsl"
 #include "half_weights.glsl"
 #include "tile.glsl"
+#include "tile_units.glsl"
 
 // half_activations gives one side of lane t's piece in the at-th 64 values of a column.
 #if B_PACKED
 #include "fragment_order.glsl"
 layout(binding = 1) readonly buffer Packed { uvec4 packed[]; };
 
-// The manifest then gives the activations' strides in columns.
 uint column_start(uint column, uint t) { return fragment_order(activations_start(column), 2 * t, k / 8); }
-uvec4 half_activations(uint start, uint at, uint side) { return packed[start + 64 * at + 32 * side]; }
+uvec4 half_activations(uint start, uint at, uint side, float unit) { return packed[start + 64 * at + 32 * side]; }
 #else
 #define ACTIVATIONS_BINDING 1
 #include "activations.glsl"
 
 uint column_start(uint column, uint t) { return activations_start(column) + 16 * t; }
-uvec4 half_activations(uint start, uint at, uint side) {
+uvec4 half_activations(uint start, uint at, uint side, float unit) {
   const uint index = start + 64 * at + 8 * side;
-  return uvec4(as_half_pairs(activation_quad(index)), as_half_pairs(activation_quad(index + 4)));
+  const float gain = inverse_of(unit);
+  return uvec4(as_half_pairs(activation_quad(index) * gain), as_half_pairs(activation_quad(index + 4) * gain));
+}
+// For the part of a column that this subgroup multiplies.
+float unit_of_share(uint start, uint along_k) {
+  float size = 0.0;
+  for (uint at = along_k * STEPS; at < k / 64; at += GRID_K * STEPS) {
+    UNROLLED(step, STEPS) UNROLLED(quad, 4) size += size_of(activation_quad(start + 64 * (at + step) + 4 * quad));
+  }
+  size += subgroupShuffleXor(size, 1);
+  return unit_for(size + subgroupShuffleXor(size, 2), COLUMN_BITS);
 }
 #endif
 
@@ -85,13 +98,17 @@ Piece piece_of(Run run, uint step) { return run; }
 #endif
 
 #define FRAGS (FRAGS_M * FRAGS_N)
+// Wide tiles have no registers to spare, and narrow ones no time to wait for a load at the end.
+#define LATE_UNITS (B_PACKED && FRAGS_N > 2)
+
+vec4 as_floats(Sums sums) { return vec4(sums[0], sums[1], sums[2], sums[3]); }
 
 // `fragment` counts the accumulators of all the subgroups along m.
 void write_sums(uint fragment, uint lane, vec4 sums) {
   const uint row = fragment / FRAGS_N * 16 + lane / 4;
   const uint column = fragment % FRAGS_N * 8 + lane % 4 * 2;
   UNROLLED(i, 4) {
-    if (in_tile(row + i / 2 * 8, column + i % 2)) result[result_index(row + i / 2 * 8, column + i % 2)] = sums[i] * HALF_WEIGHT_UNIT;
+    if (in_tile(row + i / 2 * 8, column + i % 2)) result[result_index(row + i / 2 * 8, column + i % 2)] = sums[i];
   }
 }
 
@@ -109,30 +126,57 @@ void main() {
   UNROLLED(j, FRAGS_N) columns[j] = column_start(j * 8 + lane / 4, lane % 4);
   Sums sums[FRAGS_M][FRAGS_N];
   UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) sums[i][j] = Sums(0.0);
+  vec4 totals[FRAGS_M][FRAGS_N];
+  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) totals[i][j] = vec4(-0.0);
 
   // In units of 64 values. Each run is loaded a round before it is used.
   const uint last = k / 64 - STEPS;
   Run coming[2 * FRAGS_M];
   UNROLLED(i, 2 * FRAGS_M) coming[i] = load_run(rows[i], min(along_k * STEPS, last));
+
+  float units_of_rows[2 * FRAGS_M], units_of_columns[FRAGS_N];
+  UNROLLED(i, 2 * FRAGS_M) units_of_rows[i] = row_unit(along_m * FRAGS_M * 16 + i * 8 + lane / 4);
+#if !B_PACKED
+  UNROLLED(j, FRAGS_N) units_of_columns[j] = unit_of_share(columns[j], along_k);
+#elif !LATE_UNITS
+  UNROLLED(j, FRAGS_N) units_of_columns[j] = column_unit(j * 8 + lane / 4);
+#endif
+
+  uint summed = 0;
   for (uint at = along_k * STEPS; at <= last; at += GRID_K * STEPS) {
     Run runs[2 * FRAGS_M] = coming;
     UNROLLED(step, STEPS) {
       uvec4 x[2][FRAGS_N];
-      UNROLLED(side, 2) UNROLLED(j, FRAGS_N) x[side][j] = half_activations(columns[j], at + step, side);
+      UNROLLED(side, 2) UNROLLED(j, FRAGS_N) x[side][j] = half_activations(columns[j], at + step, side, units_of_columns[j]);
       if (step == 0) UNROLLED(i, 2 * FRAGS_M) coming[i] = load_run(rows[i], min(at + GRID_K * STEPS, last));
       Piece ready[2 * FRAGS_M];
       UNROLLED(i, 2 * FRAGS_M) ready[i] = piece_of(runs[i], step);
       UNROLLED(quad, 4) UNROLLED(i, FRAGS_M) {
-        const Weights w = weights_fragment(half_weights(ready[2 * i], quad, true), half_weights(ready[2 * i + 1], quad, true));
+        const Weights w = weights_fragment(half_weights(ready[2 * i], quad, inverse_of(units_of_rows[2 * i])),
+                                           half_weights(ready[2 * i + 1], quad, inverse_of(units_of_rows[2 * i + 1])));
         UNROLLED(j, FRAGS_N) {
           sums[i][j] = coopMatMulAdd(w, columns_fragment(quad % 2 == 0 ? x[quad / 2][j].xy : x[quad / 2][j].zw), sums[i][j]);
         }
       }
     }
+#if ACC16
+    summed += 64 * STEPS;
+    if (summed % HALF_SUM_LENGTH != 0) continue;
+    UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) {
+      totals[i][j] += as_floats(sums[i][j]);
+      sums[i][j] = Sums(0.0);
+    }
+#endif
   }
+#if LATE_UNITS
+  UNROLLED(j, FRAGS_N) units_of_columns[j] = column_unit(j * 8 + lane / 4);
+#endif
 
   UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) {
-    const vec4 own = vec4(sums[i][j][0], sums[i][j][1], sums[i][j][2], sums[i][j][3]);
+    // A lane loads column g, and has the sums of columns 2 t and 2 t + 1.
+    const vec2 of_columns = vec2(subgroupShuffle(units_of_columns[j], lane % 4 * 8), subgroupShuffle(units_of_columns[j], lane % 4 * 8 + 4));
+    const vec4 units = vec4(of_columns * units_of_rows[2 * i], of_columns * units_of_rows[2 * i + 1]);
+    const vec4 own = (totals[i][j] + as_floats(sums[i][j])) * units;
     const uint fragment = along_m * FRAGS + i * FRAGS_N + j;
 #if GRID_K > 1
     shares[along_k][fragment * 32 + lane] = own;

@@ -3,6 +3,15 @@
 //   METHOD 1  fp32; codes by moving bits
 //   METHOD 2  fp16 pairs within the piece; codes by moving bits
 //   METHOD 3  integer dot products, with the activations in 8 bits under one scale per piece
+#include "units.glsl"
+
+// Moving bits into floats gains nothing for a format that has no such trick.
+#if METHOD == 1 && defined(HAS_FAST_HALVES)
+#define FLOATS_FROM_HALVES 1
+#else
+#define FLOATS_FROM_HALVES 0
+#endif
+
 #if METHOD <= 1
 struct Operand { vec4 quads[4]; float scale; };
 #elif METHOD == 2
@@ -30,13 +39,13 @@ vec4 float_codes(Piece piece, uint quad) { return vec4(piece_codes(piece, quad))
 
 Operand ready_weights(Piece piece) {
   Operand w;
-  w.scale = METHOD == 1 ? half_codes_scale(piece) * HALF_CODES_UNIT : METHOD == 2 ? half_codes_scale(piece) : piece_scale(piece);
+  w.scale = FLOATS_FROM_HALVES == 1 ? half_codes_scale(piece) * HALF_CODES_UNIT : METHOD == 2 ? half_codes_scale(piece) : piece_scale(piece);
   UNROLLED(quad, 4) {
-#if METHOD == 0
-    w.quads[quad] = float_codes(piece, quad);
-#elif METHOD == 1
+#if FLOATS_FROM_HALVES
     const uvec2 pairs = piece_half_codes(piece, quad);
     w.quads[quad].xzyw = vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y));
+#elif METHOD <= 1
+    w.quads[quad] = float_codes(piece, quad);
 #elif METHOD == 2
     const uvec2 pairs = piece_half_codes(piece, quad);
     UNROLLED(i, 2) w.pairs[2 * quad + i] = unpackFloat2x16(pairs[i]);
@@ -52,21 +61,21 @@ Operand ready_activations(vec4 quads[4]) {
 #if METHOD <= 1
   x.quads = quads;
   x.scale = 1.0;
-#else
-  const float largest = largest_size(quads);
-  // The fp16 codes are tiny, so these are made large: products then neither vanish nor overflow, whatever the inputs.
-  const float range = METHOD == 2 ? 2048.0 : 127.0;
-  x.scale = largest * (METHOD == 2 ? HALF_CODES_UNIT / range : 1.0 / range);
-  // Bytes cannot hold a NaN, so the scale does.
-  if (METHOD == 3 && any(isnan(quads[0] + quads[1] + quads[2] + quads[3]))) x.scale = uintBitsToFloat(0x7FC00000u);
+#elif METHOD == 2
+  // No code is over one, so no sum passes 2^15. Codes may be tiny, so the activations are made as large as that allows.
+  const float unit = unit_for(size_of(quads), 15);
+  x.scale = unit * HALF_CODES_UNIT;
   UNROLLED(quad, 4) {
-#if METHOD == 2
-    const uvec2 pairs = as_half_pairs(quads[quad] * (range / largest));
+    const uvec2 pairs = as_half_pairs(quads[quad] * inverse_of(unit));
     UNROLLED(i, 2) x.pairs[2 * quad + i] = unpackFloat2x16(pairs[i]);
-#else
-    x.quads[quad] = int(packSnorm4x8(quads[quad] * (1.0 / largest)));
-#endif
   }
+#else
+  const vec4 sizes = max(max(abs(quads[0]), abs(quads[1])), max(abs(quads[2]), abs(quads[3])));
+  // Never zero, since it is divided by.
+  const float largest = max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 1e-30);
+  // Bytes cannot hold a NaN, so the scale does.
+  x.scale = isnan(size_of(quads)) ? uintBitsToFloat(0x7FC00000u) : largest / 127.0;
+  UNROLLED(quad, 4) x.quads[quad] = int(packSnorm4x8(quads[quad] * (1.0 / largest)));
 #endif
   return x;
 }

@@ -1,12 +1,13 @@
 // Spans of PIECES neighbouring NVFP4 pieces against one column of activations, which is staged in shared memory as fp16
 // with a scale to each span.
+#include "units.glsl"
+
 #define SPANS (k / (16 * PIECES))
 
-// Codes and scales are tiny, so a span's largest activation is made RANGE, and the scales grow by SCALE_GAIN. Its sum
-// then stays under 48,000.
-const float RANGE = 32768.0;
-const float SCALE_GAIN = 32.0;
-
+// Codes and scales are tiny, so a span's activations are made to add up to nearly 2^SPAN_BITS in magnitude, and the
+// scales grow by SCALE_GAIN. Its sum then stays under 44,000.
+const uint SPAN_BITS = 15;
+const float SCALE_GAIN = 2048.0;
 // Told that block indices have only 24 bits, NVIDIA's compiler gives all loads of a step one address register.
 const uint BLOCK_BITS = FEW_BLOCKS != 0 ? 0xFFFFFFu : ~0u;
 
@@ -19,15 +20,16 @@ void load_activations(uint index, out vec4 quads[4]) {
 
 // For all lanes at once: those of a span agree on its scale.
 void stage(uint index, vec4 quads[4]) {
-  float largest = largest_size(quads);
-  [[unroll]] for (uint partner = 1; partner < PIECES; partner *= 2) largest = max(largest, subgroupShuffleXor(largest, partner));
+  float size = size_of(quads);
+  [[unroll]] for (uint partner = 1; partner < PIECES; partner *= 2) size += subgroupShuffleXor(size, partner);
   if (index >= k / 16) return;
-  const float gain = RANGE / largest;
+  const float unit = unit_for(size, SPAN_BITS);
+  const float gain = inverse_of(unit);
   UNROLLED(side, 2) {
     staged[index % PIECES * 2 + side][index / PIECES] =
         uvec4(as_half_pairs(quads[2 * side] * gain), as_half_pairs(quads[2 * side + 1] * gain));
   }
-  if (index % PIECES == 0) staged_scales[index / PIECES] = largest * (HALF_CODES_UNIT / RANGE / SCALE_GAIN);
+  if (index % PIECES == 0) staged_scales[index / PIECES] = unit * (HALF_CODES_UNIT / SCALE_GAIN);
 }
 
 vec4 first_quads[4];

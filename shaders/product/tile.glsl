@@ -10,7 +10,7 @@ layout(push_constant) uniform Push {
   uint n;  // Columns of a batch, or all pairs.
   uint column_tiles;
   uint a_strides[3];  // In blocks.
-  uint b_strides[3];  // In values.
+  uint b_strides[3];  // In values or, with B_PACKED, in columns.
 #if ROUTING == 0
   uint batches2;
   uint repeats[2];
@@ -51,7 +51,7 @@ layout(binding = 3) readonly buffer Routes { uint routes[]; };
 #endif
 
 uint first_row, column_count, k_begin, k_end;
-uint matrix_start, first_column, b_start, result_start;
+uint matrix, matrix_start, first_column, b_start, result_start;
 
 // False for a workgroup with nothing to do.
 bool locate_tile() {
@@ -71,6 +71,7 @@ bool locate_tile() {
 #if ONE_TILE
   first_row = rest * TILE_ROWS;
   column_count = n;
+  matrix = 0;
   matrix_start = 0;
   first_column = 0;
 #elif ROUTING == 0
@@ -80,6 +81,7 @@ bool locate_tile() {
   column_count = min(n - first_column, TILE_COLUMNS);
   first_row = rest / per_batch % row_tiles * TILE_ROWS;
   const uint batch = rest / per_batch / row_tiles;
+  matrix = batch % batches2 / repeats[0] + batch / batches2 / repeats[1] * (batches2 / repeats[0]);
   matrix_start = batch % batches2 / repeats[0] * a_strides[1] + batch / batches2 / repeats[1] * a_strides[2];
   b_start = batch % batches2 * b_strides[1] + batch / batches2 * b_strides[2];
   result_start += batch * n * m;
@@ -89,12 +91,13 @@ bool locate_tile() {
 #if ROUTING == 1
   first_column = tile;
   column_count = 1;
-  matrix_start = ids[tile / used * ids_stride + tile % used] * a_strides[1];
+  matrix = ids[tile / used * ids_stride + tile % used];
 #else
-  matrix_start = routes[3 * tile] * a_strides[1];
+  matrix = routes[3 * tile];
   first_column = 3 * column_tiles + routes[3 * tile + 1];
   column_count = routes[3 * tile + 2];
 #endif
+  matrix_start = matrix * a_strides[1];
 #endif
   return column_count > 0;
 }

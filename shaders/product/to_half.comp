@@ -1,49 +1,78 @@
 #version 450
-// Converts an operand to dense fp16 for the matrix units: the weights with WEIGHTS, else the activations.
+// Readies an operand for the matrix units, a workgroup to each row of it: finds the row's unit and, unless UNITS_ONLY,
+// writes the row in that unit as dense fp16. The operand is the weights with WEIGHTS, else the activations.
 #if WEIGHTS
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #endif
 #include <group.glsl>
+#include <team_reduce.glsl>
+#include "units.glsl"
+#include "fragment_order.glsl"
+
+layout(binding = 1) writeonly buffer Units { float units[]; };
+#if !UNITS_ONLY
+layout(binding = 2) writeonly buffer Halves { uvec4 halves[]; };
+#endif
+layout(push_constant) uniform Push { uint row_eights; uint rows; uint extents[2]; uint strides[3]; };
+
+// Eights that a thread keeps in registers. The rest of a longer row is read twice.
+#define KEPT 2
+
+uint row, start;
+
 #if WEIGHTS
 #define BLOCKS_BINDING 0
 #include <blocks.glsl>
 #include "half_weights.glsl"
+
+#define Eight Piece
+Eight load_eight(uint eight) { return load_piece(start, eight / 2); }
+float grown(float size, Eight values) { return max(size, abs(piece_scale(values)) * LARGEST_CODE); }
+#ifdef FIXED_ROW_UNIT
+float unit_of_row(float size) { return FIXED_ROW_UNIT; }
+#else
+float unit_of_row(float size) { return unit_for(team_max(size, WG), ROW_BITS); }
+#endif
+uvec4 as_halves(Eight values, uint eight, float gain) {
+  return eight % 2 == 0 ? half_weights_side(values, 0, gain) : half_weights_side(values, 1, gain);
+}
 #else
 #define ACTIVATIONS_BINDING 0
 #include "activations.glsl"
+
+#define Eight mat2x4
+Eight load_eight(uint eight) { return Eight(activation_quad(start + 8 * eight), activation_quad(start + 8 * eight + 4)); }
+float grown(float size, Eight values) { return size + (size_of(values[0]) + size_of(values[1])); }
+float unit_of_row(float size) { return unit_for(team_sum(size, WG), COLUMN_BITS); }
+uvec4 as_halves(Eight values, uint eight, float gain) {
+  return uvec4(as_half_pairs(values[0] * gain), as_half_pairs(values[1] * gain));
+}
 #endif
-#include "fragment_order.glsl"
 
-layout(binding = 1) writeonly buffer Halves { uvec4 halves[]; };
-layout(push_constant) uniform Push { uint row_eights; uint rows; uint extents[2]; uint strides[3]; };
-
-// Per thread.
-#define EIGHTS 2
+void store_eight(Eight values, uint eight, float gain) {
+#if FOR_FRAGMENTS
+  halves[fragment_order(row, eight, row_eights)] = as_halves(values, eight, gain);
+#elif !UNITS_ONLY
+  halves[row * row_eights + eight] = as_halves(values, eight, gain);
+#endif
+}
 
 void main() {
-  const uint per_row = CEIL_DIV(row_eights, WG * EIGHTS);
-  const uint row = group_index() / per_row;
+  row = group_index();
   if (row >= rows) return;
   const uint plane = row / extents[0];
-  const uint start = row % extents[0] * strides[0] + plane % extents[1] * strides[1] + plane / extents[1] * strides[2];
-  const uint first = group_index() % per_row * WG * EIGHTS + thread_index();
-  uvec4 converted[EIGHTS];
-  UNROLLED(i, EIGHTS) {
-    const uint eight = min(first + i * WG, row_eights - 1);
-#if WEIGHTS
-    const Piece piece = load_piece(start, eight / 2);
-    converted[i] = eight % 2 == 0 ? half_weights_side(piece, 0, true) : half_weights_side(piece, 1, true);
-#else
-    converted[i] = uvec4(as_half_pairs(activation_quad(start + 8 * eight)), as_half_pairs(activation_quad(start + 8 * eight + 4)));
-#endif
-  }
-  UNROLLED(i, EIGHTS) {
-    const uint eight = first + i * WG;
-    if (eight >= row_eights) break;
-#if FOR_FRAGMENTS
-    halves[fragment_order(row, eight, row_eights)] = converted[i];
-#else
-    halves[row * row_eights + eight] = converted[i];
-#endif
-  }
+  start = row % extents[0] * strides[0] + plane % extents[1] * strides[1] + plane / extents[1] * strides[2];
+  const uint thread = thread_index();
+
+  Eight kept[KEPT];
+  UNROLLED(i, KEPT) kept[i] = load_eight(min(thread + i * WG, row_eights - 1));
+  float size = 0.0;
+  for (uint eight = thread + KEPT * WG; eight < row_eights; eight += WG) size = grown(size, load_eight(eight));
+  UNROLLED(i, KEPT) size = thread + i * WG < row_eights ? grown(size, kept[i]) : size;
+
+  const float unit = unit_of_row(size);
+  const float gain = inverse_of(unit);
+  if (thread == 0) units[row] = unit;
+  UNROLLED(i, KEPT) if (thread + i * WG < row_eights) store_eight(kept[i], thread + i * WG, gain);
+  for (uint eight = thread + KEPT * WG; eight < row_eights; eight += WG) store_eight(load_eight(eight), eight, gain);
 }

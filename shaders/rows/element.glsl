@@ -4,3 +4,7 @@
 #else
 #define ELEMENT float
 #endif
+
+// Where a maximum starts: no logit is lower but minus infinity, which would leave NaN when subtracted from itself.
+#define LOWEST uintBitsToFloat(0xFF7FFFFFu)
+#define MINUS_INFINITY uintBitsToFloat(0xFF800000u)

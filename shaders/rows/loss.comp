@@ -1,6 +1,6 @@
 #version 450
 // Cross entropy with one read of the logits and labels; the parameters are those of sum.comp. The mean over rows is taken
-// by the workgroup that finishes last (FUSED), which saves a dispatch, or by a second pass with MEAN_ONLY.
+// by the workgroup that finishes last (FUSED), which saves a dispatch and needs zeroed scratch, or by a second pass with MEAN_ONLY.
 #include <group.glsl>
 #include <team_reduce.glsl>
 layout(push_constant) uniform Push {
@@ -18,9 +18,6 @@ layout(push_constant) uniform Push {
 
 layout(binding = 0) readonly buffer Logits { ELEMENT logits[]; };
 layout(binding = 1) readonly buffer Labels { ELEMENT labels[]; };
-layout(binding = 4) coherent buffer Finished { uint finished[]; };  // The whole job's count, then each row's.
-
-shared bool is_last[2];
 
 Terms segment_terms() {
   const uint start = first + row * stride;
@@ -46,6 +43,11 @@ Terms segment_terms() {
   return team_terms(terms, THREADS);
 }
 
+#if FUSED
+layout(binding = 4) coherent buffer Finished { uint finished[]; };  // The whole job's count, then each row's.
+
+shared bool is_last[2];
+
 // True in the last of `count` workgroups to arrive. It leaves the counter at zero for the next run.
 bool finishes_last(uint counter, uint count) {
   const uint flag = min(counter, 1);
@@ -56,6 +58,7 @@ bool finishes_last(uint counter, uint count) {
   barrier();
   return is_last[flag];
 }
+#endif
 
 void main() {
 #if MEAN_ONLY

@@ -1,15 +1,15 @@
 // One workgroup turns what all the others left into the mean loss: with SPLIT, each segment's terms, which JOINERS
 // threads join for a row; without, each workgroup's sum of losses. Joining many rows there is slow, so with BY_ROW
 // the workgroup that finishes a row joins it.
-//
+layout(binding = 3) writeonly buffer Result { float result; };
+
+#if FUSED
 // A word is left inverted, so that it is zero only until it arrives. That spares two memory barriers: the last
 // workgroup can at worst meet a store that is still on its way. Taking a word zeroes it for the next run.
 layout(binding = 2) coherent buffer Partials { uint partials[]; };
-layout(binding = 3) writeonly buffer Result { float result; };
 
 // The one value that inverts to zero is a NaN, and becomes another.
 void publish(uint slot, float value) { atomicExchange(partials[slot], max(~floatBitsToUint(value), 1)); }
-void publish(uint slot, Terms terms) { UNROLLED(i, 4) publish(4 * slot + i, terms[i]); }
 
 // Slots from `count` on read as zero. The wait is bounded, so that runs which wrongly share the scratch do not hang.
 vec4 take(uvec4 slots, uint count) {
@@ -20,6 +20,20 @@ vec4 take(uvec4 slots, uint count) {
   } while (any(equal(words, uvec4(0))) && ++tries < 65536);
   return uintBitsToFloat(~words);
 }
+#else
+// A barrier parts the passes, so the scratch may start as anything.
+layout(binding = 2) buffer Partials { float partials[]; };
+
+void publish(uint slot, float value) { partials[slot] = value; }
+
+vec4 take(uvec4 slots, uint count) {
+  vec4 values;
+  UNROLLED(i, 4) values[i] = partials[min(slots[i], count - 1)];
+  return mix(vec4(0.0), values, lessThan(slots, uvec4(count)));
+}
+#endif
+
+void publish(uint slot, Terms terms) { UNROLLED(i, 4) publish(4 * slot + i, terms[i]); }
 
 #if SPLIT
 // Each team of JOINERS threads names one row, or none by an index past the last.

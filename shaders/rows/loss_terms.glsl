@@ -4,11 +4,11 @@ DEFINE_TEAM_REDUCE(team_sum3, vec3, ADD, sum3_slots)
 
 // x: the largest logit. y: the sum of exp(logit - x). z: the sum of the labels. w: the sum of label * (x - logit).
 #define Terms vec4
-const Terms NO_TERMS = Terms(-3.402823e38, 0.0, 0.0, 0.0);
+#define NO_TERMS Terms(LOWEST, 0.0, 0.0, 0.0)
 
 Terms raised_to(Terms terms, float peak) {
   // Never infinite, since the labels may add up to zero.
-  const float gap = min(peak - terms.x, 3.402823e38);
+  const float gap = min(peak - terms.x, -LOWEST);
   return Terms(peak, terms.y * exp(-gap), terms.z, fma(terms.z, gap, terms.w));
 }
 
@@ -17,4 +17,5 @@ Terms team_terms(Terms terms, const uint width) {
   return Terms(peak, team_sum3(raised_to(terms, peak).yzw, width));
 }
 
-float loss_of(Terms terms) { return terms.z * log(terms.y) + terms.w; }
+// The sum of exponentials is at least one, but for a row that is masked throughout.
+float loss_of(Terms terms) { return terms.z * log(max(terms.y, 1e-30)) + terms.w; }

@@ -19,7 +19,8 @@ uint start, mask_first;
 float slope, factor;
 
 vec4 logits_at(uint step) {
-  vec4 x = LOAD(logits, start, step);
+  // Precise: were its rounding fused into the subtraction of the peak, a huge peak would not cancel itself.
+  precise vec4 x = LOAD(logits, start, step);
 #if !LOSS_BACK
   x *= scale;
 #if MASK_BITS != 0 && VECTOR

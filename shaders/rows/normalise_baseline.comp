@@ -13,7 +13,9 @@ float logit(uint i) {
 #if LOSS_BACK
   return logits[start + i];
 #else
-  return scale * logits[start + i] + (MASK_BITS != 0 ? slope * mask_at(mask_first + i) : 0.0);
+  // Precise, so that each of its three readings is rounded alike.
+  precise const float x = fma(scale, logits[start + i], MASK_BITS != 0 ? slope * mask_at(mask_first + i) : 0.0);
+  return x;
 #endif
 }
 
@@ -25,7 +27,7 @@ void main() {
   mask_first = mask_start(row);
   slope = slope_of(row);
 #endif
-  float peak = -3.402823e38;
+  float peak = LOWEST;
   for (uint i = thread_index(); i < row_length; i += WG) peak = max(peak, logit(i));
   peak = team_max(peak, WG);
   float sum = 0.0;

@@ -3,9 +3,6 @@
 // The including file declares the push constants row_length, rows, segment_length and segments.
 #include "element.glsl"
 
-#define LOWEST (-3.402823e38)
-#define MINUS_INFINITY uintBitsToFloat(0xFF800000u)
-
 uint lane, row, segment, begin, end;
 bool live;  // Teams past the last segment repeat it without writing: they still have barriers to reach.
 

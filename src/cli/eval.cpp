@@ -4,7 +4,6 @@
 #include "cli/console.h"
 #include "cli/kernel_options.h"
 #include "cli/options.h"
-#include "core/file_claims.h"
 #include "core/json.h"
 #include "core/text.h"
 #include "kernel/own_ops.h"
@@ -68,7 +67,7 @@ Measured evaluate_on_device(const EvalFlags& options, const Case& shape, Precisi
     std::vector<Candidate> built = bench.build({variant}, shape);
     if (!variant.outcome.ok()) built[0].outcome = variant.outcome;
     // A default has never been verified at this shape on this device.
-    if (variant.outcome.samples_us.empty()) check_on_all_inputs(bench, shape, 1, {}, built);
+    if (variant.outcome.samples_us.empty()) check_fully(bench, shape, 1, built);
     Outcome outcome = built[0].outcome;
     if (outcome.ok()) outcome = worker->evaluate(built[0].plan, shape.text(), options.inputs, options.output);
     if (outcome.ok()) return variant;
@@ -76,17 +75,6 @@ Measured evaluate_on_device(const EvalFlags& options, const Case& shape, Precisi
     print_note("Passing over " + reason);
   }
   throw check_error("no kernel can compute {}; {}", shape.text(), reason);
-}
-
-// The kernel was verified on other inputs, and these may be beyond its range.
-void warn_of_overflow(const Case& shape, const std::string& output) {
-  std::error_code ignored;
-  if (!std::filesystem::is_regular_file(output, ignored)) return;
-  const size_t bad = std::ranges::count_if(read_result(find_op(shape.op()).signature(shape).dst, output),
-                                           [](double value) { return !std::isfinite(value); });
-  if (bad == 0) return;
-  print_note(fmt::format("In the result, {} not finite. A product may round its operands to fp16; --cpu is exact",
-                         counted(bad, "value is", "values are")));
 }
 
 ExitCode evaluate(const EvalFlags& options) {
@@ -107,8 +95,6 @@ ExitCode evaluate(const EvalFlags& options) {
     const Measured used = evaluate_on_device(options, shape, precision);
     summary.update(
         {{"kernel", used.kernel->name}, {"config", used.config}, {"verified", variant_json(used).at("verified")}});
-    release_outputs();
-    warn_of_overflow(shape, options.output);
     if (!used.kernel->has_reference) print_note(weak_check_text(*used.kernel));
   }
   print_note(fmt::format("Wrote {} with {}", options.output, summary["kernel"].get<std::string>()));

@@ -6,10 +6,12 @@
 #include "core/text.h"
 #include "ops/registry.h"
 #include "report/results_json.h"
-#include "table/assembly.h"
 #include "table/open_tables.h"
+#include "table/renewal.h"
 #include "table/shipped.h"
 #include "table/table_formats.h"
+#include "table/translation.h"
+#include "tune/tuner.h"
 
 namespace vkb {
 namespace {
@@ -20,16 +22,21 @@ struct LookupFlags {
     flags.texts("--table", "FILE", tables, "Tuning tables instead of a database; the first overrides the others");
     common.declare(flags, "f32");
     common.declare_cache(flags);
+    flags.toggle("--allow-unverified", unverified, "Also plans that were verified only on another GPU or driver");
+    flags.toggle("--allow-zeroed-scratch", zeroed_scratch, "Also plans whose scratch must start at zero");
     common.declare_timeout(flags, "How long a database's shader may take to compile (default: 10s)");
   }
 
   uint32_t flags() const {
-    return VKBENCH_ALLOW_OVERWRITE | (common.precision() == Precision::F16 ? VKBENCH_ALLOW_F16 : 0);
+    return VKBENCH_ALLOW_OVERWRITE | class_flag(common.precision().value_or(Precision::F32)) |
+           (unverified ? VKBENCH_ALLOW_UNVERIFIED : 0) | (zeroed_scratch ? VKBENCH_ALLOW_ZEROED_SCRATCH : 0);
   }
 
   std::string case_text;
   std::vector<std::string> tables;
   CommonOptions common;
+  bool unverified = false;
+  bool zeroed_scratch = false;
 };
 
 // This machine's device or, where --device names none here or there is no driver, one of those on record.
@@ -56,6 +63,18 @@ std::optional<Json> ask(const std::vector<std::string>& tables, const DeviceInfo
   return json;
 }
 
+// What to add to a message of no match, where a flag would find one.
+std::string remedy(const std::vector<std::string>& tables, const DeviceInfo& device, const std::string& case_text,
+                   uint32_t flags) {
+  const auto found = ask(tables, device, case_text, flags | VKBENCH_ALLOW_UNVERIFIED | VKBENCH_ALLOW_ZEROED_SCRATCH);
+  if (!found) return "";
+  if (found->at("match") == "exact" || found->at("match") == "neighbour")
+    return ". There is one whose scratch must start at zero, which --allow-zeroed-scratch shows";
+  return fmt::format(
+      ". There is one that was not verified on this GPU and driver (match {}), which --allow-unverified shows",
+      found->at("match").get<std::string>());
+}
+
 Json from_tables(const LookupFlags& options) {
   if (!options.common.database.empty()) throw input_error("give --db or --table, not both");
   if (parse_cache_mode(options.common.cache) != CacheMode::Warm)
@@ -67,13 +86,15 @@ Json from_tables(const LookupFlags& options) {
   const DeviceInfo device = wanted_device(options.common.device, [&] { return table_devices(options.tables); });
   if (auto json = ask(options.tables, device, case_text, options.flags())) return *json;
   throw check_error(
-      "no table has an {} plan for {} on {} within its verified ranges; `SELECT * FROM entries` lists those",
-      name_of(options.common.precision().value_or(Precision::F32)), case_text, device.name);
+      "no table has an {} plan for {} on {} within its verified ranges; `SELECT * FROM entries` lists those{}",
+      name_of(options.common.precision().value_or(Precision::F32)), case_text, device.name,
+      remedy(options.tables, device, case_text, options.flags()));
 }
 
 // The winner of this very case or, if it has none, all of the op on the vendor's devices.
-std::string table_of(Database& database, const DeviceInfo& device, const Question& question, bool has_winner) {
-  TableRequest request{.cache = question.cache, .trust_other_compilers = true};
+std::string table_of(Database& database, const DeviceInfo& device, const Question& question, bool has_winner,
+                     bool unverified) {
+  TableRequest request{.cache = question.cache, .trust_other_compilers = unverified};
   request.wants_device = [&](const DeviceInfo& other) {
     return has_winner ? other.key() == device.key() : other.property("vendor_id") == device.property("vendor_id");
   };
@@ -82,6 +103,27 @@ std::string table_of(Database& database, const DeviceInfo& device, const Questio
   };
   if (has_winner) request.note = print_note;
   return table_export(assemble_table(database, request));
+}
+
+// On the spot, if the device is here: the case's own winner or, if it has none, the one whose range held it.
+void check_again(const LookupFlags& options, Database& database, const DeviceInfo& device, const Question& question) {
+  const bool is_tuned = database.best(question, kPrecisions.back()).has_value();
+  const auto stored = is_tuned ? question.shape : former_lender(database, question);
+  if (!stored) return;
+  const bool stale = needs_recheck(database, {*stored, question.cache}, device);
+  const auto is_it = [&](const DeviceInfo& local) {
+    return local.key() == device.key() && local.driver_version == device.driver_version;
+  };
+  if ((is_tuned && !stale) || std::ranges::none_of(local_devices(), is_it)) return;
+  TableRequest request{question.cache};
+  request.wants_device = is_it;
+  request.wants_case = [&](const std::string& text) { return text == stored->text(); };
+  renew_winners(database, request, device,
+                {.command = "lookup",
+                 .worker = {.timeout_seconds = options.common.timeout_seconds()},
+                 .progress = console_progress(std::make_shared<std::string>()),
+                 .with_ranges = !is_tuned,
+                 .may_go_unsaved = true});
 }
 
 // By way of a table, so that a database answers as its export will. Unless the database was named, the shipped table
@@ -106,26 +148,34 @@ Json from_database(const LookupFlags& options) {
   const TemporaryFolder folder;
   if (database) {
     database->select(device);
+    check_again(options, *database, device, question);
     choice = database->best(question, precision);
-    write_file(folder / "table", table_of(*database, device, question, choice.has_value()));
+    write_file(folder / "table", table_of(*database, device, question, choice.has_value(), options.unverified));
     if (choice) tables.clear();
     tables.insert(tables.begin(), (folder / "table").string());
   }
   auto json = tables.empty() ? std::nullopt : ask(tables, device, question.shape.text(), options.flags());
-  if (!json && choice) throw check_error("the winner, {}, cannot go into a table", choice->winner.label());
+  const auto stale = choice ? staleness(*choice, device, database->current_kernels()) : std::nullopt;
+  if (!json && choice && !choice->is_verified_on(device)) {
+    throw check_error("the winner, {}, is stale, since {}. On {}, `vkbench lookup` or `run` checks it again{}",
+                      choice->winner.label(), stale->reason, device.name,
+                      choice->verification < kVerification ? "" : "; --allow-unverified shows it as it is");
+  }
+  const std::string hint = json || tables.empty() ? "" : remedy(tables, device, question.shape.text(), options.flags());
+  if (!json && choice) throw check_error("the winner, {}, cannot be served{}", choice->winner.label(), hint);
   if (!json) {
-    throw check_error("no {} winner with a {} cache is stored for {} on {}{}", name_of(precision),
+    throw check_error("no {} winner with a {} cache is stored for {} on {}{}{}", name_of(precision),
                       name_of(question.cache), question.shape.text(), device.name,
-                      database ? "" : fmt::format("; {}", no_database("").what()));
+                      database ? "" : fmt::format("; {}", no_database("").what()), hint);
   }
   if (database && json->at("source") == tables.front())
     (*json)["source"] = database_path(options.common.database).string();
   else
     print_note("This plan is from the table that comes with vkbench. `vkbench run` tunes on your own GPU.");
-  if (choice && json->at("source_hash") == choice->winner.kernel->source_hash &&
-      json->at("config") == choice->winner.config) {
-    const auto stale = staleness(*choice, device, database->current_kernels());
-    json->update(variant_json(choice->winner));
+  for (const auto& variant : {choice ? std::optional(choice->winner) : std::nullopt, choice ? choice->plain : std::nullopt}) {
+    if (!variant || json->at("source_hash") != variant->kernel->source_hash || json->at("config") != variant->config)
+      continue;
+    json->update(variant_json(*variant));
     (*json)["match"] = stale ? stale->match : "exact";
     if (stale) print_note(fmt::format("This winner is stale: {}. `vkbench run` renews it.", stale->reason));
   }

@@ -33,7 +33,7 @@ void CommonOptions::declare(Flags& flags, const std::string& precision_default) 
   flags.text("--device", "INDEX|NAME", device,
              "By index or part of its name; run and verify also take 'all' (default: the best GPU, else the CPU)");
   declare_database(flags, database);
-  flags.text("--precision", "f32|f16", precision_name,
+  flags.text("--precision", "f32|f16|i8", precision_name,
              fmt::format("The precision class (default: {})", precision_default));
   flags.toggle("--json", json, "Print JSON");
 }
@@ -92,6 +92,14 @@ Case CommonOptions::stored_case(const std::string& text) const {
 Error no_database(const std::string& named) {
   return {named.empty() ? ExitCode::CheckFailed : ExitCode::BadInput,
           fmt::format("there is no database at {}; `vkbench run` makes one", database_path(named).string())};
+}
+
+std::vector<DeviceInfo> local_devices() {
+  try {
+    return Worker().list_devices();
+  } catch (const Error&) {
+    return {};
+  }
 }
 
 bool is_device_index(const std::string& wish) { return wish.size() < 3 && parse_integer(wish); }

@@ -53,6 +53,9 @@ void declare_output(Flags& flags, const OutputOption& option, std::string& path,
 // `named` is the value of --db. A path that was typed is bad input; without one, nothing is stored yet.
 Error no_database(const std::string& named);
 
+// None where there is no driver.
+std::vector<DeviceInfo> local_devices();
+
 // A short number is an index, and "200" a part of a name.
 bool is_device_index(const std::string& wish);
 

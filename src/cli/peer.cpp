@@ -39,7 +39,7 @@ std::vector<Row> stored_rows(const PeerFlags& options, const std::vector<Case>& 
   std::vector<Row> rows;
   for (const Case& shape : cases) {
     const size_t before = rows.size();
-    for (const Precision precision : {Precision::F32, Precision::F16}) {
+    for (const Precision precision : kPrecisions) {
       if (options.common.precision().value_or(precision) != precision) continue;
       const Question question = options.common.question(shape);
       const auto choice =

@@ -51,7 +51,7 @@ NamedRecordings stored_recordings(const ReplayFlags& options) {
     const Case shape = parse_case(text);
     const size_t before = recordings.size();
     for (const CacheMode cache : {CacheMode::Warm, CacheMode::Cold}) {
-      for (const Precision precision : {Precision::F32, Precision::F16}) {
+      for (const Precision precision : kPrecisions) {
         Recording recording = stored_spaces(database, {shape, cache}, precision);
         if (recording.empty()) continue;
         recordings.emplace_back(fmt::format("{} {} {}", shape.text(), name_of(precision), name_of(cache)),

@@ -28,7 +28,7 @@ struct RunFlags {
   void declare(Flags& flags) {
     cases.declare(flags, "standard; quick on a CPU");
     kernels.declare(flags);
-    common.declare(flags, "each that the op offers");
+    common.declare(flags, "f32, and f16 if the op offers it");
     common.declare_cache(flags);
     flags.text("--strategy", "NAME", strategy, join(strategy_names(), ", ") + " (default: auto)");
     flags.number("--budget", budget, 1, kMaxBudget,

@@ -14,7 +14,7 @@ void SeriesOptions::declare(Flags& flags) {
   flags.text("--device", "INDEX|NAME", common.device, "Only this device, by part of its name or by its index here");
   flags.texts("--op", "NAME[,NAME]", ops, "Only these ops");
   flags.texts("--case", "STRING", cases, "Only these cases");
-  flags.text("--precision", "f32|f16", common.precision_name, "Only this class");
+  flags.text("--precision", "f32|f16|i8", common.precision_name, "Only this class");
   flags.text("--cache", "warm|cold", cache, "Only this cache mode");
   flags.toggle("--json", common.json, "Print JSON");
 }

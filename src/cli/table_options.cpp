@@ -4,7 +4,7 @@
 
 #include "cli/console.h"
 #include "core/text.h"
-#include "table/assembly.h"
+#include "table/renewal.h"
 #include "table/translation.h"
 
 namespace vkb {
@@ -32,37 +32,19 @@ TableRequest request_for(const SeriesFilter& filter, Database& database) {
   return request;
 }
 
-std::vector<DeviceInfo> local_devices() {
-  try {
-    return Worker().list_devices();
-  } catch (const Error&) {
-    return {};
-  }
-}
-
-void verify_here(Database& database, const TableRequest& request, double timeout_seconds) {
-  for (const DeviceInfo& device : local_devices()) {
-    const std::vector<RangeRequest> ranges = unverified_ranges(database, request, device);
-    if (ranges.empty()) continue;
-    print_note(fmt::format("Verifying the shapes around the winners on {}", device.name));
-    Worker worker({.timeout_seconds = timeout_seconds, .timing = false});
-    worker.open(device);
-    database.begin_run("export", {});
-    Workbench bench(worker, 0, console_progress(std::make_shared<std::string>()));
-    verify_ranges(bench, database, ranges);
-  }
-}
-
 }  // namespace
 
 void TableOptions::declare(Flags& flags) {
   flags.toggle("--stored-only", stored_only,
-               "For table, header and json: verify no further ranges on this machine's GPUs");
+               "For table, header and json: check no winner again, and no further range, on this machine's GPUs");
 }
 
 lookup::Contents TableOptions::contents(const SeriesOptions& series, Database& database) const {
   TableRequest request = request_for(series.filter(), database);
-  if (!stored_only) verify_here(database, request, series.common.timeout_seconds());
+  const Renewal renewal{"export", {.timeout_seconds = series.common.timeout_seconds()},
+                        console_progress(std::make_shared<std::string>())};
+  for (const DeviceInfo& device : stored_only ? std::vector<DeviceInfo>{} : local_devices())
+    renew_winners(database, request, device, renewal);
   request.note = print_note;
   lookup::Contents table = assemble_table(database, request);
   for (const lookup::Section& section : table.sections) {

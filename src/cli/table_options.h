@@ -8,7 +8,7 @@ namespace vkb {
 // How `export` makes a table's contents.
 struct TableOptions {
   void declare(Flags& flags);
-  // First verifies the ranges that the database lacks, on each of its devices that this machine has.
+  // First verifies the stale winners and the missing ranges, on each of its devices that this machine has.
   lookup::Contents contents(const SeriesOptions& series, Database& database) const;
 
   bool stored_only = false;

@@ -16,7 +16,7 @@ struct VerifyFlags {
   void declare(Flags& flags) {
     cases.declare(flags, "edges");
     kernels.declare(flags);
-    common.declare(flags, "both");
+    common.declare(flags, "all");
     flags.number("--budget", budget, 1, 1'000'000,
                  "Check only so many variants per case: the defaults, then a random draw");
     common.declare_seed(flags);

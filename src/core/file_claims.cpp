@@ -45,9 +45,4 @@ void claim_file(const fs::path& path, FileUse use) {
   claims().paths[use].insert(path);
 }
 
-void release_outputs() {
-  const std::scoped_lock lock(claims().mutex);
-  claims().paths.erase(FileUse::Output);
-}
-
 }  // namespace vkb

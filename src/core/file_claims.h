@@ -21,7 +21,4 @@ class FileClash : public std::runtime_error {
 // Throws FileClash if the same file, under any name, is claimed for another use. Any thread may call it.
 void claim_file(const std::filesystem::path& path, FileUse use);
 
-// For a command that reads what it has just written.
-void release_outputs();
-
 }  // namespace vkb

@@ -11,7 +11,7 @@ namespace vkb {
 namespace {
 
 constexpr std::array kStatusNames{"ok", "wrong", "skipped", "compile_error", "timeout", "crashed"};
-constexpr std::array kPrecisionNames{"f32", "f16"};
+constexpr std::array kPrecisionNames{"f32", "f16", "i8"};
 constexpr std::array kCacheModeNames{"warm", "cold"};
 
 template <class Enum>

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <map>
 #include <string>
@@ -10,7 +11,7 @@
 namespace vkb {
 
 enum class Status { Ok, Wrong, Skipped, CompileError, Timeout, Crashed };
-enum class Precision { F32, F16 };
+enum class Precision { F32, F16, I8 };  // The strictest first.
 enum class CacheMode { Warm, Cold };
 
 std::string name_of(Status status);
@@ -20,10 +21,10 @@ Status parse_status(std::string_view name);
 Precision parse_precision(std::string_view name);
 CacheMode parse_cache_mode(std::string_view name);
 
-// An f32 variant keeps the promise of both classes.
-inline bool serves(Precision variant, Precision wanted) {
-  return variant == Precision::F32 || wanted == Precision::F16;
-}
+inline constexpr std::array kPrecisions{Precision::F32, Precision::F16, Precision::I8};
+
+// A variant keeps the promise of its own class, and of every looser one.
+inline bool serves(Precision variant, Precision wanted) { return variant <= wanted; }
 
 using Config = std::map<std::string, int64_t>;
 
@@ -37,7 +38,6 @@ struct Outcome {
   std::vector<double> samples_us = {};  // Each is the time of one run of the plan.
   uint32_t batch = 0;                   // Runs per sample.
   double canary = 0;                    // The canary's time over its best; 0 where there is none.
-  bool overflows = false;               // An f16 variant that fails on large activations.
 
   bool ok() const { return status == Status::Ok; }
   // Whether a stored winner with this outcome must no longer be served. A time-out says as much about --timeout as

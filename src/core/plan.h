@@ -45,6 +45,12 @@ struct Plan {
   std::set<std::string> zeroed = {};
   std::string in_place = {};               // The source that is one buffer with dst; empty for none.
   std::set<std::string> overwritten = {};  // Other sources that a run may change.
+  bool instrumented = false;               // A check of it looks at its accesses to memory, and not at its result.
 };
+
+inline Plan as_instrumented(Plan plan) {
+  plan.instrumented = true;
+  return plan;
+}
 
 }  // namespace vkb

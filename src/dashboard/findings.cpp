@@ -96,8 +96,6 @@ void Findings::examine(const SurveyedWinner& winner, const Standing& standing) {
   examine_check(winner.key, standing.verified);
   examine_canary(winner.key, winner.variant.outcome.canary, "when the winner was confirmed");
   if (standing.stale) found_.push_back({Severity::Note, "stale", winner.key, standing.stale->reason});
-  if (winner.variant.outcome.overflows)
-    found_.push_back({Severity::Note, "overflows", winner.key, winner.variant.label()});
 }
 
 void Findings::examine_last_winner(const SeriesKey& key, const HistoryPoint& winner) {

@@ -109,7 +109,6 @@ Json variants_json(const std::vector<SurveyedVariant>& variants, const std::stri
       facts.update(
           {{"confirmed", true}, {"low", rounded(variant.time_us.low)}, {"high", rounded(variant.time_us.high)}});
     }
-    if (outcome.overflows) facts["overflows"] = true;
     if (variant.driver != driver) facts["driver"] = variant.driver;
     kernel["variants"].push_back({std::move(values), name_of(variant.precision),
                                   outcome.ok() ? Json(rounded(variant.time_us.median)) : Json(), rounded(outcome.nmse),
@@ -136,7 +135,7 @@ const PageData::KnownCase& PageData::known_case(const std::string& text) {
   try {
     const Case shape = parse_case(text);
     const Op& op = find_op(shape.op());
-    json["limits"] = {{"f32", op.tolerance(Precision::F32).nmse}, {"f16", op.tolerance(Precision::F16).nmse}};
+    for (const Precision precision : kPrecisions) json["limits"][name_of(precision)] = op.tolerance(precision).nmse;
     const Cost cost = op.cost(shape);
     json.update({{"bytes", cost.bytes}, {"flops", cost.flops}});
     entry->second.shape = shape;
@@ -185,7 +184,6 @@ void PageData::add(const SurveyedWinner& winner, const std::string& verified) {
                {"low", rounded(variant.time_us.low)},
                {"high", rounded(variant.time_us.high)},
                {"nmse", rounded(variant.outcome.nmse)},
-               {"overflows", variant.outcome.overflows},
                {"verified", verified},
                {"measured", variant.measured},
                {"driver", variant.driver}});

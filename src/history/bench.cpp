@@ -30,7 +30,7 @@ class CaseBench {
         shape_(shape),
         candidates_(bench.build(variants, shape)),
         readings_(variants.size()) {
-    check_on_all_inputs(bench, shape, settings.seed, {.on_device = false, .repeats = 2}, candidates_);
+    check_fully(bench, shape, settings.seed, candidates_);
     for (const Candidate& candidate : candidates_) report_if_failed(candidate);
   }
 

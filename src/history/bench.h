@@ -18,7 +18,7 @@ struct BenchSettings {
   std::function<void(const Question&, const Measured&)> on_failure = {};
 };
 
-// Visits all subjects in each of several worker processes. The first checks them on every kind of input on the host,
+// Visits all subjects in each of several worker processes. The first checks them in full,
 // and each later one checks on the device before it times. A variant that ever fails has no time.
 Snapshot measure_subjects(Workbench& bench, const std::vector<Subject>& subjects, const BenchSettings& settings);
 

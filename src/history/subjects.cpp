@@ -46,7 +46,7 @@ Measured Subjects::configured(const Case& shape, const KernelPtr& kernel, const 
   }
   variant.precision = variants.precision(variant.config);
   if (!serves(variant.precision, precision.value_or(variant.precision)))
-    variant.outcome = {Status::Skipped, "it is of class f16, and f32 is asked for"};
+    variant.outcome = {Status::Skipped, fmt::format("it is of class {}, and {} is asked for", name_of(variant.precision), name_of(*precision))};
   // A race that stays hidden today is still there.
   for (const Measured& earlier : database_.known({shape, cache_})) {
     if (earlier.is(variant) && earlier.outcome.status == Status::Wrong) variant.outcome = earlier.outcome;
@@ -75,7 +75,7 @@ std::vector<Subject> Subjects::winners(const Case& shape, const std::vector<Kern
     return found == tuned_.end() ? nullptr : &found->second;
   };
   std::vector<Precision> classes;
-  for (const Precision precision : {Precision::F32, Precision::F16}) {
+  for (const Precision precision : kPrecisions) {
     if (!precision_ && last_winner(precision)) classes.push_back(precision);
   }
   if (classes.empty()) classes.push_back(precision_.value_or(Precision::F32));

@@ -16,6 +16,7 @@ using Tensor = OpDefinition::Tensor;
 
 constexpr size_t kMaxSources = 16;
 constexpr size_t kMaxKeyValues = 32;
+constexpr size_t kMaxSpecialValues = 16;
 
 int64_t whole_number(const toml::node& node) {
   if (integer(node) < 0) fail(node.source(), "a whole number in a case cannot be negative; make the key a real");
@@ -69,6 +70,13 @@ double positive_or_zero(const toml::node& node) {
   return *value;
 }
 
+float special_value(const toml::node& node) {
+  const auto value = node.value<double>();
+  if (!value || std::isnan(*value) || (std::isfinite(*value) && std::isinf(static_cast<float>(*value))))
+    fail(node.source(), "expected a number that a float can hold, inf or -inf");
+  return static_cast<float>(*value);
+}
+
 Tensor tensor(const Record& record) {
   Tensor result;
   record.read("type", result.type, element_type);
@@ -79,7 +87,7 @@ Tensor tensor(const Record& record) {
 }
 
 Tensor source(const toml::node& node) {
-  const Record record(node, {"type", "ne", "uniform", "normal", "below"});
+  const Record record(node, {"type", "ne", "uniform", "normal", "below", "also"});
   Tensor result = tensor(record);
   const toml::node* below = record.find("below");
   const toml::node* pair = record.find("normal") ? record.find("normal") : record.find("uniform");
@@ -91,6 +99,11 @@ Tensor source(const toml::node& node) {
   if (pair && list(*pair).size() != 2)
     fail(pair->source(), "expected [low, high] for uniform, or [mean, deviation] for normal");
   if (pair) result.arguments = {expression(list(*pair)[0]), expression(list(*pair)[1])};
+  record.read_each("also", result.also, special_value);
+  if (!result.also.empty() && (below || result.type->block_length > 1))
+    fail(record.at("also").source(), "only f32 and f16 tensors take 'also'");
+  if (result.also.size() > kMaxSpecialValues)
+    fail(record.at("also").source(), fmt::format("'also' lists up to {} values", kMaxSpecialValues));
   if (below) result.arguments[0] = expression(*below);
   using Distribution = Tensor::Distribution;
   result.distribution = below                   ? Distribution::Below

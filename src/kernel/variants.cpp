@@ -224,7 +224,8 @@ Precision Variants::precision(const Config& config) const {
   Scope scope = parameter_scope(config);
   define_inputs(kernel_->precision, scope);
   const std::string name = to_text(kernel_->precision.evaluate(scope));
-  if (name != "f32" && name != "f16") kernel_->precision.fail("the precision must be 'f32' or 'f16'");
+  if (name != "f32" && name != "f16" && name != "i8")
+    kernel_->precision.fail("the precision must be 'f32', 'f16' or 'i8'");
   return parse_precision(name);
 }
 

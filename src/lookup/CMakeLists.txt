@@ -1,6 +1,6 @@
 # libvkbench_lookup. It needs SQLite alone, so this folder also builds by itself.
 cmake_minimum_required(VERSION 3.25)
-project(vkbench_lookup VERSION 1.0.0 LANGUAGES CXX)
+project(vkbench_lookup VERSION 1.1.0 LANGUAGES CXX)
 include(CMakePackageConfigHelpers)
 include(GNUInstallDirs)
 

@@ -66,7 +66,7 @@ vkbench_status vkbench_open(const char* const* paths, size_t path_count, const v
 vkbench_status vkbench_lookup(const vkbench_tuning* tuning, const char* case_text, uint32_t flags, vkbench_plan* plan) {
   return guarded([&] {
     require(tuning != nullptr && case_text != nullptr && plan != nullptr, "tuning, case_text or plan");
-    if (flags >= 2 * VKBENCH_ALLOW_OVERWRITE)
+    if (flags >= 2 * VKBENCH_ALLOW_ZEROED_SCRATCH)
       throw Fault(VKBENCH_ERROR_ARGUMENT, "this library does not know one of the flags");
     return tuning->find(case_text, flags, *plan) ? VKBENCH_OK : VKBENCH_NO_MATCH;
   });

@@ -12,7 +12,15 @@
 namespace vkb::lookup {
 
 inline constexpr int64_t kApplicationId = 0x766B6274;  // "vkbt"
-inline constexpr int64_t kFormatVersion = 1;
+inline constexpr int64_t kFormatVersion = 2;
+
+// The strictest first. Format 1 has only the first two.
+enum class PrecisionClass : uint8_t { F32, F16, I8 };
+
+inline PrecisionClass loosest_class(uint32_t flags) {
+  if ((flags & VKBENCH_ALLOW_I8) != 0) return PrecisionClass::I8;
+  return (flags & VKBENCH_ALLOW_F16) != 0 ? PrecisionClass::F16 : PrecisionClass::F32;
+}
 
 // A key of an op's cases. It takes one slot for each element of its default.
 struct Key {
@@ -58,7 +66,7 @@ struct Recipe {
   std::string config;
   std::string details;
   uint64_t variant = 0;  // A digest of the kernel's sources and the configuration.
-  bool is_f16 = false;
+  PrecisionClass precision = PrecisionClass::F32;
   bool weakly_verified = false;
   bool changes_inputs = false;  // Unasked, as opposed to a case that is in place.
   int32_t in_place = -1;
@@ -75,7 +83,7 @@ struct Recipe {
   std::vector<PassFormula> passes;
 
   void fields(auto& visit) {
-    visit(kernel, config, details, variant, is_f16, weakly_verified, changes_inputs, in_place, overwritten, numbers,
+    visit(kernel, config, details, variant, precision, weakly_verified, changes_inputs, in_place, overwritten, numbers,
           properties, steps, device_steps, guards, tensor_bytes, scratch, zeroed, passes);
   }
 };
@@ -103,8 +111,7 @@ struct Entry {
   std::string tuned_case;
   std::vector<Span> spans;  // For each axis of its family.
   int64_t max_bytes = 0;
-  bool for_f16 = false;  // The class that it won, which an f32 variant may.
-  bool overflows = false;
+  PrecisionClass won = PrecisionClass::F32;  // A stricter variant may win a looser class.
   double median_us = 0;
   double nmse = 0;
   double worst_slowdown = 1;

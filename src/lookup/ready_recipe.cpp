@@ -100,7 +100,9 @@ bool ReadyRecipe::plan(const Slots& slots, int64_t max_bytes, vkbench_plan& plan
   plan.kernel = recipe_.kernel.c_str();
   plan.config = recipe_.config.c_str();
   plan.details = recipe_.details.c_str();
-  plan.is_f16 = recipe_.is_f16;
+  plan.is_f16 = recipe_.precision == PrecisionClass::F16;
+  plan.is_i8 = recipe_.precision == PrecisionClass::I8;
+  plan.overflows = 0;
   plan.weakly_verified = recipe_.weakly_verified;
   plan.in_place = recipe_.in_place;
   plan.overwritten = recipe_.overwritten;

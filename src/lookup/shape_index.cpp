@@ -12,10 +12,10 @@ namespace vkb::lookup {
 
 struct ShapeIndex::Query {
   const Slots& slots;
-  bool allow_f16;
+  PrecisionClass loosest;
   const Rank& after;
   const Surcharge* surcharge = nullptr;
-  Rank best{INT64_MAX, false, UINT32_MAX};
+  Rank best{INT64_MAX, 0, UINT32_MAX};
   int64_t common_distance = 0;  // On the axes that are no dimensions.
   std::array<int32_t, kMaxSlots> point;
   std::array<int32_t, kMaxSlots> outside;  // How far the point lies from the cell in hand.
@@ -108,7 +108,7 @@ Slots ShapeIndex::with_sizes_of(uint32_t entry, Slots slots) const {
 
 void ShapeIndex::consider(uint32_t entry, int64_t distance, Query& query) const {
   const StoredEntry& candidate = family_.entries[entry];
-  bool holds = candidate.for_f16 == 0 || query.allow_f16;
+  bool holds = candidate.won <= query.loosest;
   bool is_tuned = true;
   for (size_t axis = 0; axis < bounds_.size(); ++axis) {
     const int64_t size = query.slots[family_.axes[axis]];
@@ -120,7 +120,8 @@ void ShapeIndex::consider(uint32_t entry, int64_t distance, Query& query) const 
   if (!holds || distance > query.best.distance || entry == query.best.entry) return;
   if (query.surcharge && !is_tuned) distance += (*query.surcharge)(entry);
   // Large sizes that differ may round to one float.
-  const Rank rank{std::max<int64_t>(distance, is_tuned ? 0 : 1), candidate.for_f16 == 0, entry};
+  const Rank rank{std::max<int64_t>(distance, is_tuned ? 0 : 1),
+                  static_cast<int>(PrecisionClass::I8) - static_cast<int>(candidate.won), entry};
   if (rank > query.after && rank < query.best) query.best = rank;
 }
 
@@ -166,9 +167,9 @@ void ShapeIndex::search(size_t node, size_t first_leaf, size_t leaves, int64_t l
   query.outside[dimension] = before;
 }
 
-std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, bool allow_f16, const Surcharge& surcharge,
+std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, PrecisionClass loosest, const Surcharge& surcharge,
                                                     const Rank& after) const {
-  Query query{.slots = slots, .allow_f16 = allow_f16, .after = after, .point = {}, .outside = {}};
+  Query query{.slots = slots, .loosest = loosest, .after = after, .point = {}, .outside = {}};
   size_t dimension = 0;
   for (size_t axis = 0; axis < bounds_.size(); ++axis) {
     const int64_t size = slots[family_.axes[axis]];

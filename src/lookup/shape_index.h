@@ -11,10 +11,10 @@ namespace vkb::lookup {
 // A family's entries as a k-d tree over the logarithms of their tuned sizes.
 class ShapeIndex {
  public:
-  // In order of preference: the nearest shape, then the f16 class, then the earlier entry.
+  // In order of preference: the nearest shape, then the loosest class, then the earlier entry.
   struct Rank {
     int64_t distance = -1;  // 0 only at the tuned shape itself.
-    bool for_f32 = false;
+    int strictness = 0;
     uint32_t entry = 0;
 
     auto operator<=>(const Rank&) const = default;
@@ -31,7 +31,7 @@ class ShapeIndex {
   bool includes(const Slots& slots) const;
   Slots with_sizes_of(uint32_t entry, Slots slots) const;
   // The best entry behind `after` whose range holds the case.
-  std::optional<Rank> nearest(const Slots& slots, bool allow_f16, const Surcharge& surcharge, const Rank& after) const;
+  std::optional<Rank> nearest(const Slots& slots, PrecisionClass loosest, const Surcharge& surcharge, const Rank& after) const;
 
  private:
   static constexpr size_t kLeafSize = 16;

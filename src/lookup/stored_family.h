@@ -18,8 +18,8 @@ struct StoredEntry {
   uint32_t first_recipe = 0;  // In StoredFamily::recipes.
   uint32_t devices = 1;
   uint16_t recipe_count = 0;
-  uint8_t for_f16 = 0;
-  uint8_t overflows = 0;
+  PrecisionClass won = PrecisionClass::F32;
+  uint8_t overflows = 0;  // Set only in format 1. Such an entry is never served.
 };
 static_assert(sizeof(StoredEntry) == 48 && sizeof(Span) == 12);
 
@@ -50,8 +50,7 @@ inline StoredFamily stored_form(const Family& family) {
   for (const Entry& entry : family.entries) {
     stored.entries.push_back({entry.max_bytes, entry.median_us, entry.nmse, entry.worst_slowdown,
                               static_cast<uint32_t>(stored.cases.size()), static_cast<uint32_t>(stored.recipes.size()),
-                              entry.devices, static_cast<uint16_t>(entry.recipes.size()), entry.for_f16,
-                              entry.overflows});
+                              entry.devices, static_cast<uint16_t>(entry.recipes.size()), entry.won});
     stored.spans.insert(stored.spans.end(), entry.spans.begin(), entry.spans.end());
     stored.recipes.insert(stored.recipes.end(), entry.recipes.begin(), entry.recipes.end());
     stored.cases.append(entry.tuned_case).push_back('\0');

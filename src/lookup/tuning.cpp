@@ -8,8 +8,10 @@
 namespace vkb::lookup {
 namespace {
 
+constexpr int64_t kClassCount = 3;
+
 bool is_allowed(const Recipe& recipe, uint32_t flags) {
-  return (!recipe.is_f16 || (flags & VKBENCH_ALLOW_F16) != 0) &&
+  return recipe.precision <= loosest_class(flags) && (recipe.zeroed == 0 || (flags & VKBENCH_ALLOW_ZEROED_SCRATCH) != 0) &&
          (!recipe.changes_inputs || (flags & VKBENCH_ALLOW_OVERWRITE) != 0);
 }
 
@@ -33,7 +35,6 @@ void describe(const StoredFamily& family, const StoredEntry& entry, vkbench_plan
   plan.nmse = entry.nmse;
   plan.worst_slowdown = entry.worst_slowdown;
   plan.devices = entry.devices;
-  plan.overflows = entry.overflows;
 }
 
 }  // namespace
@@ -83,14 +84,13 @@ std::optional<int64_t> Tuning::take_from(const Shelf& shelf, const Request& requ
     const ReadyRecipe& winner = files_[shelf.table].recipe(family.recipes[family.entries[entry].first_recipe], device_);
     return workgroup_surcharge(winner, family.axes, request.slots, shelf.index.with_sizes_of(entry, request.slots));
   };
-  const bool allow_f16 = (request.flags & VKBENCH_ALLOW_F16) != 0;
   ShapeIndex::Rank after;
-  while (const auto rank = shelf.index.nearest(request.slots, allow_f16, std::cref(surcharge_of), after)) {
-    const int64_t cost = 2 * rank->distance + (rank->for_f32 ? 1 : 0);
+  while (const auto rank = shelf.index.nearest(request.slots, loosest_class(request.flags), std::cref(surcharge_of), after)) {
+    const int64_t cost = kClassCount * rank->distance + rank->strictness;
     if (cost >= limit) break;
     after = *rank;
     const StoredEntry& entry = family.entries[rank->entry];
-    if (entry.overflows != 0 && (request.flags & VKBENCH_REFUSE_OVERFLOW) != 0) continue;
+    if (entry.overflows != 0) continue;
     for (const uint32_t index : std::span(family.recipes).subspan(entry.first_recipe, entry.recipe_count)) {
       const ReadyRecipe& ready = files_[shelf.table].recipe(index, device_);
       if (!is_allowed(ready.recipe(), request.flags) ||
@@ -118,8 +118,9 @@ bool Tuning::find(const char* case_text, uint32_t flags, vkbench_plan& plan) con
   int64_t cost = INT64_MAX;
   for (const Shelf& shelf : op->shelves) {
     if (taken && shelf.match != taken->match) break;
+    if (shelf.match != VKBENCH_MATCH_EXACT && (flags & VKBENCH_ALLOW_UNVERIFIED) == 0) break;
     // A later table overrules an earlier one only with the tuned shape itself.
-    const int64_t limit = !taken || shelf.table == taken->table ? cost : cost > 1 ? 2 : 0;
+    const int64_t limit = !taken || shelf.table == taken->table ? cost : cost >= kClassCount ? kClassCount : 0;
     if (limit == 0) break;
     if (shelf.reader != reader) slots = op->readers[reader = shelf.reader].read(case_text);
     if (!shelf.index.includes(slots)) continue;

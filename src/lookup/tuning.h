@@ -38,8 +38,8 @@ class Tuning {
   };
 
   void add(StoredFamily family, vkbench_match match, uint32_t table);
-  // Writes the plan of the best entry that costs less than `limit`, and returns its cost: twice its distance, and one
-  // more for the f32 class.
+  // Writes the plan of the best entry that costs less than `limit`, and returns its cost: its distance, and then the
+  // strictness of its class.
   std::optional<int64_t> take_from(const Shelf& shelf, const Request& request, int64_t limit, vkbench_plan& plan) const;
   bool is_known_to_fail(const Recipe& recipe, vkbench_match match, bool at_tuned_shape, const Request& request) const;
 

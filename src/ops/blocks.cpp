@@ -14,6 +14,12 @@ namespace {
 constexpr std::array<float, 16> kDoubledE2m1{0, 1, 2, 3, 4, 6, 8, 12, 0, -1, -2, -3, -4, -6, -8, -12};
 constexpr uint8_t kTwoSixes = 0x77;
 
+using Scales = BlockFormat::Scales;
+
+void set_nibble(uint8_t& byte, bool high, unsigned code) {
+  byte = static_cast<uint8_t>(high ? (byte & 0x0F) | code << 4 : (byte & 0xF0) | code);
+}
+
 float nvfp4_scale(unsigned byte) {
   const int exponent = static_cast<int>(byte >> 3 & 15);
   const auto mantissa = static_cast<float>(byte & 7);
@@ -37,13 +43,19 @@ void decode_nvfp4(const uint8_t* block, float* values) {
   }
 }
 
-void adjust_nvfp4(uint8_t* block, BlockFormat::Scales scales, uint64_t /*random*/) {
-  if (scales == BlockFormat::Scales::Six) std::memset(block + 4, kTwoSixes, 32);
+void adjust_nvfp4(uint8_t* block, Scales scales, uint64_t /*random*/) {
+  if (scales == Scales::Six) std::memset(block + 4, kTwoSixes, 32);
   for (size_t sub = 0; sub < 4; ++sub) {
-    if (scales == BlockFormat::Scales::Ordinary) block[sub] = static_cast<uint8_t>(0x18 + block[sub] % 16);
-    if (scales == BlockFormat::Scales::Six) block[sub] = 0x38;
+    if (scales == Scales::Ordinary) block[sub] = static_cast<uint8_t>(0x18 + block[sub] % 16);
+    // No quantiser sets the top bit, and ggml's shaders read past a table if it is set.
+    if (scales == Scales::Any) block[sub] &= 0x7F;
+    if (scales == Scales::Smallest) block[sub] = static_cast<uint8_t>(1 + block[sub] % 2);
+    if (scales == Scales::Largest) block[sub] = static_cast<uint8_t>(0x7E - block[sub] % 4);
+    if (scales == Scales::Six) block[sub] = 0x38;
   }
 }
+
+void zero_nvfp4(uint8_t* block, size_t index) { set_nibble(block[4 + index / 16 * 8 + index % 8], index % 16 >= 8, 0); }
 
 void decode_mxfp4(const uint8_t* block, float* values) {
   const float scale = std::ldexp(1.0F, block[0] - 128);
@@ -53,27 +65,37 @@ void decode_mxfp4(const uint8_t* block, float* values) {
   }
 }
 
-void adjust_mxfp4(uint8_t* block, BlockFormat::Scales scales, uint64_t random) {
+void adjust_mxfp4(uint8_t* block, Scales scales, uint64_t random) {
   const auto between = [&](uint64_t low, uint64_t high) {
     return static_cast<uint8_t>(low + random % (high - low + 1));
   };
-  block[0] = scales == BlockFormat::Scales::Ordinary     ? between(123, 125)
-             : scales == BlockFormat::Scales::WithinHalf ? between(114, 136)
-                                                         : between(2, 252);
-  if (scales != BlockFormat::Scales::Six) return;
+  block[0] = scales == Scales::Ordinary     ? between(123, 125)
+             : scales == Scales::WithinHalf ? between(114, 136)
+             : scales == Scales::Any        ? between(47, 207)
+             : scales == Scales::Smallest   ? between(47, 49)
+             : scales == Scales::Largest    ? between(205, 207)
+                                            : between(2, 252);
+  if (scales != Scales::Six) return;
   block[0] = 127;
   std::memset(block + 1, kTwoSixes, 16);
 }
 
+void zero_mxfp4(uint8_t* block, size_t index) { set_nibble(block[1 + index % 16], index >= 16, 0); }
+
 float half_scale(const uint8_t* block) { return half_to_float(static_cast<uint16_t>(block[0] | block[1] << 8)); }
 
 // Of either sign. `unit` is the scale at which the largest code is 1.
-void adjust_half_scale(uint8_t* block, BlockFormat::Scales scales, uint64_t random, float unit) {
-  const auto fraction = static_cast<float>(random % 1024) / 1024;
-  const int octave = scales == BlockFormat::Scales::Ordinary ? -1 : static_cast<int>(random / 1024 % 17) - 6;
-  const float sign = random >> 63 == 0 ? 1.0F : -1.0F;
-  const uint16_t bits =
-      float_to_half(scales == BlockFormat::Scales::Six ? 1 : sign * std::ldexp(unit * (1 + fraction), octave));
+void adjust_half_scale(uint8_t* block, Scales scales, uint64_t random, float unit) {
+  constexpr uint64_t infinity = 0x7C00;
+  const auto in_octave = [&](int octave) {
+    return float_to_half(std::ldexp(unit * (1 + static_cast<float>(random % 1024) / 1024), octave));
+  };
+  const uint64_t size = scales == Scales::Ordinary     ? in_octave(-1)
+                        : scales == Scales::WithinHalf ? in_octave(static_cast<int>(random / 1024 % 17) - 6)
+                        : scales == Scales::Smallest   ? 1 + random % 7
+                        : scales == Scales::Largest    ? infinity - 1 - random % 1024
+                                                       : random % infinity;
+  const auto bits = static_cast<uint16_t>(scales == Scales::Six ? float_to_half(1) : size | random >> 63 << 15);
   std::memcpy(block, &bits, sizeof bits);
 }
 
@@ -85,26 +107,30 @@ void decode_q4_0(const uint8_t* block, float* values) {
   }
 }
 
-void adjust_q4_0(uint8_t* block, BlockFormat::Scales scales, uint64_t random) {
+void adjust_q4_0(uint8_t* block, Scales scales, uint64_t random) {
   adjust_half_scale(block, scales, random, 1.0F / 8);
-  if (scales == BlockFormat::Scales::Six) std::memset(block + 2, 0xEE, 16);
+  if (scales == Scales::Six) std::memset(block + 2, 0xEE, 16);
 }
+
+void zero_q4_0(uint8_t* block, size_t index) { set_nibble(block[2 + index % 16], index >= 16, 8); }
 
 void decode_q8_0(const uint8_t* block, float* values) {
   const float scale = half_scale(block);
   for (size_t j = 0; j < 32; ++j) values[j] = static_cast<float>(static_cast<int8_t>(block[2 + j])) * scale;
 }
 
-void adjust_q8_0(uint8_t* block, BlockFormat::Scales scales, uint64_t random) {
+void adjust_q8_0(uint8_t* block, Scales scales, uint64_t random) {
   adjust_half_scale(block, scales, random, 1.0F / 128);
-  if (scales == BlockFormat::Scales::Six) std::memset(block + 2, 6, 32);
+  if (scales == Scales::Six) std::memset(block + 2, 6, 32);
 }
 
+void zero_q8_0(uint8_t* block, size_t index) { block[2 + index] = 0; }
+
 constexpr std::array kFormats = std::to_array<BlockFormat>({
-    {{"nvfp4", 40, 64, 36, "uint8"}, decode_nvfp4, adjust_nvfp4},
-    {{"mxfp4", 39, 32, 17, "uint8"}, decode_mxfp4, adjust_mxfp4},
-    {{"q4_0", 2, 32, 18, "uint8"}, decode_q4_0, adjust_q4_0},
-    {{"q8_0", 8, 32, 34, "uint8"}, decode_q8_0, adjust_q8_0},
+    {{"nvfp4", 40, 64, 36, "uint8"}, decode_nvfp4, adjust_nvfp4, zero_nvfp4},
+    {{"mxfp4", 39, 32, 17, "uint8"}, decode_mxfp4, adjust_mxfp4, zero_mxfp4},
+    {{"q4_0", 2, 32, 18, "uint8"}, decode_q4_0, adjust_q4_0, zero_q4_0},
+    {{"q8_0", 8, 32, 34, "uint8"}, decode_q8_0, adjust_q8_0, zero_q8_0},
 });
 
 }  // namespace
@@ -133,7 +159,8 @@ Reference BlockFormat::decode_rows(const Storage& blocks, const Layout& dst,
   return result;
 }
 
-void BlockFormat::fill(Tensors& sources, size_t operand, const Draw& draw, Scales scales) const {
+void BlockFormat::fill(Tensors& sources, size_t operand, const Draw& draw,
+                       const std::function<Scales(size_t)>& scales_of) const {
   const auto bytes = sources[operand].as<uint8_t>();
   const size_t length = type.block_bytes;
   draw_each(bytes.size() / length, length, draw, operand, [&](Random& random, size_t index) {
@@ -142,7 +169,7 @@ void BlockFormat::fill(Tensors& sources, size_t operand, const Draw& draw, Scale
       const uint64_t word = random.next();
       std::memcpy(block + std::min(at, length - sizeof word), &word, sizeof word);
     }
-    adjust(block, scales, random.next());
+    adjust(block, scales_of(index), random.next());
   });
 }
 

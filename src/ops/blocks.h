@@ -17,6 +17,9 @@ struct BlockFormat {
     Ordinary,     // Values of about the size of one.
     WithinHalf,   // All under which every value is within fp16's range.
     WithinFloat,  // The same for fp32's normal range.
+    Any,          // All that a quantiser writes, as far as products with them stay within fp32's range.
+    Smallest,     // The first few of those above zero.
+    Largest,      // The last few.
     Six,          // Every value is exactly 6.
   };
 
@@ -24,12 +27,16 @@ struct BlockFormat {
   void (*decode)(const uint8_t* block, float* values);
   // The block holds random bytes; this replaces those that `scales` speaks of.
   void (*adjust)(uint8_t* block, Scales scales, uint64_t random);
+  void (*set_to_zero)(uint8_t* block, size_t index);
 
   void decode_row(std::span<const uint8_t> blocks, std::span<float> values) const;
   // The exact reference of an op whose row i is row source_row(i) of `blocks`, decoded.
   Reference decode_rows(const Storage& blocks, const Layout& dst,
                         const std::function<size_t(size_t)>& source_row) const;
-  void fill(Tensors& sources, size_t operand, const Draw& draw, Scales scales) const;
+  void fill(Tensors& sources, size_t operand, const Draw& draw, Scales scales) const {
+    fill(sources, operand, draw, [=](size_t /*block*/) { return scales; });
+  }
+  void fill(Tensors& sources, size_t operand, const Draw& draw, const std::function<Scales(size_t)>& scales_of) const;
 };
 
 const BlockFormat& block_format(std::string_view name);

@@ -8,6 +8,7 @@ namespace vkb {
 namespace {
 
 // Operands logits x and labels p. The result is the mean over rows of -sum of p[i] log softmax(x)[i].
+// A label of 0 adds nothing, even beside a logit of minus infinity.
 class CrossEntropyLoss final : public RowOp {
  public:
   std::string name() const override { return "CROSS_ENTROPY_LOSS"; }
@@ -15,8 +16,6 @@ class CrossEntropyLoss final : public RowOp {
   Signature signature(const Case& shape) const override {
     return {{view_of(shape), view_of(shape)}, Layout::dense(kF32, 1)};
   }
-  std::vector<InputKind> input_kinds() const override { return logit_kinds(); }
-
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
     fill_logits(shape, draw, sources, 0);
     fill_labels(shape, draw, sources, 1);
@@ -29,9 +28,9 @@ class CrossEntropyLoss final : public RowOp {
       const auto logits = sources[0].as<float>().subspan(row * length, length);
       const auto labels = sources[1].as<float>().subspan(row * length, length);
       std::ranges::copy(logits, buffer.begin());
-      const double log_sum = soft_max_in_place(buffer, -INFINITY);
+      const auto [peak, rest] = soft_max_in_place(buffer, -INFINITY);
       double loss = 0;
-      for (size_t i = 0; i < length; ++i) loss += labels[i] * (log_sum - logits[i]);
+      for (size_t i = 0; i < length; ++i) loss += labels[i] == 0 ? 0 : labels[i] * (peak - logits[i] + rest);
       losses[row] = loss;
     });
     const double mean = std::reduce(losses.begin(), losses.end()) / static_cast<double>(losses.size());

@@ -12,8 +12,6 @@ class CrossEntropyLossBack final : public RowOp {
   Signature signature(const Case& shape) const override {
     return {{Layout::dense(kF32, 1), view_of(shape), view_of(shape)}, view_of(shape)};
   }
-  std::vector<InputKind> input_kinds() const override { return logit_kinds(); }
-
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
     fill_with(sources, 0, draw, [](Random& random, size_t) {
       return random.uniform(0.25F, 0.75F) * (random.below(2) == 0 ? 1.0F : -1.0F);

@@ -22,8 +22,8 @@ class Dequant final : public Op {
   std::vector<InputKind> input_kinds() const override { return {{"every scale"}}; }
 
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
-    using Scales = BlockFormat::Scales;
-    block_format(shape.word("type")).fill(sources, 0, draw, to_half(shape) ? Scales::WithinHalf : Scales::WithinFloat);
+    using enum BlockFormat::Scales;
+    block_format(shape.word("type")).fill(sources, 0, draw, to_half(shape) ? WithinHalf : WithinFloat);
   }
 
   Reference reference(const Case& shape, const Tensors& sources, Coverage /*coverage*/) const override {
@@ -34,8 +34,8 @@ class Dequant final : public Op {
 
   Tolerance tolerance(Precision /*precision*/) const override { return {0, 0}; }
   Cost cost(const Case& shape) const override { return {tensor_bytes(shape)}; }
-  std::vector<Case> neighbours(const Case& shape) const override {
-    return {shape.with("n", shape.integer("n") + 64).with("m", 7)};
+  std::vector<Neighbour> neighbours(const Case& shape) const override {
+    return {{shape.with("n", shape.integer("n") + 64).with("m", 7)}};
   }
   std::optional<Scaling> scaling(const Case& /*shape*/) const override {
     const Scaling::Extents matrix{{"n", "m", "1"}};

@@ -33,6 +33,28 @@ inline void fill_uniform(Tensors& sources, size_t operand, const Draw& draw, flo
   fill_with(sources, operand, draw, [=](Random& random, size_t) { return random.uniform(low, high); });
 }
 
+inline void scale_all(Storage& tensor, float factor) {
+  for (float& value : tensor.as<float>()) value *= factor;
+}
+
+// Where a special value, such as minus infinity, is put. Successive rows have it in most of their start, in all but
+// their last place, throughout, in all but their first place, and here and there.
+inline bool is_special_place(size_t row, size_t column, size_t length) {
+  const bool here_and_there = column + 1 < length && (column == 0 || Random(row, column).below(4) == 0);
+  switch (row % 5) {
+    case 0:
+      return column < length / 4 * 3 || here_and_there;
+    case 1:
+      return column + 1 < length;
+    case 2:
+      return true;
+    case 3:
+      return column > 0;
+    default:
+      return here_and_there;
+  }
+}
+
 inline void normalise_rows(Storage& tensor, size_t length) {
   const auto values = tensor.as<float>();
   for (size_t begin = 0; begin < values.size(); begin += length) {

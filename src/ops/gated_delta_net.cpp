@@ -91,7 +91,9 @@ class GatedDeltaNet final : public Op {
   }
 
   // Under ggml's own gates the state is forgotten within a token, so they are not the ones to screen with.
-  std::vector<InputKind> input_kinds() const override { return {{"mild decay"}, {"slow decay"}, {"fast decay"}}; }
+  std::vector<InputKind> input_kinds() const override {
+    return with_value_kinds({{"mild decay"}, {"slow decay"}, {"fast decay"}, {"edge gates"}});
+  }
 
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
     for (const Operand operand : {Query, Key}) {
@@ -106,6 +108,13 @@ class GatedDeltaNet final : public Op {
                  0);
     fill_uniform(sources, Beta, draw, 0, 1);
     fill_uniform(sources, State, draw);
+    harden_values(draw, shape.integer("head_size"), sources, Values);
+    if (draw.kind != "edge gates") return;
+    // Mostly no decay at all, and now and then a wipe. A kernel that subtracts sums of log gates fails here.
+    fill_with(sources, LogGate, draw, [](Random& random, size_t index) {
+      const float wipe = random.below(2) == 0 ? -INFINITY : std::numeric_limits<float>::lowest();
+      return index == 0 || random.below(24) == 0 ? wipe : 0;
+    });
   }
 
   Reference reference(const Case& shape, const Tensors& sources, Coverage /*coverage*/) const override {
@@ -125,7 +134,7 @@ class GatedDeltaNet final : public Op {
     return {tensor_bytes(shape), 7.0 * static_cast<double>(sizes.outputs() * sizes.size)};
   }
 
-  std::vector<Case> neighbours(const Case& shape) const override { return recurrence_neighbours(shape); }
+  std::vector<Neighbour> neighbours(const Case& shape) const override { return recurrence_neighbours(shape); }
 
   std::optional<Scaling> scaling(const Case& shape) const override {
     if (shape.integer("permuted") != 0) return std::nullopt;

@@ -59,8 +59,8 @@ class GetRows final : public Op {
                                 tensors.dst.dense_bytes())};
   }
 
-  std::vector<Case> neighbours(const Case& shape) const override {
-    return {shape.with("n", shape.integer("n") + 64).with("m", 7).with("r", 11).with("be1", 2).with("be2", 1)};
+  std::vector<Neighbour> neighbours(const Case& shape) const override {
+    return {{shape.with("n", shape.integer("n") + 64).with("m", 7).with("r", 11).with("be1", 2).with("be2", 1)}};
   }
 
   std::optional<Scaling> scaling(const Case& shape) const override {

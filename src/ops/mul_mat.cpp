@@ -41,7 +41,7 @@ class MulMat final : public Product {
             Layout::dense(kF32, shape.integer("m"), shape.integer("n"), batches2, batches3)};
   }
 
-  std::vector<Case> neighbours(const Case& shape) const override {
+  std::vector<Neighbour> neighbours(const Case& shape) const override {
     return resized(shape.with("k_v", 0).with(
         "bs", IntList{std::min<int64_t>(shape.list("bs")[0], 3), std::min<int64_t>(shape.list("bs")[1], 2)}));
   }

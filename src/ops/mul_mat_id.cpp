@@ -66,7 +66,7 @@ class MulMatId final : public Product {
     return all;
   }
 
-  std::vector<Case> neighbours(const Case& shape) const override { return resized(shape); }
+  std::vector<Neighbour> neighbours(const Case& shape) const override { return resized(shape); }
   std::optional<Scaling> scaling(const Case& /*shape*/) const override {
     return Scaling{{"n_mats", "n_used", "m", "n", "k"},
                    {{{"k", "m", "n_mats"}},

@@ -1,5 +1,6 @@
 #include "ops/op.h"
 
+#include <algorithm>
 #include <cmath>
 
 namespace vkb {
@@ -10,7 +11,7 @@ void Reference::set_row(size_t begin, std::span<const double> row) {
   const double rms = std::sqrt(energy / static_cast<double>(row.size()));
   for (size_t i = 0; i < row.size(); ++i) {
     values.as<float>()[begin + i] = static_cast<float>(row[i]);
-    scales.as<float>()[begin + i] = static_cast<float>(std::abs(row[i]) + rms);
+    scales.as<float>()[begin + i] = static_cast<float>(std::abs(row[i]) + rms + kNegligible);
   }
 }
 
@@ -23,6 +24,13 @@ double Op::tensor_bytes(const Case& shape) const {
   int64_t bytes = tensors.dst.dense_bytes();
   for (const Layout& source : tensors.sources) bytes += source.dense_bytes();
   return static_cast<double>(bytes);
+}
+
+Tensors copy_of(const Tensors& tensors) {
+  Tensors copies;
+  for (const Storage& tensor : tensors)
+    std::ranges::copy(tensor.as<std::byte>(), copies.emplace_back(tensor.size()).as<std::byte>().begin());
+  return copies;
 }
 
 Tensors make_inputs(const Op& op, const Case& shape, const Draw& draw) {

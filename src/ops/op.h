@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <map>
 #include <optional>
 #include <string>
@@ -24,6 +25,8 @@ std::map<std::string, Layout> named_layouts(const Signature& signature);
 // Ops see only dense tensors, one per source. Strides exist in device buffers alone.
 using Tensors = std::vector<Storage>;
 
+Tensors copy_of(const Tensors& tensors);
+
 // A stretch of the output that is judged alone, so that a large part cannot hide a wrong small one.
 struct Part {
   std::string name;
@@ -43,10 +46,13 @@ struct Reference {
   // Stores a row whose elements share an error scale: their own size plus the row's root mean square.
   void set_row(size_t begin, std::span<const double> row);
 
-  Storage values;  // Floats, rounded once from double precision.
+  Storage values;  // Floats, rounded once from double precision. An infinity must be met; at NaN, anything goes.
   Storage scales;  // Floats. An element may be off by its scale times Tolerance::element.
   std::vector<Part> parts;
 };
+
+// Added to an error scale: GPUs flush what is much smaller to zero.
+inline constexpr double kNegligible = 1e-30;
 
 struct Tolerance {
   double nmse = 1e-7;
@@ -67,7 +73,13 @@ struct GgmlCall {
 
 struct InputKind {
   std::string name;
-  bool may_overflow_f16 = false;  // An f16 variant that fails on it is marked, not rejected.
+  bool has_outliers = false;  // The i8 class promises nothing for it.
+  bool shows_edges = false;   // It shows an element that was left out where ordinary inputs may not.
+};
+
+struct Neighbour {
+  Case shape;
+  bool on_all_inputs = true;  // Otherwise on the ordinary ones, and on those that show edges.
 };
 
 // Which inputs to make.
@@ -112,10 +124,16 @@ class Op {
   virtual bool has_reference() const { return true; }
   virtual Reference reference(const Case& shape, const Tensors& sources, Coverage coverage) const = 0;
 
+  // What a result on drawn inputs is held against. `evaluate` is the reference, or what stands in for it.
+  using Evaluate = std::function<Reference(const Tensors&)>;
+  virtual Reference expectation(const Case& /*shape*/, const Draw& /*draw*/, const Tensors& sources,
+                                const Evaluate& evaluate) const {
+    return evaluate(sources);
+  }
   virtual Tolerance tolerance(Precision precision) const;
   virtual Cost cost(const Case& shape) const = 0;
   // Cheap, awkward shapes close to this one, on which a finalist must also be right.
-  virtual std::vector<Case> neighbours(const Case& shape) const = 0;
+  virtual std::vector<Neighbour> neighbours(const Case& shape) const = 0;
   // Nothing where a table should serve the case only as it was tuned, as for a view.
   virtual std::optional<Scaling> scaling(const Case& /*shape*/) const { return std::nullopt; }
   // Of a user's op, which the suites do not know.

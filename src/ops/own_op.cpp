@@ -1,21 +1,17 @@
 #include "ops/own_op.h"
 
-#include <numbers>
 
 #include "core/files.h"
-#include "core/half.h"
 #include "core/hash.h"
 #include "core/os.h"
-#include "ops/blocks.h"
-#include "ops/fill.h"
 #include "ops/indices.h"
+#include "ops/own_expectation.h"
+#include "ops/own_inputs.h"
 #include "ops/reference_command.h"
 #include "ops/tensor_files.h"
 
 namespace vkb {
 namespace {
-
-using Distribution = OpDefinition::Tensor::Distribution;
 
 Scope scope_of(const Case& shape) {
   Scope scope;
@@ -32,40 +28,6 @@ Layout layout_of(const OpDefinition::Tensor& tensor, const Scope& scope) {
   return Layout::dense(*tensor.type, ne[0], ne[1], ne[2], ne[3]);
 }
 
-int64_t index_limit(const OpDefinition::Tensor& tensor, const Scope& scope) {
-  const int64_t limit = tensor.arguments[0].integer(scope);
-  if (limit < 1 || limit > INT32_MAX) tensor.arguments[0].fail("'below' must be from 1 to 2^31 - 1");
-  return limit;
-}
-
-void draw_source(const OpDefinition::Tensor& tensor, const Scope& scope, const Draw& draw, Tensors& sources,
-                 size_t operand) {
-  if (tensor.type->block_length > 1) {
-    block_format(tensor.type->name).fill(sources, operand, draw, BlockFormat::Scales::Ordinary);
-    return;
-  }
-  if (tensor.distribution == Distribution::Below) {
-    const int64_t limit = index_limit(tensor, scope);
-    fill_with<int32_t>(sources, operand, draw,
-                       [=](Random& random, size_t) { return static_cast<int32_t>(random.below(limit)); });
-    return;
-  }
-  const double first = tensor.arguments[0].real(scope);
-  const double second = tensor.arguments[1].real(scope);
-  const auto value = [&](Random& random, size_t /*index*/) {
-    if (tensor.distribution == Distribution::Uniform)
-      return static_cast<float>(first + (second - first) * random.unit());
-    const double radius = std::sqrt(-2 * std::log(1 - random.unit()));
-    return static_cast<float>(first + second * radius * std::cos(2 * std::numbers::pi * random.unit()));
-  };
-  if (tensor.type == &kF16) {
-    fill_with<uint16_t>(sources, operand, draw,
-                        [&](Random& random, size_t i) { return float_to_half(value(random, i)); });
-  } else {
-    fill_with(sources, operand, draw, value);
-  }
-}
-
 }  // namespace
 
 std::string sample_digest(const std::filesystem::path& folder, size_t sources) {
@@ -77,13 +39,8 @@ std::string sample_digest(const std::filesystem::path& folder, size_t sources) {
 }
 
 Reference reference_from(std::span<const double> values) {
-  const auto bad = std::ranges::find_if(values, [](double value) { return !std::isfinite(static_cast<float>(value)); });
-  if (bad != values.end()) {
-    throw input_error("element {} of the expected result is {}; choose inputs on which every result is a finite float",
-                      bad - values.begin(), *bad);
-  }
   Reference result(values.size());
-  result.set_row(0, values);
+  std::ranges::transform(values, result.values.as<float>().begin(), [](double value) { return static_cast<float>(value); });
   return result;
 }
 
@@ -107,18 +64,23 @@ std::filesystem::path OwnOp::sample_folder(const Case& shape) const {
   throw input_error("no folder of the reference of {} is for {}", name(), shape.text());
 }
 
+std::vector<InputKind> OwnOp::input_kinds() const {
+  if (definition_.samples.empty()) return own_input_kinds(definition_);
+  return {{"given"}};
+}
+
 void OwnOp::fill(const Case& shape, const Draw& draw, Tensors& sources) const {
   if (!definition_.samples.empty()) {
     sources = read_inputs(shape, sample_folder(shape));
     return;
   }
-  for (size_t i = 0; i < sources.size(); ++i) draw_source(definition_.sources[i], scope_of(shape), draw, sources, i);
+  fill_own_sources(definition_, scope_of(shape), draw, sources);
 }
 
 void OwnOp::check_inputs(const Case& shape, const Tensors& sources) const {
   for (size_t i = 0; i < sources.size(); ++i) {
     const OpDefinition::Tensor& tensor = definition_.sources[i];
-    if (tensor.distribution == Distribution::Below)
+    if (tensor.distribution == OpDefinition::Tensor::Distribution::Below)
       require_indices_below(sources, i, index_limit(tensor, scope_of(shape)), "indices");
   }
 }
@@ -133,6 +95,25 @@ Reference OwnOp::reference(const Case& shape, const Tensors& sources, Coverage /
     throw input_error("the reference of {} knows only the inputs in {}", name(), folder.string());
   }
   return reference_from(read_result(tensors.dst, folder / "dst.npy"));
+}
+
+Reference OwnOp::expectation(const Case& shape, const Draw& draw, const Tensors& sources,
+                             const Evaluate& evaluate) const {
+  Reference result = evaluate(sources);
+  const Draw ordinary{input_kinds().front().name, draw.seed};
+  if (draw.kind == ordinary.kind) {
+    require_finite(result);
+    ordinary_sizes_[shape.text()] = set_error_scales(result, 0);
+    return result;
+  }
+  if (!ordinary_sizes_.contains(shape.text()))
+    expectation(shape, ordinary, make_inputs(*this, shape, ordinary), evaluate);
+  const Layout dst = signature(shape).dst;
+  leave_out_unrepresentable(result, *dst.type);
+  set_error_scales(result, ordinary_sizes_.at(shape.text()));
+  if (const auto nearby = nearby_sources(definition_, draw, sources))
+    leave_out_ill_conditioned(result, evaluate(*nearby), dst.ne[0], definition_.tolerance);
+  return result;
 }
 
 Tolerance OwnOp::tolerance(Precision precision) const {
@@ -162,24 +143,29 @@ std::vector<std::string> OwnOp::size_keys() const {
   return names;
 }
 
-// Each size in turn, raised to the next value that the op takes.
-std::vector<Case> OwnOp::neighbours(const Case& shape) const {
+// Each size in turn, raised to the next value that the op takes; then by enough to leave the most over of a small power
+// of two. The reference is slow to start, so only the first gets the hard inputs.
+std::vector<Neighbour> OwnOp::neighbours(const Case& shape) const {
   constexpr int64_t longest_step = 256;
-  std::vector<Case> found;
+  std::vector<Neighbour> found;
   if (!definition_.samples.empty()) return found;
   for (const std::string& key : size_keys()) {
     const auto* list = std::get_if<IntList>(&shape.value(key));
     for (size_t axis = 0; axis < (list ? list->size() : 1); ++axis) {
       Value value = shape.value(key);
       int64_t& size = list ? std::get<IntList>(value)[axis] : std::get<int64_t>(value);
-      for (const int64_t last = size + longest_step; size++ < last;) {
-        try {
-          signature(shape.with(key, value));
-        } catch (const Error&) {
-          continue;
+      const int64_t tuned = size;
+      for (const int64_t least_step : {int64_t{1}, std::min<int64_t>(15, tuned - 1)}) {
+        if (tuned + least_step <= size) continue;
+        for (size = tuned + least_step; size <= tuned + longest_step; ++size) {
+          try {
+            signature(shape.with(key, value));
+          } catch (const Error&) {
+            continue;
+          }
+          found.push_back({shape.with(key, value), found.empty()});
+          break;
         }
-        found.push_back(shape.with(key, value));
-        break;
       }
     }
   }

@@ -7,7 +7,7 @@
 
 namespace vkb {
 
-// An op as a manifest defines it. docs/own-ops.md describes each key.
+// An op as a manifest defines it. docs/own-kernels.md describes each key.
 struct OpDefinition {
   struct Tensor {
     enum class Distribution { Uniform, Normal, Below };
@@ -16,6 +16,7 @@ struct OpDefinition {
     std::vector<Expression> ne = {};
     Distribution distribution = Distribution::Uniform;
     std::array<Expression, 2> arguments{Expression("-1"), Expression("1")};
+    std::vector<float> also = {};  // Values that it must take beside those.
   };
   // A folder of inputs with their result.
   struct Sample {
@@ -49,7 +50,7 @@ struct OpDefinition {
 // Of the .npy files in a sample's folder.
 std::string sample_digest(const std::filesystem::path& folder, size_t sources);
 
-// Each element is judged against its own size plus the whole result's root mean square.
+// The values alone; OwnOp::expectation gives them their error scales.
 Reference reference_from(std::span<const double> values);
 
 class OwnOp final : public Op {
@@ -59,14 +60,16 @@ class OwnOp final : public Op {
   std::string name() const override { return definition_.name; }
   std::vector<CaseKey> keys() const override { return definition_.keys; }
   Signature signature(const Case& shape) const override;
-  std::vector<InputKind> input_kinds() const override { return {{definition_.samples.empty() ? "declared" : "given"}}; }
+  std::vector<InputKind> input_kinds() const override;
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override;
   void check_inputs(const Case& shape, const Tensors& sources) const override;
   bool has_reference() const override { return definition_.has_reference(); }
   Reference reference(const Case& shape, const Tensors& sources, Coverage coverage) const override;
+  Reference expectation(const Case& shape, const Draw& draw, const Tensors& sources,
+                        const Evaluate& evaluate) const override;
   Tolerance tolerance(Precision precision) const override;
   Cost cost(const Case& shape) const override;
-  std::vector<Case> neighbours(const Case& shape) const override;
+  std::vector<Neighbour> neighbours(const Case& shape) const override;
   std::optional<Scaling> scaling(const Case& shape) const override;
   std::vector<std::string> own_cases() const override { return definition_.cases; }
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
@@ -79,6 +82,8 @@ class OwnOp final : public Op {
   std::filesystem::path sample_folder(const Case& shape) const;
 
   OpDefinition definition_;
+  // The root mean square of each case's ordinary result.
+  mutable std::map<std::string, double> ordinary_sizes_;
 };
 
 }  // namespace vkb

@@ -5,7 +5,7 @@
 #include <numeric>
 
 #include "core/half.h"
-#include "ops/fill.h"
+#include "core/parallel.h"
 
 namespace vkb {
 namespace {
@@ -41,33 +41,37 @@ std::vector<float> widened(const Storage& halves) {
   return values;
 }
 
-}  // namespace
-
-void Product::fill(const Case& shape, const Draw& draw, Tensors& sources) const {
-  using Scales = BlockFormat::Scales;
-  const bool large = draw.kind == "large activations";
-  const bool every_scale = draw.kind == "every scale";
-  block_format(shape.word("type_a"))
-      .fill(sources, 0, draw,
-            large         ? Scales::Six
-            : every_scale ? Scales::WithinHalf
-                          : Scales::Ordinary);
-  // No quantiser sets the top bit of an NVFP4 scale, and ggml's shaders read past a table if it is set.
-  const Type& type = weight_type(shape);
-  const auto bytes = sources[0].as<uint8_t>();
-  for (size_t block = 0; every_scale && type.name == "nvfp4" && block < bytes.size(); block += type.block_bytes) {
-    for (uint8_t& scale : bytes.subspan(block, 4)) scale &= 0x7F;
+// Each column is judged alone, or with as few of the next as make the NMSE steady. Its floor is what the squared sums
+// come to on average, since a few of them may all be near zero.
+std::vector<Part> column_parts(const Reference& result, size_t m) {
+  constexpr size_t least_samples = 16;
+  const auto values = result.values.as<float>();
+  const auto scales = result.scales.as<float>();
+  std::vector<std::pair<size_t, double>> columns(values.size() / m);
+  parallel_ranges(columns.size(), (1 << 16) / m, [&](size_t begin, size_t end) {
+    for (size_t i = begin * m; i < end * m; ++i) {
+      if (scales[i] == Reference::kNotSampled) continue;
+      const double root_of_squares = double{scales[i]} - std::abs(values[i]);
+      ++columns[i / m].first;
+      columns[i / m].second += root_of_squares * root_of_squares;
+    }
+  });
+  size_t left = 0;
+  for (const auto& [samples, energy] : columns) left += samples;
+  std::vector<Part> parts;
+  for (size_t column = 0, samples = 0; column < columns.size(); left -= columns[column++].first) {
+    if (parts.empty() || (samples >= least_samples && left >= least_samples)) {
+      parts.push_back({fmt::format("column {}", column), column * m});
+      samples = 0;
+    }
+    samples += columns[column].first;
+    parts.back().end = (column + 1) * m;
+    parts.back().least_energy += columns[column].second;
   }
-  // Small beside the largest weights, so that those sums test decoding and not overflow.
-  const float size = every_scale ? 1.0F / 32 : 1;
-  const auto activation = [=](Random& random, size_t) { return large ? 4 : random.uniform(-size, size); };
-  if (&activation_type(shape) == &kF16) {
-    fill_with<uint16_t>(sources, 1, draw,
-                        [&](Random& random, size_t i) { return float_to_half(activation(random, i)); });
-  } else {
-    fill_with(sources, 1, draw, activation);
-  }
+  return parts;
 }
+
+}  // namespace
 
 // A sample is a set of evenly spaced diagonals, which reaches every row, every column and every tile of some size.
 Reference Product::reference(const Case& shape, const Tensors& sources, Coverage coverage) const {
@@ -91,7 +95,6 @@ Reference Product::reference(const Case& shape, const Tensors& sources, Coverage
   Reference result(m * columns.size());
   std::ranges::fill(result.values.as<float>(), 0.0F);
   std::ranges::fill(result.scales.as<float>(), Reference::kNotSampled);
-  std::vector<double> energies(weights.rows());
   parallel_ranges(weights.rows(), 16, [&](size_t begin, size_t end) {
     std::vector<float> decoded(k);
     for (size_t row = begin; row < end; ++row) {
@@ -103,12 +106,10 @@ Reference Product::reference(const Case& shape, const Tensors& sources, Coverage
         const auto [sum, squares] = dot(decoded, activations.subspan(columns[own[i]].activations * k, k));
         result.values.as<float>()[own[i] * m + row % m] = static_cast<float>(sum);
         result.scales.as<float>()[own[i] * m + row % m] = static_cast<float>(std::abs(sum) + std::sqrt(squares));
-        energies[row] += squares;
       }
     }
   });
-  // What the squared sums come to on average; a few of them may all be near zero.
-  result.parts[0].least_energy = std::reduce(energies.begin(), energies.end());
+  result.parts = column_parts(result, m);
   return result;
 }
 
@@ -121,11 +122,11 @@ Cost Product::cost(const Case& shape) const {
           2.0 * static_cast<double>(signature(shape).dst.elements()) * static_cast<double>(shape.integer("k")), true};
 }
 
-std::vector<Case> Product::resized(const Case& shape) {
+std::vector<Neighbour> Product::resized(const Case& shape) {
   const int64_t m = std::min<int64_t>(shape.integer("m"), 256);
   const int64_t n = std::min<int64_t>(shape.integer("n"), 256);
-  return {shape.with("m", m + 4).with("n", n > 8 ? n + 3 : n),
-          shape.with("m", m + 1).with("n", n > 2 ? n - 1 : n).with("k", shape.integer("k") + 64)};
+  return {{shape.with("m", m + 4).with("n", n > 8 ? n + 3 : n)},
+          {shape.with("m", m + 1).with("n", n > 2 ? n - 1 : n).with("k", shape.integer("k") + 64)}};
 }
 
 GgmlCall Product::call_with_precision(int usual_number, Precision precision) {

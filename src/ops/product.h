@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/blocks.h"
+#include "ops/product_inputs.h"
 
 namespace vkb {
 
@@ -8,10 +9,10 @@ namespace vkb {
 // and each column of the result is one matrix times one of those.
 class Product : public Op {
  public:
-  std::vector<InputKind> input_kinds() const override {
-    return {{"uniform"}, {"every scale"}, {"large activations", true}};
+  std::vector<InputKind> input_kinds() const override { return product_input_kinds(); }
+  void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
+    fill_factors(block_format(shape.word("type_a")), activation_type(shape), shape.integer("k"), draw, sources);
   }
-  void fill(const Case& shape, const Draw& draw, Tensors& sources) const override;
   Reference reference(const Case& shape, const Tensors& sources, Coverage coverage) const override;
   Tolerance tolerance(Precision precision) const override;
   Cost cost(const Case& shape) const override;
@@ -32,7 +33,7 @@ class Product : public Op {
   static const Type& activation_type(const Case& shape) { return shape.word("type_b") == "f16" ? kF16 : kF32; }
 
   // Few rows, and sizes that leave part of a tile over.
-  static std::vector<Case> resized(const Case& shape);
+  static std::vector<Neighbour> resized(const Case& shape);
   static GgmlCall call_with_precision(int usual_number, Precision precision);
 };
 

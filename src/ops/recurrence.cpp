@@ -38,10 +38,30 @@ std::vector<CaseKey> recurrence_keys() {
           {"n_seqs", int64_t{1}}};
 }
 
-std::vector<Case> recurrence_neighbours(const Case& shape) {
+std::vector<Neighbour> recurrence_neighbours(const Case& shape) {
   const int64_t length = shape.integer("n_seq_tokens");
-  return {shape.with("head_count", 3).with("n_seqs", 2).with("n_seq_tokens", length + 1),
-          shape.with("head_count", 1).with("n_seqs", 3).with("n_seq_tokens", std::max<int64_t>(1, length - 3))};
+  return {{shape.with("head_count", 3).with("n_seqs", 2).with("n_seq_tokens", length + 1)},
+          {shape.with("head_count", 1).with("n_seqs", 3).with("n_seq_tokens", std::max<int64_t>(1, length - 3))}};
+}
+
+std::vector<InputKind> with_value_kinds(std::vector<InputKind> kinds) {
+  kinds.insert(kinds.end(), {{"zero"}, {"tiny"}, {"huge"}, {"outlier", true}});
+  return kinds;
+}
+
+void harden_values(const Draw& draw, size_t size, Tensors& sources, size_t value_operand) {
+  if (draw.kind == "tiny" || draw.kind == "huge") {
+    for (Storage* tensor : {&sources[value_operand], &sources.back()})
+      scale_all(*tensor, draw.kind == "tiny" ? 1e-8F : 1e8F);
+  }
+  if (draw.kind == "zero") scale_all(sources.back(), 0);
+  const auto values = sources[value_operand].as<float>();
+  draw_each(values.size() / size, size, draw, sources.size(), [&](Random& random, size_t token) {
+    const auto own = values.subspan(token * size, size);
+    if (draw.kind == "zero" && random.below(4) == 0) std::ranges::fill(own, 0.0F);
+    // Much larger ones would leave more in fp32's rounding than their neighbours may be off.
+    if (draw.kind == "outlier" && random.below(4) == 0) own[random.below(size)] *= 300;
+  });
 }
 
 Signature LinearRecurrence::signature(const Case& shape) const {
@@ -56,7 +76,16 @@ Signature LinearRecurrence::signature(const Case& shape) const {
 }
 
 void LinearRecurrence::fill(const Case& shape, const Draw& draw, Tensors& sources) const {
-  for (size_t i = 0; i < sources.size(); ++i) fill_uniform(sources, i, draw);
+  // From a zero state, an output is one dot product times the values. Of positive terms, that cannot cancel.
+  for (size_t i = 0; i < sources.size(); ++i) {
+    const bool is_factor = i == operands_.key || i == operands_.query || i == operands_.gate || i == operands_.per_head;
+    fill_uniform(sources, i, draw, draw.kind == "zero" && is_factor ? 0 : -1);
+  }
+  harden_values(draw, shape.integer("head_size"), sources, operands_.value);
+  if (draw.kind == "tiny" || draw.kind == "huge") {
+    const float factor = draw.kind == "tiny" ? 1e-6F : 1e6F;
+    for (const size_t operand : {operands_.key, operands_.query, operands_.vectors}) scale_all(sources[operand], factor);
+  }
   if (draw.kind == "slow decay") fill_uniform(sources, operands_.gate, draw, 0.99F, 1);
   if (draw.kind == "edge gates") {
     const auto size = static_cast<size_t>(shape.integer("head_size"));

@@ -16,7 +16,12 @@ struct RecurrenceSizes {
 };
 
 std::vector<CaseKey> recurrence_keys();
-std::vector<Case> recurrence_neighbours(const Case& shape);
+std::vector<Neighbour> recurrence_neighbours(const Case& shape);
+
+// Adds the kinds in which the values and the state, the last source, are zero, tiny, huge or have outliers.
+std::vector<InputKind> with_value_kinds(std::vector<InputKind> kinds);
+// Makes ordinary values and a state into those of such a kind. `size` is the length of a token's values in one head.
+void harden_values(const Draw& draw, size_t size, Tensors& sources, size_t value_operand);
 
 // The ops whose operands are per-token vectors [S, H, T] followed by a state, and whose result is the outputs followed
 // by the final states.
@@ -24,17 +29,22 @@ class LinearRecurrence : public Op {
  public:
   std::vector<CaseKey> keys() const override { return recurrence_keys(); }
   Signature signature(const Case& shape) const override;
-  std::vector<InputKind> input_kinds() const override { return {{"uniform"}, {"slow decay"}, {"edge gates"}}; }
+  std::vector<InputKind> input_kinds() const override {
+    return with_value_kinds({{"uniform"}, {"slow decay"}, {"edge gates"}});
+  }
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override;
   Reference reference(const Case& shape, const Tensors& sources, Coverage coverage) const override;
   Cost cost(const Case& shape) const override;
   std::optional<Scaling> scaling(const Case& shape) const override;
-  std::vector<Case> neighbours(const Case& shape) const override { return recurrence_neighbours(shape); }
+  std::vector<Neighbour> neighbours(const Case& shape) const override { return recurrence_neighbours(shape); }
 
  protected:
   struct Operands {
     size_t vectors;                  // How many stand before the state.
-    size_t gate;                     // Which of them is the decay.
+    size_t key;                      // Which of them is which.
+    size_t value;
+    size_t query;
+    size_t gate;
     std::optional<size_t> per_head;  // One that has no token dimension.
     double flops_per_state_element;
   };

@@ -11,7 +11,8 @@ namespace vkb {
 // floats after each row and `offset` before the first.
 class RowOp : public Op {
  public:
-  std::vector<Case> neighbours(const Case& shape) const override;
+  std::vector<InputKind> input_kinds() const override;
+  std::vector<Neighbour> neighbours(const Case& shape) const override;
 
  protected:
   // type and ne, then `own`, then the view's keys.
@@ -22,19 +23,24 @@ class RowOp : public Op {
   static std::optional<Scaling> unless_view(const Case& shape, Scaling dense);
   static size_t row_length(const Case& shape) { return shape.list("ne")[0]; }
 
-  static std::vector<InputKind> logit_kinds();
+  static float centre_of(const Draw& draw);
+  // What hides a logit in this kind of input, if anything does.
+  static std::optional<float> masking_value(const Draw& draw);
   static void fill_logits(const Case& shape, const Draw& draw, Tensors& sources, size_t operand);
+  // For the logits of the operand before.
   static void fill_labels(const Case& shape, const Draw& draw, Tensors& sources, size_t operand);
 
   // Calls visit(row, buffer) on all cores. The buffer has `length` doubles, for the visitor's own use.
   static void for_each_row(size_t rows, size_t length, const std::function<void(size_t, std::span<double>)>& visit);
 };
 
-// Turns logits into probabilities, with `extra_logit` competing unseen. Returns the logarithm of the sum of
-// exponentials.
-double soft_max_in_place(std::span<double> logits, double extra_logit);
+// The logarithm of a sum of exponentials, in two terms so that a huge peak does not swallow the rest.
+struct LogSum {
+  double peak;
+  double rest;
+};
 
-// Added to an error scale: GPUs flush what is much smaller to zero.
-inline constexpr double kNegligible = 1e-30;
+// Turns logits into probabilities, with `extra_logit` competing unseen. They are NaN where all are minus infinity.
+LogSum soft_max_in_place(std::span<double> logits, double extra_logit);
 
 }  // namespace vkb

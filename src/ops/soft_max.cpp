@@ -58,21 +58,31 @@ class SoftMax final : public RowOp {
         shape.integer("inplace") != 0};
   }
 
-  std::vector<InputKind> input_kinds() const override { return logit_kinds(); }
-
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
-    fill_logits(shape, draw, sources, Logits);
-    // The kinds speak of the scaled logits. Far larger ones would lose more in fp32 than any kernel can help.
-    if (const auto scale = static_cast<float>(std::abs(shape.real("scale"))); scale > 1) {
-      for (float& logit : sources[Logits].as<float>()) logit /= scale;
+    // Where there is a mask, that does the hiding.
+    const bool half_mask = shape.word("m_prec") == "f16";
+    std::optional<float> masking = shape.integer("mask") != 0 ? masking_value(draw) : std::nullopt;
+    fill_logits(shape, {masking ? "uniform" : draw.kind, draw.seed}, sources, Logits);
+    if (masking && half_mask && draw.kind == "lowest") {
+      masking = -65504;
+      // Beside that, fp32 has too few digits left for them.
+      scale_all(sources[Logits], 0);
     }
+    // The kinds speak of the scaled logits. Far larger ones would lose more in fp32 than any kernel can help.
+    if (const auto scale = static_cast<float>(std::abs(shape.real("scale"))); scale > 1)
+      scale_all(sources[Logits], (draw.kind == "lowest" ? 0.5F : 1) / scale);
     // Some sinks far above every logit, and some far below.
-    fill_uniform(sources, Sinks, draw, draw.kind == "wide" ? -110 : -1, draw.kind == "wide" ? 110 : 12);
-    const bool windowed = draw.kind == "wide" || draw.kind == "offset";
+    const float centre = centre_of(draw);
+    fill_uniform(sources, Sinks, draw, draw.kind == "wide" ? -110 : centre - 1, draw.kind == "wide" ? 110 : centre + 12);
+
+    const bool windowed = draw.kind == "wide" || centre != 0;
+    // A huge logit would swallow what is added to it in fp32, and not in the reference.
+    const float size = draw.kind == "huge" ? 0 : 1;
     const auto value = [&, length = row_length(shape)](Random& random, size_t i) {
-      return mask_value(random, i, length, windowed);
+      if (masking && is_special_place(i / length, i % length, length)) return *masking;
+      return size * mask_value(random, i, length, windowed);
     };
-    if (shape.word("m_prec") == "f16") {
+    if (half_mask) {
       fill_with<uint16_t>(sources, Mask, draw,
                           [&](Random& random, size_t i) { return float_to_half(value(random, i)); });
     } else {

@@ -1,3 +1,4 @@
+#include <cfloat>
 #include <numeric>
 
 #include "core/error.h"
@@ -33,8 +34,6 @@ class SumRows final : public RowOp {
             Layout::dense(kF32, 1, source.ne[1], source.ne[2], source.ne[3]).padded(0, shape.integer("offset"))};
   }
 
-  std::vector<InputKind> input_kinds() const override { return {{"uniform"}, {"offset"}, {"edge peaks"}}; }
-
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
     fill_logits(shape, draw, sources, 0);
   }
@@ -48,7 +47,8 @@ class SumRows final : public RowOp {
       const double sum = std::reduce(row.begin(), row.end());
       energies[index] = std::transform_reduce(row.begin(), row.end(), row.begin(), 0.0);
       result.values.as<float>()[index] = static_cast<float>(sum);
-      result.scales.as<float>()[index] = static_cast<float>(std::abs(sum) + std::sqrt(energies[index]));
+      result.scales.as<float>()[index] = static_cast<float>(std::min<double>(std::abs(sum) + std::sqrt(energies[index]), FLT_MAX));
+      if (std::abs(sum) > FLT_MAX) energies[index] = 0;
     });
     // What the squared sums of zero-mean rows come to on average; one row's sum may be next to nothing.
     result.parts[0].least_energy = std::reduce(energies.begin(), energies.end());

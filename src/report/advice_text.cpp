@@ -45,6 +45,12 @@ std::string advice_text(const Advice& advice) {
   }
   std::string text = fmt::format("\n### For {}: {}\n\n{}", advice.kernel->engine, advice.kernel->name, defaults.text());
   if (!any_passed) return text + "\nThe default did not pass, so nothing was compared with it.\n";
+  if (!advice.fails_on.empty()) {
+    text += fmt::format(
+        "\nThe default breaks its precision class on these inputs, so it cannot win: {}. Changes were checked on all "
+        "the others.\n",
+        join({advice.fails_on.begin(), advice.fails_on.end()}, ", "));
+  }
   if (advice.changes.empty()) return text + "\nKeep the default: nothing that was tried is clearly over 3% faster.\n";
   for (const Advice::Change& change : advice.changes) text += change_text(change, shapes);
   return text;

@@ -111,7 +111,7 @@ std::vector<std::string> row_of(const CaseResult& result, const std::string& lab
   row.insert(row.end(),
              {result.best->label(), short_number(time.median), short_number(time.low) + "-" + short_number(time.high),
               result.baseline ? fmt::format("{:.2f}x", median(result.baseline->outcome.samples_us) / time.median) : "",
-              fmt::format("{:.1e}{}", best.nmse, best.overflows ? ", overflows" : ""),
+              fmt::format("{:.1e}", best.nmse),
               rate.compute_bound ? short_number(rate.flops / 1e12) + " TFLOP/s"
                                  : short_number(rate.bytes_per_s / 1e9) + " GB/s",
               rate.share > 0 ? fmt::format("{:.0f}%", 100 * rate.share) : ""});
@@ -131,11 +131,10 @@ std::string remarks_text(const Results& results) {
     const std::string label = result->shape.label(shapes);
     const double time_us = median(result->best->outcome.samples_us);
     const CaseResult* exact = previous[Precision::F32];
-    if (result->precision == Precision::F16 && exact && exact->best && exact->shape == result->shape) {
-      text += fmt::format(
-          "- {}: f16 is {:.2f}x as fast as f32, with NMSE {:.1e} against {:.1e}, and {} on large activations\n", label,
-          median(exact->best->outcome.samples_us) / time_us, result->best->outcome.nmse, exact->best->outcome.nmse,
-          result->best->outcome.overflows ? "overflows" : "does not overflow");
+    if (result->precision != Precision::F32 && exact && exact->best && exact->shape == result->shape) {
+      text += fmt::format("- {}: {} is {:.2f}x as fast as f32, with NMSE {:.1e} against {:.1e}\n", label,
+                          name_of(result->precision), median(exact->best->outcome.samples_us) / time_us,
+                          result->best->outcome.nmse, exact->best->outcome.nmse);
     }
     if (result->cut_short)
       text += fmt::format("- {}: the time limit cut the {} search short\n", label, name_of(result->precision));
@@ -208,7 +207,7 @@ std::string run_text(const RunReport& report) {
     for (const CaseResult* result : results) table.add(row_of(*result, result->shape.label(shapes), ceilings));
     text += fmt::format("\n### {}\n\n{}", shapes[0].shared_text(shapes), table.text());
     text += paragraph(remarks_text(results));
-    if (report.is_series) text += thresholds_text(results, Precision::F32) + thresholds_text(results, Precision::F16);
+    for (const Precision precision : kPrecisions) text += report.is_series ? thresholds_text(results, precision) : "";
   }
   for (const Advice& advice : report.advice) text += advice_text(advice);
   const Results widest = widest_per_case(report.results);

@@ -32,6 +32,10 @@ std::filesystem::path with_folder(const std::filesystem::path& path) {
 
 }  // namespace
 
+bool Choice::is_verified_on(const DeviceInfo& device) const {
+  return verification >= kVerification && driver == device.driver_version && compiler == Compiler::version();
+}
+
 std::filesystem::path database_path(const std::string& given) {
   if (!given.empty()) return given;
   if (const auto from_environment = environment_variable("VKBENCH_DB")) return *from_environment;
@@ -39,7 +43,15 @@ std::filesystem::path database_path(const std::string& given) {
 }
 
 Database::Database(const std::filesystem::path& path) : connection_(with_folder(path), true) {
-  migrate(connection_);
+  try {
+    migrate(connection_);
+  } catch (const sql::ReadOnly&) {
+    // An older file can still be read, by way of a copy.
+    if (stored_version(connection_) == 0) throw;
+    connection_.continue_on_copy();
+    migrate(connection_);
+    connection_.run_script("PRAGMA query_only = ON");
+  }
   // A rollback journal keeps the database one file, which people copy, and works on network file systems.
   connection_.run_script("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;");
   for (const KernelPtr& builtin : builtin_kernels()) kernels_[builtin->source_hash] = builtin;
@@ -77,10 +89,19 @@ int64_t Database::run_id() {
 void Database::begin_run(const std::string& command, const Ceilings& ceilings) {
   run_token_ = unique_token();
   connection_.run(
-      "INSERT INTO runs (token, command, device_key, device_name, device, driver, compiler, vkbench, ceilings) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "INSERT INTO runs (token, command, device_key, device_name, device, driver, compiler, vkbench, ceilings, "
+      "verification) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
       {run_token_, command, device_.key(), device_.name, to_json_text(device_), device_.driver_version,
-       Compiler::version(), version(), to_json_text(ceilings)});
+       Compiler::version(), version(), to_json_text(ceilings), kVerification});
+}
+
+void Database::begin_unsaved_run_if_read_only(const std::string& command) {
+  try {
+    begin_run(command, {});
+  } catch (const sql::ReadOnly&) {
+    connection_.continue_on_copy();
+    begin_run(command, {});
+  }
 }
 
 void Database::keep(const Kernel& source) {
@@ -105,10 +126,10 @@ int64_t Database::insert(const Question& question, Stage stage, const Measured& 
   return connection_.run(
       "INSERT INTO measurements (run_id, case_text, source_hash, config, precision, cache_mode, seed, stage, status, "
       "reason, nmse, overflows, median_us, ci_low_us, ci_high_us, samples_us, batch, canary) "
-      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+      "VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?, ?, ?, ?, ?)",
       {run_id(), question.shape.text(), source.source_hash, to_json_text(measured.config), name_of(measured.precision),
        name_of(question.cache), static_cast<int64_t>(question.seed), kStageNames.at(static_cast<size_t>(stage)),
-       name_of(outcome.status), outcome.reason, outcome.nmse, int64_t{outcome.overflows}, time[0], time[1], time[2],
+       name_of(outcome.status), outcome.reason, outcome.nmse, time[0], time[1], time[2],
        to_json_text(outcome.samples_us), int64_t{outcome.batch}, outcome.canary});
 }
 
@@ -132,10 +153,10 @@ void Database::record(const Question& question, Precision precision, const Choic
   };
   connection_.transaction([&] {
     connection_.run(
-        "INSERT INTO choices (run_id, case_text, precision, cache_mode, search, winner_id, selected_id, baseline_id) "
-        "VALUES (?, ?, ?, ?, ?, ?, ?, ?)",
+        "INSERT INTO choices (run_id, case_text, precision, cache_mode, search, winner_id, selected_id, baseline_id, "
+        "plain_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         {run_id(), question.shape.text(), name_of(precision), name_of(question.cache), choice.search,
-         confirmed_id(choice.winner), confirmed_id(choice.selected), confirmed_id(choice.baseline)});
+         confirmed_id(choice.winner), confirmed_id(choice.selected), confirmed_id(choice.baseline), confirmed_id(choice.plain)});
   });
 }
 
@@ -161,7 +182,7 @@ Measured Database::read_measured(const sql::Row& row) {
           parse_precision(row.text("precision")),
           {parse_status(row.text("status")), row.text("reason"), row.real("nmse"),
            from_column<std::vector<double>>(row, "samples_us"), static_cast<uint32_t>(row.integer("batch")),
-           row.real("canary"), row.integer("overflows") != 0}};
+           row.real("canary")}};
 }
 
 std::optional<Measured> Database::measurement(int64_t id) {
@@ -190,7 +211,7 @@ std::optional<Choice> Database::choice(const Question& question, Precision preci
   std::optional<Choice> found;
   connection_.run(
       "SELECT * FROM standing_choices WHERE (device_key, case_text, precision, cache_mode) = (?1, ?2, ?3, ?4) "
-      "AND ?5 IN ('', search) ORDER BY driver = ?6 DESC, id DESC LIMIT 1",
+      "AND ?5 IN ('', search) ORDER BY driver = ?6 DESC, verification DESC, id DESC LIMIT 1",
       {device_.key(), question.shape.text(), name_of(precision), name_of(question.cache), search,
        device_.driver_version},
       [&](const sql::Row& row) {
@@ -200,18 +221,32 @@ std::optional<Choice> Database::choice(const Question& question, Precision preci
                        measurement(row.integer("selected_id")),
                        measurement(row.integer("baseline_id")),
                        row.text("search"),
+                       measurement(row.integer("plain_id")),
                        row.text("driver"),
-                       row.text("compiler")};
+                       row.text("compiler"),
+                       row.integer("verification")};
       });
   return found;
 }
 
 std::optional<Choice> Database::best(const Question& question, Precision precision) {
-  auto exact = choice(question, Precision::F32);
-  auto loose = precision == Precision::F16 ? choice(question, Precision::F16) : std::nullopt;
-  if (!exact || !loose) return exact ? exact : loose;
-  const auto time = [](const Choice& of) { return median(of.winner.outcome.samples_us); };
-  return exact->driver == loose->driver && time(*exact) < time(*loose) ? exact : loose;
+  const auto merit = [&](const Choice& of) {
+    return std::tuple(of.driver == device_.driver_version, of.verification, -median(of.winner.outcome.samples_us));
+  };
+  std::optional<Choice> found;
+  for (const Precision stricter : kPrecisions) {
+    auto own = serves(stricter, precision) ? choice(question, stricter) : std::nullopt;
+    if (own && (!found || merit(*own) >= merit(*found))) found = std::move(own);
+  }
+  return found;
+}
+
+std::vector<std::string> Database::tuned_cases(CacheMode cache) {
+  std::vector<std::string> cases;
+  connection_.run(
+      "SELECT DISTINCT case_text FROM standing_choices WHERE (device_key, cache_mode) = (?, ?) ORDER BY case_text",
+      {device_.key(), name_of(cache)}, [&](const sql::Row& row) { cases.push_back(row.text("case_text")); });
+  return cases;
 }
 
 std::vector<Measured> Database::nearest_winners(const Case& shape, size_t most) {

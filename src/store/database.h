@@ -10,6 +10,9 @@
 
 namespace vkb {
 
+// Rises whenever the full check becomes stricter. A winner that passed only an earlier one is not served.
+inline constexpr int64_t kVerification = 2;
+
 enum class Stage { Screen, Verify, Confirm };
 
 // Whose results count: those of this vkbench with this shader compiler, or of any.
@@ -21,8 +24,13 @@ struct Choice {
   std::optional<Measured> selected;  // The best of the kernels and values that the command chose.
   std::optional<Measured> baseline;
   std::string search;  // A digest of all that decided the search; empty if it was cut short.
+  std::optional<Measured> plain = {};  // Where the winner needs zeroed scratch, the best that does not.
   std::string driver = {};
   std::string compiler = {};
+  int64_t verification = kVerification;
+
+  // By today's check, under this driver and as today's compiler builds it.
+  bool is_verified_on(const DeviceInfo& device) const;
 };
 
 // --db, else VKBENCH_DB, else in the user's data folder.
@@ -39,6 +47,8 @@ class Database {
   // Reads and writes from here on are about this device, with its present driver.
   void select(const DeviceInfo& device) { device_ = device; }
 
+  // For a command that only reads: where the file cannot be written, what it records is kept for this command alone.
+  void begin_unsaved_run_if_read_only(const std::string& command);
   // Must come before anything is recorded.
   void begin_run(const std::string& command, const Ceilings& ceilings);
   void record(const Question& question, Stage stage, const Measured& measured);
@@ -49,8 +59,10 @@ class Database {
   // The latest choice whose winner has not failed since, under this driver if there is one. With `search`, the latest
   // such choice of that search.
   std::optional<Choice> choice(const Question& question, Precision precision, const std::string& search = "");
-  // The same, but an f32 winner answers for f16 where that class has none, or a slower one.
+  // The same, but a stricter class's winner answers where this class has none, a slower one or a less current one.
   std::optional<Choice> best(const Question& question, Precision precision);
+  // Those that have a standing choice, under any driver. A case of a user's op may no longer parse.
+  std::vector<std::string> tuned_cases(CacheMode cache);
   // Distinct winners of the case's op under any driver, from the most similar shapes and devices first.
   std::vector<Measured> nearest_winners(const Case& shape, size_t most);
 
@@ -83,7 +95,7 @@ class Database {
 
 // Why a stored choice may no longer hold; nothing if it is fresh. `current` has today's kernels.
 struct Staleness {
-  std::string match;  // "other_driver", "other_compiler" or "old_source".
+  std::string match;  // "old_source", "old_check", "other_driver" or "other_compiler".
   std::string reason;
 };
 std::optional<Staleness> staleness(const Choice& choice, const DeviceInfo& device,

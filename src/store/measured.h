@@ -2,7 +2,7 @@
 
 #include "core/case.h"
 #include "core/outcome.h"
-#include "kernel/kernel.h"
+#include "kernel/planner.h"
 
 namespace vkb {
 
@@ -15,6 +15,9 @@ struct Measured {
 
   bool is(const Measured& other) const {
     return kernel->source_hash == other.kernel->source_hash && config == other.config;
+  }
+  bool needs_zeroed_scratch(const Case& shape, const DeviceInfo& device) const {
+    return !kernel->zeroed.empty() && vkb::needs_zeroed_scratch(Variants(kernel, shape, device), config);
   }
   // "gla_tiled ROWS=4 WG=128"
   std::string label() const { return config.empty() ? kernel->name : kernel->name + " " + to_text(config); }

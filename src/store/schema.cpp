@@ -183,6 +183,20 @@ SELECT CAST(strftime('%s', r.started) AS INTEGER) AS time, r.started, r.token AS
        lag(r.driver) OVER (PARTITION BY r.device_key ORDER BY r.started, r.token) AS previous_driver,
        count(*) AS cases, sum(p.status != 'ok') AS failures
 FROM history_points p JOIN runs r ON r.token = p.run GROUP BY r.id;
+)sql",
+                            R"sql(
+ALTER TABLE runs ADD COLUMN verification INTEGER NOT NULL DEFAULT 1;
+ALTER TABLE choices ADD COLUMN plain_id INTEGER REFERENCES measurements;
+DROP VIEW standing_choices;
+CREATE VIEW standing_choices AS
+SELECT c.*, r.device_key, r.device_name, r.driver, r.compiler, r.started, r.verification
+FROM choices c JOIN runs r ON r.id = c.run_id
+WHERE NOT EXISTS (
+  SELECT 1 FROM measurements w
+  JOIN measurements f ON (f.case_text, f.source_hash, f.config) = (w.case_text, w.source_hash, w.config)
+  JOIN runs fr ON fr.id = f.run_id
+  WHERE w.id IN (c.winner_id, c.plain_id) AND fr.device_key = r.device_key AND f.status NOT IN ('ok', 'skipped')
+    AND (f.id > w.id OR (f.status = 'wrong' AND (fr.driver, fr.compiler, fr.vkbench) = (r.driver, r.compiler, r.vkbench))));
 )sql"};
 
 size_t checked_version(sql::Connection& connection, size_t latest) {

@@ -80,7 +80,8 @@ void Connection::check(int code) const {
     case SQLITE_CANTOPEN:
     case SQLITE_READONLY:
     case SQLITE_PERM:
-      throw environment_error("cannot use the database {}: {}. Name a writable file", name, sqlite3_errstr(code));
+      throw ReadOnly(
+          environment_error("cannot use the database {}: {}. Name a writable file", name, sqlite3_errstr(code)));
     default:
       throw input_error("the database {} is not as vkbench left it: {}", name, sqlite3_errmsg(handle_.get()));
   }
@@ -103,6 +104,16 @@ int64_t Connection::run(const std::string& statement, const std::vector<Argument
 
 void Connection::run_script(const std::string& statements) {
   check(sqlite3_exec(handle_.get(), statements.c_str(), nullptr, nullptr, nullptr));
+}
+
+void Connection::continue_on_copy() {
+  Connection copy("", true);
+  sqlite3_backup* backup = sqlite3_backup_init(copy.handle_.get(), "main", handle_.get(), "main");
+  check(sqlite3_errcode(copy.handle_.get()));
+  const int code = sqlite3_backup_step(backup, -1);
+  sqlite3_backup_finish(backup);
+  check(code);
+  handle_ = std::move(copy.handle_);
 }
 
 void Connection::transaction(const std::function<void()>& body) {

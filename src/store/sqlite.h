@@ -8,11 +8,18 @@
 #include <variant>
 #include <vector>
 
+#include "core/error.h"
+
 struct sqlite3;
 struct sqlite3_stmt;
 
 // A thin layer over SQLite that turns its failures into errors that say what to do.
 namespace vkb::sql {
+
+// The file, or its folder, cannot be written.
+struct ReadOnly : Error {
+  explicit ReadOnly(const Error& error) : Error(error) {}
+};
 
 struct Blob {
   std::string bytes;
@@ -42,6 +49,9 @@ class Connection {
   void run_script(const std::string& statements);
   // All of `body` or, if it throws, none of it.
   void transaction(const std::function<void()>& body);
+
+  // From here on it works on a private copy, which goes with it.
+  void continue_on_copy();
 
   const std::filesystem::path& path() const { return path_; }
 

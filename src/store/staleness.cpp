@@ -20,6 +20,8 @@ std::optional<Staleness> staleness(const Choice& choice, const DeviceInfo& devic
     return Staleness{"old_source", fmt::format("{} of {} changed", join(changed, " and "), stored.name)};
   }
   if (!fits_its_op(stored)) return Staleness{"old_source", fmt::format("the definition of {} changed", stored.op)};
+  if (choice.verification < kVerification)
+    return Staleness{"old_check", "it has passed only the weaker check of an earlier vkbench"};
   if (choice.driver != device.driver_version) {
     return Staleness{"other_driver",
                      fmt::format("the driver changed from {} to {}", choice.driver, device.driver_version)};

@@ -9,7 +9,7 @@ namespace {
 
 constexpr const char* kSelectVariants =
     "SELECT case_text, k.name AS kernel, source_hash, config, precision, cache_mode, stage, status, reason, nmse, "
-    "canary, overflows, median_us, ci_low_us, ci_high_us, driver, started "
+    "canary, median_us, ci_low_us, ci_high_us, driver, started "
     "FROM measurements m JOIN runs r ON r.id = m.run_id JOIN kernels k USING (source_hash) ";
 
 SurveyedVariant read_variant(const sql::Row& row) {
@@ -23,8 +23,7 @@ SurveyedVariant read_variant(const sql::Row& row) {
           {.status = parse_status(row.text("status")),
            .reason = row.text("reason"),
            .nmse = row.real("nmse"),
-           .canary = row.real("canary"),
-           .overflows = row.integer("overflows") != 0},
+           .canary = row.real("canary")},
           {row.real("median_us"), row.real("ci_low_us"), row.real("ci_high_us")},
           row.text("driver"),
           row.text("started")};

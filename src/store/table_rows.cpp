@@ -44,37 +44,47 @@ std::vector<sql::Argument> TableRows::arguments_for(const Case& shape, const Mea
           to_json_text(variant.config),
           database_.device_.key(),
           database_.device_.driver_version,
-          Compiler::version()};
+          Compiler::version(),
+          kVerification};
 }
 
 std::optional<Measured> TableRows::confirmed(const Case& shape, const Measured& variant) {
   std::optional<Measured> found;
   connection_.run(
       "SELECT m.* FROM measurements m JOIN runs r ON r.id = m.run_id WHERE stage = 'confirm' AND status = 'ok' "
-      "AND (case_text, source_hash, config, device_key, driver, compiler) = (?, ?, ?, ?, ?, ?) ORDER BY m.id DESC "
-      "LIMIT 1",
+      "AND (case_text, source_hash, config, device_key, driver, compiler, verification) = (?, ?, ?, ?, ?, ?, ?) "
+      "ORDER BY m.id DESC LIMIT 1",
       arguments_for(shape, variant), [&](const sql::Row& row) { found = database_.read_measured(row); });
   return found;
 }
 
-std::optional<VerifiedRange> TableRows::range(const Case& shape, const Measured& variant) {
+std::optional<VerifiedRange> TableRows::latest_range(const std::string& condition,
+                                                     const std::vector<sql::Argument>& arguments) {
   std::optional<VerifiedRange> found;
-  connection_.run(
-      "SELECT probes -> 'cases' AS cases, probes ->> 'overflows' AS overflows FROM ranges g JOIN runs r ON r.id = "
-      "g.run_id "
-      "WHERE (case_text, source_hash, config, device_key, driver, compiler) = (?, ?, ?, ?, ?, ?) ORDER BY g.id DESC "
-      "LIMIT 1",
-      arguments_for(shape, variant), [&](const sql::Row& row) {
-        found = VerifiedRange{{}, row.integer("overflows") != 0};
-        for (const std::string& text : from_column<std::vector<std::string>>(row, "cases"))
-          found->probes.push_back(parse_case(text));
-      });
+  connection_.run("SELECT probes -> 'cases' AS cases FROM ranges g JOIN runs r ON r.id = g.run_id WHERE " + condition +
+                      " ORDER BY g.id DESC LIMIT 1",
+                  arguments, [&](const sql::Row& row) {
+                    found.emplace();
+                    for (const std::string& text : from_column<std::vector<std::string>>(row, "cases"))
+                      found->push_back(parse_case(text));
+                  });
   return found;
 }
 
+std::optional<VerifiedRange> TableRows::range(const Case& shape, const Measured& variant) {
+  return latest_range(
+      "(case_text, source_hash, config, device_key, driver, compiler, verification) = (?, ?, ?, ?, ?, ?, ?)",
+      arguments_for(shape, variant));
+}
+
+VerifiedRange TableRows::any_range(const Case& shape) {
+  return latest_range("(case_text, device_key) = (?, ?)", {shape.text(), database_.device_.key()})
+      .value_or(VerifiedRange{});
+}
+
 void TableRows::add_range(const Case& shape, const Measured& variant, const VerifiedRange& range) {
-  Json probes{{"cases", Json::array()}, {"overflows", range.overflows}};
-  for (const Case& probe : range.probes) probes["cases"].push_back(probe.text());
+  Json probes{{"cases", Json::array()}};
+  for (const Case& probe : range) probes["cases"].push_back(probe.text());
   connection_.transaction([&] {
     connection_.run("INSERT INTO ranges (run_id, case_text, source_hash, config, probes) VALUES (?, ?, ?, ?, ?)",
                     {database_.run_id(), shape.text(), variant.kernel->source_hash, to_json_text(variant.config),

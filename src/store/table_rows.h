@@ -4,10 +4,8 @@
 
 namespace vkb {
 
-struct VerifiedRange {
-  std::vector<Case> probes;  // The shapes at which the variant passed, the tuned one first.
-  bool overflows = false;    // At any of them.
-};
+// The shapes at which a variant passed, the tuned one first.
+using VerifiedRange = std::vector<Case>;
 
 struct FailedVariant {
   std::string source_hash;
@@ -28,12 +26,15 @@ class TableRows {
   // Under any version of its driver.
   std::vector<FailedVariant> failures();
 
-  // These hold for the present driver and shader compiler only.
+  // These hold for the present driver, shader compiler and check only.
   std::optional<Measured> confirmed(const Case& shape, const Measured& variant);
   std::optional<VerifiedRange> range(const Case& shape, const Measured& variant);
+  // The latest of any variant at this case, however stale. Empty if there is none.
+  VerifiedRange any_range(const Case& shape);
   void add_range(const Case& shape, const Measured& variant, const VerifiedRange& range);
 
  private:
+  std::optional<VerifiedRange> latest_range(const std::string& condition, const std::vector<sql::Argument>& arguments);
   std::vector<sql::Argument> arguments_for(const Case& shape, const Measured& variant) const;
 
   Database& database_;

@@ -70,9 +70,9 @@ std::string table_file_bytes(const lookup::Contents& contents, const std::vector
       insert_all(file, "recipes", contents.recipes, digest);
       insert_all(file, "modules", contents.modules, digest);
       for (const TableLine& line : lines) {
-        file.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+        file.run("INSERT INTO entries VALUES (?, ?, ?, ?, ?, ?, ?, ?, 0, ?, ?)",
                  {line.audience, line.case_text, line.precision, line.range, line.kernel, line.config, line.median_us,
-                  line.nmse, int64_t{line.overflows}, line.verified, line.worst_slowdown});
+                  line.nmse, line.verified, line.worst_slowdown});
       }
     });
   }

@@ -17,7 +17,6 @@ struct TableLine {
   std::string config;
   double median_us = 0;
   double nmse = 0;
-  bool overflows = false;
   std::string verified;
   double worst_slowdown = 1;
 };

@@ -96,17 +96,17 @@ class Assembler {
       database_.select(device);
       const auto confirmed = TableRows(database_).confirmed(pick.shape, pick.variant);
       auto range = TableRows(database_).range(pick.shape, pick.variant);
-      if (range && range->probes.empty()) range.reset();
+      if (range && range->empty()) range.reset();
       const bool own = selection.audience.kind == lookup::Audience::Kind::Device;
       if (!range && !confirmed && !(own && request_.trust_other_compilers)) continue;
       const Outcome& outcome = own || !confirmed ? pick.variant.outcome : confirmed->outcome;
-      if (!range || (confirmed && !may_have_range(selection, pick.variant))) range = {{pick.shape}, outcome.overflows};
-      if (!may_have_range(selection, pick.variant)) range->probes.resize(1);
+      if (!range || (confirmed && !may_have_range(selection, pick.variant))) range = VerifiedRange{pick.shape};
+      if (!may_have_range(selection, pick.variant)) range->resize(1);
       try {
-        const FreeKeys free_keys = free_keys_of(range->probes);
+        const FreeKeys free_keys = free_keys_of(*range);
         Family family = family_of(pick.shape, free_keys);
         Entry entry = entry_of(pick, outcome, *range, family);
-        entry.recipes = recipes_of(pick.variant, device, range->probes, free_keys);
+        entry.recipes = recipes_of(pick.variant, device, *range, free_keys);
         if (std::ranges::count(added, entry.recipes) > 0) continue;
         added.push_back(entry.recipes);
         find_family(section, std::move(family)).entries.push_back(std::move(entry));
@@ -128,13 +128,12 @@ class Assembler {
   static Entry entry_of(const Pick& pick, const Outcome& outcome, const VerifiedRange& range, const Family& family) {
     Entry entry;
     entry.tuned_case = pick.shape.text();
-    entry.for_f16 = pick.won == Precision::F16;
-    entry.overflows = outcome.overflows || range.overflows;
+    entry.won = lookup_class(pick.won);
     entry.median_us = median(outcome.samples_us);
     entry.nmse = outcome.nmse;
     entry.worst_slowdown = pick.worst_slowdown;
     entry.devices = static_cast<uint32_t>(pick.devices);
-    for (const Case& probe : range.probes) {
+    for (const Case& probe : range) {
       const lookup::Slots slots = slots_of(probe);
       entry.max_bytes = std::max(entry.max_bytes, tensor_bytes(probe));
       for (size_t axis = 0; axis < family.axes.size(); ++axis) {

@@ -143,16 +143,16 @@ std::string recipe_text(const Contents& contents, uint32_t index, const lookup::
       "vkbench_plan* p) {{\n"
       "  const vkbench_{1}* c = (const vkbench_{1}*)shape;\n  (void)c, (void)flags;\n",
       index, op.name);
-  if (recipe.is_f16) text += "  if (!(flags & VKBENCH_ALLOW_F16)) return 0;\n";
+  if (recipe.zeroed != 0) text += "  if (!(flags & VKBENCH_ALLOW_ZEROED_SCRATCH)) return 0;\n";
   if (recipe.changes_inputs) text += "  if (!(flags & VKBENCH_ALLOW_OVERWRITE)) return 0;\n";
   for (const std::string& definition : formulas.definitions()) text += "  " + definition + "\n";
   text += fmt::format("  if (({}) > max_bytes) return 0;\n", formulas.of(recipe.tensor_bytes));
   for (const uint16_t guard : recipe.guards) text += fmt::format("  if (({}) == 0) return 0;\n", formulas.of(guard));
   text += fmt::format(
       "  p->kernel = {}; p->config = {};\n  p->details = {};\n"
-      "  p->is_f16 = {:d}; p->weakly_verified = {:d}; p->in_place = {}; p->overwritten = {}; p->scratch_count = {}; "
+      "  p->is_f16 = {:d}; p->is_i8 = {:d}; p->weakly_verified = {:d}; p->in_place = {}; p->overwritten = {}; p->scratch_count = {}; "
       "p->pass_count = {};\n",
-      c_string(recipe.kernel), c_string(recipe.config), c_string(recipe.details), recipe.is_f16, recipe.weakly_verified,
+      c_string(recipe.kernel), c_string(recipe.config), c_string(recipe.details), recipe.precision == lookup::PrecisionClass::F16, recipe.precision == lookup::PrecisionClass::I8, recipe.weakly_verified,
       recipe.in_place, recipe.overwritten, recipe.scratch.size(), recipe.passes.size());
   for (size_t i = 0; i < recipe.scratch.size(); ++i) {
     text += fmt::format("  p->scratch[{0}].bytes = (uint64_t)({1}); p->scratch[{0}].zeroed = {2};\n", i,
@@ -239,10 +239,10 @@ std::string op_text(const Contents& contents, const lookup::OpKeys& op) {
         text += range_function(family, entry, name + "_range");
         text += fmt::format("static const vkbench_recipe {}_recipes[] = {{{}NULL}};\n", name, recipes);
         rows += fmt::format(
-            "  /* {}, {}, {} */\n  {{&vkbench_for_{}, {}, {:d}, {:d}, {:d}, {}, {}, {}, {}, {}, {}_range, "
+            "  /* {}, {}, {} */\n  {{&vkbench_for_{}, {}, {}, {:d}, {}, {}, {}, {}, {}, {}_range, "
             "{}_recipes}},\n",
             c_string(audience_title(contents.sections[section].audience)), c_string(first.kernel + " " + first.config),
-            c_string(range_text(family, entry)), section, c_string(entry.tuned_case), entry.for_f16, entry.overflows,
+            c_string(range_text(family, entry)), section, c_string(entry.tuned_case), static_cast<int>(entry.won),
             failed_there(contents, contents.sections[section].audience, entry), entry.median_us, entry.nmse,
             entry.worst_slowdown, entry.devices, entry.max_bytes, name, name);
       }

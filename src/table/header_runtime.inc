@@ -13,7 +13,7 @@ typedef int (*vkbench_recipe)(const vkbench_device* d, const void* shape, int64_
 typedef struct vkbench_row {
   const vkbench_audience* audience;
   const char* tuned_case;
-  int for_f16, overflows;
+  int won;              /* The class: 0 for f32, 1 for f16, 2 for i8. */
   int this_driver_only; /* It failed under another. */
   double median_us, nmse, worst_slowdown;
   uint32_t devices;
@@ -109,16 +109,18 @@ static inline int vkbench_match_of(const vkbench_audience* a, const vkbench_devi
   return same_driver ? VKBENCH_MATCH_EXACT : VKBENCH_MATCH_OTHER_DRIVER;
 }
 
-/* The best match, then the nearest tuned shape, then the f16 class, then the earlier row. */
+/* The best match, then the nearest tuned shape, then the loosest class, then the earlier row. */
 static inline vkbench_status vkbench_choose(const vkbench_row* rows, size_t count, const vkbench_device* d,
                                             const void* shape, uint32_t flags, vkbench_plan* plan) {
+  const int loosest = flags & VKBENCH_ALLOW_I8 ? 2 : flags & VKBENCH_ALLOW_F16 ? 1 : 0;
   int64_t best = INT64_MAX;
   for (const vkbench_row* row = rows; row != rows + count; ++row) {
-    if ((row->for_f16 && !(flags & VKBENCH_ALLOW_F16)) || (row->overflows && (flags & VKBENCH_REFUSE_OVERFLOW))) continue;
+    if (row->won > loosest) continue;
     const int64_t distance = row->distance(d, shape);
     const int match = distance < 0 ? -1 : vkbench_match_of(row->audience, d);
-    if (match < 0 || (row->this_driver_only && match != VKBENCH_MATCH_EXACT)) continue;
-    const int64_t cost = ((int64_t)match << 48) + 2 * distance + !row->for_f16;
+    if (match < 0) continue;
+    if (match != VKBENCH_MATCH_EXACT && (row->this_driver_only || !(flags & VKBENCH_ALLOW_UNVERIFIED))) continue;
+    const int64_t cost = ((int64_t)match << 48) + 3 * distance + (2 - row->won);
     for (const vkbench_recipe* recipe = row->recipes; cost < best && *recipe; ++recipe) {
       if (!(*recipe)(d, shape, row->max_bytes, flags, plan)) continue;
       best = cost;
@@ -129,7 +131,7 @@ static inline vkbench_status vkbench_choose(const vkbench_row* rows, size_t coun
       plan->nmse = row->nmse;
       plan->worst_slowdown = row->worst_slowdown;
       plan->devices = row->devices;
-      plan->overflows = (uint32_t)row->overflows;
+      plan->overflows = 0;
     }
   }
   return best == INT64_MAX ? VKBENCH_NO_MATCH : VKBENCH_OK;

@@ -8,6 +8,7 @@
 #include "ops/fit.h"
 #include "ops/registry.h"
 #include "table/recipes.h"
+#include "table/remainders.h"
 #include "table/translation.h"
 
 namespace vkb {
@@ -22,6 +23,10 @@ constexpr size_t kMaxRecipes = 16;
 constexpr int kStepsToEdge = 16;
 constexpr int kStepsPerAxis = 24;
 constexpr int kRandomShapes = 24;
+// Hard inputs find what ordinary ones miss as well on a small shape as on a large one.
+constexpr int64_t kHardInputsUpToBytes = 32 << 20;
+// A probe of this size costs little more than one of none.
+constexpr int64_t kCheapBytes = 4 << 20;
 
 struct Axis {
   SlotName slot;
@@ -29,6 +34,8 @@ struct Axis {
   int64_t low = tuned;
   int64_t high = tuned;
 };
+
+enum class Purpose : uint8_t { Edge, Compilation, Remainder };
 
 class ProbeFinder {
  public:
@@ -58,6 +65,7 @@ class ProbeFinder {
       add(small.with(key, tuned * kLeastScalarFactor));
     }
     add_other_compilations(smallest);
+    add_remainders(smallest);
     return std::move(probes_);
   }
 
@@ -73,21 +81,32 @@ class ProbeFinder {
     }
   }
 
-  // False if the variant has no plan there.
-  bool add(const Case& shape, bool only_if_new_recipe = false) {
-    if (std::ranges::count(probes_, shape, &Probe::shape) > 0) return true;
-    if (!is_legal(shape)) return false;
-    const size_t known = recipes_.size();
+  // The plan there, and the index of its recipe.
+  std::optional<std::pair<Plan, uint32_t>> plan_at(const Case& shape) {
+    if (!is_legal(shape)) return std::nullopt;
     try {
       const Variants variants(variant_.kernel, shape, device_);
       Planned planned = make_plan(variants, variant_.config, compiler_);
-      if (!planned.outcome.ok()) return false;
-      recipes_.add(variants, variant_.config, planned.plan, free_keys_);
-      if (!only_if_new_recipe || recipes_.size() > known) probes_.push_back({shape, std::move(planned.plan)});
-      return true;
+      if (!planned.outcome.ok()) return std::nullopt;
+      const uint32_t recipe = recipes_.add(variants, variant_.config, planned.plan, free_keys_);
+      return std::pair(std::move(planned.plan), recipe);
     } catch (const Error&) {
-      return false;
+      return std::nullopt;
     }
+  }
+
+  // False if the shape will not be served.
+  bool add(const Case& shape, Purpose purpose = Purpose::Edge) {
+    if (std::ranges::count(probes_, shape, &Probe::shape) > 0) return true;
+    auto planned = plan_at(shape);
+    if (!planned) return false;
+    const bool is_new = !served_.contains(planned->second);
+    if (is_new && purpose != Purpose::Edge && served_.size() >= kMaxRecipes) return false;
+    if (!is_new && purpose == Purpose::Compilation) return true;
+    served_.insert(planned->second);
+    const bool hard = (is_new || purpose == Purpose::Edge) && tensor_bytes(shape) <= kHardInputsUpToBytes;
+    probes_.push_back({{shape, hard}, std::move(planned->first)});
+    return true;
   }
 
   // The legal size nearest to `wanted` on the side of `toward`, which is the answer where there is no other.
@@ -174,8 +193,8 @@ class ProbeFinder {
     };
     std::vector<Case> tried;
     const auto offer = [&](const Case& shape) {
-      if (recipes_.size() >= kMaxRecipes || std::ranges::count(tried, shape) > 0) return;
-      if (tensor_bytes(tried.emplace_back(shape)) <= most_bytes) add(shape, true);
+      if (served_.size() >= kMaxRecipes || std::ranges::count(tried, shape) > 0) return;
+      if (tensor_bytes(tried.emplace_back(shape)) <= most_bytes) add(shape, Purpose::Compilation);
     };
     // From the middle outward, so that the shapes nearest the tuned one are covered first.
     for (int step = 0; step <= kStepsPerAxis; ++step) {
@@ -194,6 +213,60 @@ class ProbeFinder {
     }
   }
 
+  // One size changed, beside small other sizes if that is legal.
+  std::optional<Case> legal_shape(const Case& smallest, const Axis& axis, int64_t size) const {
+    for (const Case* base : {&smallest, &tuned_}) {
+      if (Case shape = with_size(*base, axis.slot, size); is_legal(shape)) return shape;
+    }
+    return std::nullopt;
+  }
+
+  // Each alignment that the shaders are compiled for, such as that of vector loads, has tails of its own.
+  std::set<int64_t> telling_sizes_of(const Case& smallest, const Axis& axis) {
+    std::vector<int64_t> steps;
+    std::optional<uint32_t> last_recipe;
+    for (int64_t step = 1; step <= std::min(axis.high, 2 * kLargestAlignment); step *= 2) {
+      const int64_t odd_multiple = ((axis.low + step - 1) / step | 1) * step;
+      const auto shape = odd_multiple <= axis.high ? legal_shape(smallest, axis, odd_multiple) : std::nullopt;
+      const auto planned = shape ? plan_at(*shape) : std::nullopt;
+      if (planned && std::exchange(last_recipe, planned->second) != planned->second) steps.push_back(step);
+    }
+    if (steps.empty()) steps.push_back(std::min(axis.tuned & -axis.tuned, 2 * kLargestAlignment));
+    std::set<int64_t> sizes;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      sizes.merge(telling_sizes({axis.low, axis.high, steps[i]}, variant_.config, [&](int64_t size) {
+        return (i + 1 == steps.size() || size % steps[i + 1] != 0) && legal_shape(smallest, axis, size);
+      }));
+    }
+    return sizes;
+  }
+
+  // A shape takes the largest size that is left of one axis, and small ones of the others while it stays cheap.
+  void add_remainders(const Case& smallest) {
+    std::vector<std::set<int64_t>> left;
+    for (const Axis& axis : axes_) left.push_back(telling_sizes_of(smallest, axis));
+    while (!left.empty()) {
+      const size_t first = std::ranges::max_element(left, {}, [](auto& sizes) { return sizes.size(); }) - left.begin();
+      if (left[first].empty()) return;
+      const Case alone = *legal_shape(smallest, axes_[first], left[first].extract(*left[first].rbegin()).value());
+      const int64_t most_bytes = std::max(kCheapBytes, tensor_bytes(alone) * 3 / 2);
+      Case shape = alone;
+      std::vector<size_t> joined;
+      for (size_t other = 0; other < axes_.size(); ++other) {
+        if (other == first || left[other].empty()) continue;
+        const Case with_it = with_size(shape, axes_[other].slot, *left[other].begin());
+        if (!is_legal(with_it) || tensor_bytes(with_it) > most_bytes) continue;
+        shape = with_it;
+        joined.push_back(other);
+      }
+      if (add(shape, Purpose::Remainder)) {
+        for (const size_t other : joined) left[other].erase(left[other].begin());
+      } else if (!joined.empty()) {
+        add(alone, Purpose::Remainder);
+      }
+    }
+  }
+
   const Measured& variant_;
   const Case& tuned_;
   const DeviceInfo& device_;
@@ -201,6 +274,7 @@ class ProbeFinder {
   FreeKeys free_keys_;
   std::vector<Axis> axes_;
   Recipes recipes_;
+  std::set<uint32_t> served_;  // Those of them that a probe has.
   std::vector<Probe> probes_;
 };
 

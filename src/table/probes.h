@@ -1,18 +1,18 @@
 #pragma once
 
 #include "kernel/compiler.h"
+#include "ops/op.h"
 #include "store/database.h"
 
 namespace vkb {
 
-struct Probe {
-  Case shape;
+struct Probe : Neighbour {
   Plan plan;
 };
 
 // The shapes at which a variant must pass before a table serves it around `tuned`, which comes first: the edges of
-// each size at up to four times and a quarter, the largest shape, ragged ones, and one for each other way in which its
-// shaders compile within that range. Empty if it has no plan at `tuned`.
+// each size at up to four times and a quarter, the largest shape, ragged ones, one for each other way in which its
+// shaders compile within that range, and enough to leave every remainder. Empty if it has no plan at `tuned`.
 std::vector<Probe> range_probes(const Measured& variant, const Case& tuned, const DeviceInfo& device,
                                 Compiler& compiler);
 

@@ -9,24 +9,12 @@
 #include "ops/registry.h"
 #include "store/table_rows.h"
 #include "table/probes.h"
-#include "table/recipes.h"
 #include "tune/trials.h"
 
 namespace vkb {
 namespace {
 
-// Hard inputs find what ordinary ones miss as well on a small shape as on a large one.
-constexpr int64_t kHardInputsUpToBytes = 32 << 20;
 constexpr uint64_t kSeedOffset = 3000;
-
-Outcome check_probe(Workbench& bench, const Measured& variant, const Probe& probe, uint64_t seed, bool thorough) {
-  if (!thorough && tensor_bytes(probe.shape) > kHardInputsUpToBytes) {
-    return bench.check(ordinary_problem(probe.shape, seed), probe.plan, {.on_device = true});
-  }
-  std::vector<Candidate> candidate{{{variant.kernel, variant.config, variant.precision}, probe.plan}};
-  check_on_all_inputs(bench, probe.shape, seed, {.on_device = thorough, .repeats = 2}, candidate);
-  return candidate.front().outcome;
-}
 
 void verify_range(Workbench& bench, Database& database, const RangeRequest& request, const std::vector<Probe>& probes) {
   // Not stored, since it may only have been too slow to compile.
@@ -34,23 +22,41 @@ void verify_range(Workbench& bench, Database& database, const RangeRequest& requ
   const auto& [question, variant] = request;
   TableRows rows(database);
   const uint64_t seed = question.seed + kSeedOffset;
-  const bool confirmed = rows.confirmed(question.shape, variant).has_value();
-  VerifiedRange range;
-  for (const Probe& probe : probes) {
-    bench.progress().status(fmt::format("{} at {}", variant.label(), probe.shape.text()));
-    const bool is_tuned = &probe == &probes.front();
-    const Outcome outcome = check_probe(bench, variant, probe, seed, is_tuned && !confirmed);
-    if (outcome.ok()) {
-      range.probes.push_back(probe.shape);
-      range.overflows = range.overflows || outcome.overflows;
-    } else if (is_tuned || outcome.status != Status::Skipped) {
-      database.record({probe.shape, question.cache, seed}, Stage::Verify,
-                      {variant.kernel, variant.config, variant.precision, outcome});
-      bench.progress().note(fmt::format("{} gets no range: at {}, {}: {}", variant.label(), probe.shape.text(),
-                                        name_of(outcome.status), outcome.reason));
-      range.probes.resize(is_tuned ? 0 : 1);
-      break;
+  const auto candidate_at = [&](const Probe& probe) {
+    return Candidate{{request.variant.kernel, request.variant.config, request.variant.precision}, probe.plan};
+  };
+  const auto record = [&](const Case& shape, const Outcome& failure) {
+    database.record({shape, request.question.cache, seed}, Stage::Verify,
+                    {request.variant.kernel, request.variant.config, request.variant.precision, failure});
+  };
+  const auto note = [&](const char* verdict, const Case& shape, const Outcome& failure) {
+    bench.progress().note(fmt::format("{} {}: at {}, {}: {}", request.variant.label(), verdict, shape.text(),
+                                      name_of(failure.status), failure.reason));
+  };
+
+  // A default that was never a finalist on this device.
+  if (!rows.confirmed(question.shape, variant)) {
+    std::vector<Candidate> tuned{candidate_at(probes.front())};
+    check_fully(bench, question.shape, seed, tuned);
+    if (!tuned.front().outcome.ok()) {
+      record(question.shape, tuned.front().outcome);
+      note("is left out", question.shape, tuned.front().outcome);
+      rows.add_range(question.shape, variant, {});
+      return;
     }
+  }
+  VerifiedRange range{question.shape};
+  for (const Probe& probe : std::span(probes).subspan(1)) {
+    bench.progress().status(fmt::format("{} at {}", variant.label(), probe.shape.text()));
+    const auto [outcome, blames_shape] = check_at_probe(bench, probe, seed, candidate_at(probe));
+    if (outcome.ok()) range.push_back(probe.shape);
+    if (outcome.ok() || outcome.status == Status::Skipped) continue;
+    record(probe.shape, outcome);
+    const bool is_refuted = !blames_shape && outcome.status == Status::Wrong;
+    if (is_refuted) record(question.shape, {outcome.status, fmt::format("at {}: {}", probe.shape.text(), outcome.reason)});
+    note(is_refuted ? "is no winner" : "gets no range", probe.shape, outcome);
+    range.resize(is_refuted ? 0 : 1);
+    break;
   }
   rows.add_range(question.shape, variant, range);
 }
@@ -77,9 +83,9 @@ void verify_ranges(Workbench& bench, Database& database, const std::vector<Range
               range_probes(open[first + i]->variant, open[first + i]->question.shape, bench.device(), bench.compiler());
         },
         bench.jobs());
-    std::vector<const Plan*> plans;
+    std::vector<Plan> plans;
     for (const auto& of_one : probes) {
-      for (const Probe& probe : of_one) plans.push_back(&probe.plan);
+      for (const Probe& probe : of_one) plans.insert(plans.end(), {as_instrumented(probe.plan), probe.plan});
     }
     bench.prepare(plans);
     for (size_t i = 0; i < probes.size(); ++i) {

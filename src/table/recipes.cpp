@@ -83,7 +83,7 @@ class RecipeWriter {
     recipe.kernel = kernel_.name;
     recipe.config = to_text(config_);
     recipe.variant = variant_digest(kernel_.source_hash, config_);
-    recipe.is_f16 = plan_.precision == Precision::F16;
+    recipe.precision = lookup_class(plan_.precision);
     recipe.weakly_verified = !kernel_.has_reference;
     if (!plan_.in_place.empty()) recipe.in_place = static_cast<int32_t>(source_index(plan_.in_place));
     for (const std::string& source : plan_.overwritten) recipe.overwritten |= 1U << source_index(source);

@@ -29,25 +29,35 @@ Selection own_winners(Database& database, const DeviceInfo& device, const TableR
       request.note(fmt::format("Left out: {}", error.what()));
       continue;
     }
-    for (const Precision precision : {Precision::F32, Precision::F16}) {
-      if (precision == Precision::F16 && request.precision == Precision::F32) continue;
+    // An entry answers for the looser classes too.
+    const auto add = [&, first = selection.picks.size()](Precision precision, const Measured& variant) {
+      const auto has_it = [&](const std::vector<Pick>& picks) { return picks.front().variant.is(variant); };
+      if (std::ranges::none_of(std::span(selection.picks).subspan(first), has_it))
+        selection.picks.push_back({{shape, precision, variant}});
+    };
+    std::string problem;
+    for (const Precision precision : kPrecisions) {
+      if (!serves(precision, request.precision.value_or(precision))) continue;
       const auto choice = database.best({shape, request.cache}, precision);
       if (!choice || choice->driver != device.driver_version) continue;
-      // The f32 entry answers for f16 too.
-      const auto* last = selection.picks.empty() ? nullptr : &selection.picks.back().front();
-      if (last && last->shape == shape && last->variant.is(choice->winner)) continue;
-      if (fits_its_op(*choice->winner.kernel)) {
-        selection.picks.push_back({{shape, precision, choice->winner}});
+      if (!fits_its_op(*choice->winner.kernel)) {
+        problem = "was tuned for an earlier definition of its op";
+      } else if (choice->verification < kVerification) {
+        problem = fmt::format("has passed only the weaker check of an earlier vkbench; export on {}", device.name);
       } else {
-        request.note(fmt::format("Left out: {} was tuned for an earlier definition of its op", text));
+        add(precision, choice->winner);
+        if (choice->plain) add(precision, *choice->plain);
       }
     }
+    if (!problem.empty()) request.note(fmt::format("Left out: {} {}", text, problem));
   }
   return selection;
 }
 
 std::vector<Pick> ranked_defaults(Database& database, const std::vector<const Selection*>& members,
-                                  const Question& question, Precision precision, const std::set<VariantKey>& failed) {
+                                  const Question& question, Precision precision, const std::set<VariantKey>& failed,
+                                  bool plain) {
+  const DeviceInfo& device = members.front()->devices.front();
   std::map<VariantKey, std::pair<Measured, std::vector<std::optional<double>>>> measured;
   for (size_t i = 0; i < members.size(); ++i) {
     database.select(members[i]->devices.front());
@@ -72,15 +82,16 @@ std::vector<Pick> ranked_defaults(Database& database, const std::vector<const Se
   }
   std::vector<Pick> picks;
   for (const auto& [candidate, worst_slowdown] : rank_defaults(times)) {
-    if (!failed.contains(key_of(candidates[candidate])))
-      picks.push_back({question.shape, precision, candidates[candidate], worst_slowdown, members.size()});
+    const Measured& variant = candidates[candidate];
+    if (!failed.contains(key_of(variant)) && !(plain && variant.needs_zeroed_scratch(question.shape, device)))
+      picks.push_back({question.shape, precision, variant, worst_slowdown, members.size()});
   }
   // One device's default is its winner, which beat the rest in a fairer race than screening.
   if (members.size() == 1) {
     const auto stored = database.best(question, precision);
-    const auto winner =
-        std::ranges::find_if(picks, [&](const Pick& pick) { return stored && pick.variant.is(stored->winner); });
-    if (winner != picks.end()) picks = {{question.shape, precision, stored->winner}};
+    const auto own = !stored ? std::nullopt : plain ? stored->plain : stored->winner;
+    if (own && std::ranges::any_of(picks, [&](const Pick& pick) { return pick.variant.is(*own); }))
+      picks = {{question.shape, precision, *own}};
   }
   return picks;
 }
@@ -113,7 +124,11 @@ Selection defaults_of(Database& database, const std::vector<const Selection*>& g
     const std::vector<const Selection*> members = tuned_members(group, shape, key.second);
     // Another architecture's winner is no default: it may be many times slower than the best.
     if (kind == AudienceKind::Vendor && members.size() < 2) continue;
-    auto picks = ranked_defaults(database, members, {shape, cache}, key.second, failed);
+    auto picks = ranked_defaults(database, members, {shape, cache}, key.second, failed, false);
+    if (picks.empty()) continue;
+    selection.picks.push_back(picks);
+    if (!picks.front().variant.needs_zeroed_scratch(shape, members.front()->devices.front())) continue;
+    picks = ranked_defaults(database, members, {shape, cache}, key.second, failed, true);
     if (!picks.empty()) selection.picks.push_back(std::move(picks));
   }
   return selection;

@@ -19,13 +19,12 @@ TableLine line_of(const Contents& contents, const lookup::Audience& audience, co
   const Recipe& recipe = contents.recipes.at(entry.recipes.front());
   return {audience_title(audience),
           entry.tuned_case,
-          entry.for_f16 ? "f16" : "f32",
+          name_of(entry.won),
           range_text(family, entry),
           recipe.kernel,
           recipe.config,
           entry.median_us,
           entry.nmse,
-          entry.overflows,
           recipe.weakly_verified ? "default" : "reference",
           entry.worst_slowdown};
 }
@@ -67,7 +66,7 @@ Json entry_json(const Contents& contents, const lookup::Audience& audience, cons
             {"config", Json::parse(contents.recipes[entry.recipes.front()].details).at("config")},
             {"median_us", line.median_us},
             {"nmse", line.nmse},
-            {"overflows", line.overflows},
+            {"overflows", false},
             {"verified", line.verified},
             {"worst_slowdown", line.worst_slowdown},
             {"devices", entry.devices},

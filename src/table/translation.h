@@ -29,6 +29,13 @@ lookup::Device lookup_device(const DeviceInfo& device);
 lookup::Audience audience_of(const DeviceInfo& device, lookup::Audience::Kind kind);
 std::string audience_title(const lookup::Audience& audience);
 
+inline lookup::PrecisionClass lookup_class(Precision precision) { return static_cast<lookup::PrecisionClass>(precision); }
+inline std::string name_of(lookup::PrecisionClass precision) { return name_of(static_cast<Precision>(precision)); }
+// The flag of a lookup that allows the class.
+inline uint32_t class_flag(Precision precision) {
+  return precision == Precision::I8 ? VKBENCH_ALLOW_I8 : precision == Precision::F16 ? VKBENCH_ALLOW_F16 : 0;
+}
+
 uint64_t variant_digest(const std::string& source_hash, const Config& config);
 
 }  // namespace vkb

@@ -16,18 +16,23 @@ constexpr double kWorthwhileGain = 1.03;
 constexpr size_t kMaxContenders = 8;
 constexpr uint64_t kSeedOffset = 2000;
 
-std::vector<Config> screening_winners(const Kernel& kernel, const std::vector<CaseResult>& results) {
+std::vector<Config> screening_winners(const Kernel& kernel, Database& database, const Question& how,
+                                      const std::vector<CaseResult>& results) {
   std::vector<Config> configs;
   for (const CaseResult& result : results) {
-    const Measured* fastest = nullptr;
-    for (const Measured& variant : result.variants) {
-      if (variant.kernel->source_hash != kernel.source_hash || variant.precision != result.precision ||
-          !variant.outcome.ok())
-        continue;
-      if (!fastest || median(variant.outcome.samples_us) < median(fastest->outcome.samples_us)) fastest = &variant;
-    }
-    if (fastest && configs.size() < kMaxContenders && std::ranges::count(configs, fastest->config) == 0)
-      configs.push_back(fastest->config);
+    const auto fastest_of = [&](std::vector<Measured> variants) -> std::optional<Config> {
+      std::erase_if(variants, [&](const Measured& variant) {
+        return variant.kernel->source_hash != kernel.source_hash || variant.precision != result.precision ||
+               !variant.outcome.ok();
+      });
+      if (variants.empty()) return std::nullopt;
+      return std::ranges::min(variants, {}, [](const Measured& one) { return median(one.outcome.samples_us); }).config;
+    };
+    auto fastest = fastest_of(result.variants);
+    // A shader that breaks its class has no variant left standing, and its constants still matter to its engine.
+    if (!fastest) fastest = fastest_of(database.screened({result.shape, how.cache}));
+    if (fastest && configs.size() < kMaxContenders && std::ranges::count(configs, *fastest) == 0)
+      configs.push_back(*fastest);
   }
   return configs;
 }
@@ -67,7 +72,7 @@ class Adviser {
     }
     if (defaults.empty()) defaults.insert(enter(variants.default_config()));
 
-    const std::vector<Candidate> measured = measure(question, field);
+    const std::vector<Candidate> measured = measure(question, field, defaults);
     for (const size_t index : defaults) advice_.defaults.emplace_back(question.shape, measured[index]);
     for (size_t i = 0; i < pairs.size(); ++i) {
       advice_.changes[i].effects.push_back(effect(question.shape, measured[pairs[i].first], measured[pairs[i].second]));
@@ -80,21 +85,32 @@ class Adviser {
   }
 
  private:
-  std::vector<Candidate> measure(const Question& question, const std::vector<Measured>& field) {
-    std::vector<Candidate> candidates = bench_.build(field, question.shape);
-    for (const Measured& known : database_.known(question)) {
-      for (Candidate& candidate : candidates) {
-        if (candidate.is(known) && !known.outcome.ok()) candidate.outcome = known.outcome;
-      }
-    }
-    std::vector<Candidate*> fresh;
+  // A change must be right wherever the default of its class is.
+  void check_class_of(const Candidate& standard, const Question& question, std::vector<Candidate>& candidates) {
+    const Exemptions exempt =
+        standard.outcome.ok() ? failed_kinds(bench_, question.shape, question.seed, standard) : Exemptions{};
+    advice_.fails_on.insert(exempt.begin(), exempt.end());
+    const std::vector<Measured> known = exempt.empty() ? database_.known(question) : std::vector<Measured>{};
+    std::vector<Candidate> fresh;
     for (Candidate& candidate : candidates) {
-      if (candidate.outcome.ok()) fresh.push_back(&candidate);
+      if (candidate.precision != standard.precision) continue;
+      for (const Measured& earlier : known) {
+        if (candidate.is(earlier) && !earlier.outcome.ok()) candidate.outcome = earlier.outcome;
+      }
+      if (candidate.outcome.ok()) fresh.push_back(candidate);
     }
+    check_fully(bench_, question.shape, question.seed, fresh, exempt);
+    for (const Candidate& checked : fresh) {
+      std::ranges::find(candidates, checked.config, &Candidate::config)->outcome = checked.outcome;
+      if (!checked.outcome.ok()) database_.record(question, Stage::Verify, checked);
+    }
+  }
+
+  std::vector<Candidate> measure(const Question& question, const std::vector<Measured>& field,
+                                 const std::set<size_t>& defaults) {
+    std::vector<Candidate> candidates = bench_.build(field, question.shape);
+    for (const size_t index : defaults) check_class_of(Candidate(candidates[index]), question, candidates);
     const Problem problem = ordinary_problem(question.shape, question.seed);
-    check_on_neighbours(bench_, question.shape, problem.seed, candidates);
-    check_on_all_inputs(bench_, question.shape, problem.seed, {.on_device = true, .repeats = effort_.repeats},
-                        candidates);
     const auto timed = run_rounds(candidates.size(), effort_.rounds, question.seed, [&](size_t i, uint32_t batch) {
       if (!candidates[i].outcome.ok()) return candidates[i].outcome;
       return bench_.time(problem, candidates[i].plan, {.cache = question.cache, .batch = batch});
@@ -102,9 +118,8 @@ class Adviser {
     for (size_t i = 0; i < candidates.size(); ++i) {
       const Outcome checked = std::exchange(candidates[i].outcome, timed[i]);
       candidates[i].outcome.nmse = checked.nmse;
-      candidates[i].outcome.overflows = checked.overflows;
+      if (checked.ok() && !timed[i].ok()) database_.record(question, Stage::Verify, candidates[i]);
     }
-    for (const Candidate* candidate : fresh) database_.record(question, Stage::Verify, *candidate);
     return candidates;
   }
 
@@ -115,9 +130,6 @@ class Adviser {
     if (!changed.outcome.ok() || !standard.outcome.ok()) {
       result.verdict = Verdict::Unusable;
       result.reason = changed.outcome.ok() ? "the default failed" : changed.outcome.reason;
-    } else if (changed.outcome.overflows && !standard.outcome.overflows) {
-      result.verdict = Verdict::Unusable;
-      result.reason = "it overflows on large activations, and the default does not";
     } else {
       result.gain = estimate_ratio(standard.outcome.samples_us, changed.outcome.samples_us);
       result.verdict = result.gain.low > kWorthwhileGain        ? Verdict::Faster
@@ -166,7 +178,7 @@ std::vector<Advice> advise(Workbench& bench, Database& database, const TuneSetti
   std::vector<Advice> all;
   for (const KernelPtr& kernel : settings.kernels) {
     if (kernel->engine.empty()) continue;
-    Adviser adviser(bench, database, settings.effort, kernel, screening_winners(*kernel, results));
+    Adviser adviser(bench, database, settings.effort, kernel, screening_winners(*kernel, database, how, results));
     for (size_t i = 0; i < results.size(); ++i) {
       const Case& shape = results[i].shape;
       if (shape.op() != kernel->op || (i > 0 && results[i - 1].shape == shape)) continue;

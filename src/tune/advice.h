@@ -26,6 +26,7 @@ struct Advice {
   KernelPtr kernel;
   std::vector<std::pair<Case, Measured>> defaults = {};
   std::vector<Change> changes = {};  // Empty for "keep the default".
+  std::set<std::string> fails_on = {};  // Kinds of input on which the default breaks its class.
 };
 
 std::string name_of(Advice::Verdict verdict);

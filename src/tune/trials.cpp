@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "ops/registry.h"
+#include "tune/settings.h"
 
 namespace vkb {
 namespace {
@@ -11,62 +12,167 @@ namespace {
 constexpr size_t kMaxVerified = 100'000;
 constexpr size_t kVerifyBatch = 256;
 
-}  // namespace
+// The candidates' plans at one shape, and what has become of them there.
+class Trial {
+ public:
+  Trial(Workbench& bench, Neighbour place, uint64_t seed, std::vector<Candidate> candidates)
+      : bench_(bench), place_(std::move(place)), seed_(seed), candidates_(std::move(candidates)) {}
 
-void check_on_all_inputs(Workbench& bench, const Case& shape, uint64_t seed, const CheckRequest& request,
-                         std::vector<Candidate>& candidates) {
-  const std::vector<InputKind> kinds = find_op(shape.op()).input_kinds();
-  for (size_t index = kinds.size(); index-- > 0;) {
-    const Problem problem{shape.text(), kinds[index].name, seed + index};
-    for (Candidate& candidate : candidates) {
-      if (!candidate.outcome.ok()) continue;
-      bench.progress().status(fmt::format("checking {} on {} inputs", candidate.label(), problem.input_kind));
-      const Outcome checked = bench.check(problem, candidate.plan, request);
+  const Case& shape() const { return place_.shape; }
+  std::vector<Candidate>& candidates() { return candidates_; }
+
+  void check_ordinary(const CheckRequest& request) { check(0, request, false); }
+  void check_memory() { check(0, {}, true); }
+
+  // Where indices are inputs, accesses change with them; hence `with_memory`.
+  void check_hard(const CheckRequest& request, const Exemptions& exemptions, bool with_memory = false) {
+    for (size_t index = 1; index < kinds_.size(); ++index) {
+      if (exemptions.contains(kinds_[index].name) || !(place_.on_all_inputs || kinds_[index].shows_edges)) continue;
+      try {
+        check(index, request, false);
+        if (with_memory) check(index, {}, true);
+      } catch (const Error& error) {
+        // A user's reference may refuse them.
+        if (error.code() != ExitCode::BadInput) throw;
+        bench_.progress().note(fmt::format("nothing was checked on {} inputs: {}", kinds_[index].name, error.what()));
+      }
+    }
+  }
+
+ private:
+  void check(size_t kind, const CheckRequest& request, bool instrumented) {
+    const Problem problem{shape().text(), kinds_[kind].name, seed_ + kind};
+    for (Candidate& candidate : candidates_) {
+      if (!candidate.outcome.ok() || (kinds_[kind].has_outliers && candidate.precision == Precision::I8)) continue;
+      bench_.progress().status(fmt::format("checking {} on {} inputs", candidate.label(), problem.input_kind));
+      const Outcome checked =
+          bench_.check(problem, instrumented ? as_instrumented(candidate.plan) : candidate.plan, request);
       if (checked.ok()) {
-        candidate.outcome.overflows = candidate.outcome.overflows || checked.overflows;
         candidate.outcome.nmse = std::max(candidate.outcome.nmse, checked.nmse);
+      } else if (instrumented && checked.status == Status::Skipped) {
+        bench_.progress().note(fmt::format("{}: {}", candidate.label(), checked.reason));
       } else {
         candidate.outcome = checked;
       }
     }
   }
+
+  Workbench& bench_;
+  Neighbour place_;
+  uint64_t seed_;
+  std::vector<Candidate> candidates_;
+  std::vector<InputKind> kinds_ = find_op(place_.shape.op()).input_kinds();
+};
+
+bool reads_indices(const Case& shape) {
+  return std::ranges::count(find_op(shape.op()).signature(shape).sources, &kI32, &Layout::type) > 0;
 }
 
-std::vector<std::pair<Case, Measured>> check_on_neighbours(Workbench& bench, const Case& shape, uint64_t seed,
-                                                           std::vector<Candidate>& candidates) {
-  const Op& op = find_op(shape.op());
-  std::vector<std::pair<Case, Measured>> failures;
-  for (const Case& neighbour : op.neighbours(shape)) {
-    std::vector<Candidate*> standing;
-    std::vector<Measured> variants;
-    for (Candidate& candidate : candidates) {
-      if (!candidate.outcome.ok()) continue;
-      standing.push_back(&candidate);
-      variants.push_back(candidate);
-    }
-    std::vector<Candidate> there;
+// All that follows a first plain run at a shape other than the tuned one.
+void check_beside(Trial& trial, const Exemptions& exemptions) {
+  trial.check_ordinary({.repeats = kStartCount});
+  trial.check_memory();
+  trial.check_hard({}, exemptions, reads_indices(trial.shape()));
+}
+
+// With every pipeline that they and the instrumented runs need, created in one go.
+std::vector<Trial> neighbouring_trials(Workbench& bench, const Case& shape, uint64_t seed,
+                                       const std::vector<Candidate*>& standing) {
+  std::vector<Measured> variants;
+  std::vector<Plan> plans;
+  for (const Candidate* candidate : standing) {
+    variants.push_back(*candidate);
+    plans.push_back(as_instrumented(candidate->plan));
+  }
+  std::vector<Trial> trials;
+  for (const Neighbour& neighbour : find_op(shape.op()).neighbours(shape)) {
     try {
-      there = bench.build(variants, neighbour);
+      trials.emplace_back(bench, neighbour, seed, bench.plan(variants, neighbour.shape));
     } catch (const Error& error) {
-      throw Error(error.code(), fmt::format("{}, at the neighbouring shape {}", error.what(), neighbour.text()));
+      throw Error(error.code(), fmt::format("{}, at the neighbouring shape {}", error.what(), neighbour.shape.text()));
+    }
+    for (const Candidate& there : trials.back().candidates()) {
+      if (there.outcome.ok()) plans.insert(plans.end(), {as_instrumented(there.plan), there.plan});
+    }
+  }
+  bench.prepare(plans);
+  return trials;
+}
+
+}  // namespace
+
+std::vector<ShapeFailure> check_fully(Workbench& bench, const Case& shape, uint64_t seed, std::vector<Candidate>& candidates,
+                                 const Exemptions& exemptions) {
+  const uint32_t repeats = Effort::for_device(bench.device()).repeats;
+  Trial tuned(bench, {shape}, seed, std::move(candidates));
+  tuned.check_ordinary({.on_device = true, .repeats = std::max(repeats, kStartCount)});
+  // Once on the host too, so that nothing rests on the device's own word alone.
+  tuned.check_ordinary({});
+  tuned.check_hard({.on_device = true, .repeats = repeats}, exemptions);
+
+  std::vector<Candidate*> standing;
+  for (Candidate& candidate : tuned.candidates()) {
+    if (candidate.outcome.ok()) standing.push_back(&candidate);
+  }
+  std::vector<ShapeFailure> failures;
+  for (Trial& trial : neighbouring_trials(bench, shape, seed, standing)) {
+    for (size_t i = 0; i < standing.size(); ++i) {
+      if (!standing[i]->outcome.ok()) trial.candidates()[i].outcome.status = Status::Skipped;
     }
     try {
-      check_on_all_inputs(bench, neighbour, seed, {}, there);
+      check_beside(trial, exemptions);
     } catch (const Error& error) {
       // The neighbour may be just too large for the device, or unknown to a user's reference.
       if (error.code() != ExitCode::BadInput) throw;
-      bench.progress().note(fmt::format("the finalists were not checked at the neighbouring shape {}: {}",
-                                        neighbour.text(), error.what()));
+      bench.progress().note(
+          fmt::format("nothing was checked at the neighbouring shape {}: {}", trial.shape().text(), error.what()));
     }
-    for (size_t i = 0; i < there.size(); ++i) {
-      const Outcome& outcome = there[i].outcome;
+    for (size_t i = 0; i < standing.size(); ++i) {
+      const Outcome& outcome = trial.candidates()[i].outcome;
       if (outcome.ok() || outcome.status == Status::Skipped) continue;
-      failures.emplace_back(neighbour, there[i]);
+      failures.emplace_back(trial.shape(), trial.candidates()[i]);
       standing[i]->outcome = {outcome.status,
-                              fmt::format("at the neighbouring shape {}: {}", neighbour.text(), outcome.reason)};
+                              fmt::format("at the neighbouring shape {}: {}", trial.shape().text(), outcome.reason)};
     }
   }
+  tuned.check_memory();
+  candidates = std::move(tuned.candidates());
   return failures;
+}
+
+Exemptions failed_kinds(Workbench& bench, const Case& shape, uint64_t seed, const Candidate& candidate) {
+  const Op& op = find_op(shape.op());
+  std::vector<std::pair<Case, Plan>> places{{shape, candidate.plan}};
+  for (const Neighbour& neighbour : op.neighbours(shape)) {
+    Candidate there = bench.build({candidate}, neighbour.shape).front();
+    if (there.outcome.ok()) places.emplace_back(neighbour.shape, std::move(there.plan));
+  }
+  const std::vector<InputKind> kinds = op.input_kinds();
+  Exemptions failed;
+  for (size_t index = 1; index < kinds.size(); ++index) {
+    const auto fails_at = [&](const auto& place) {
+      return !bench.check({place.first.text(), kinds[index].name, seed + index}, place.second, {}).ok();
+    };
+    if (std::ranges::any_of(places, fails_at)) failed.insert(kinds[index].name);
+  }
+  return failed;
+}
+
+ProbeVerdict check_at_probe(Workbench& bench, const Neighbour& probe, uint64_t seed, const Candidate& candidate) {
+  Trial trial(bench, probe, seed, {candidate});
+  const Outcome& outcome = trial.candidates().front().outcome;
+  const CheckRequest once{.on_device = true};
+  trial.check_ordinary(once);
+  if (!outcome.ok()) return {outcome, true};
+  trial.check_ordinary({.on_device = true, .repeats = kStartCount});
+  trial.check_memory();
+  // At an edge, inputs that show edges are as plain as any.
+  if (!probe.on_all_inputs && outcome.ok()) {
+    trial.check_hard(once, {});
+    return {outcome, true};
+  }
+  trial.check_hard(once, {});
+  return {outcome, false};
 }
 
 std::vector<Measured> verify_field(Workbench& bench, const Field& field, const Question& question,
@@ -91,7 +197,7 @@ std::vector<Measured> verify_field(Workbench& bench, const Field& field, const Q
     const auto end = begin + std::min<ptrdiff_t>(kVerifyBatch, chosen.end() - begin);
     bench.progress().status(fmt::format("compiling; {} of {} variants checked", results.size(), chosen.size()));
     std::vector<Candidate> batch = bench.build({begin, end}, question.shape);
-    check_on_all_inputs(bench, question.shape, question.seed, {.on_device = false, .repeats = 2}, batch);
+    check_fully(bench, question.shape, question.seed, batch);
     results.insert(results.end(), batch.begin(), batch.end());
     begin = end;
   }

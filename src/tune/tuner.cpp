@@ -7,6 +7,7 @@
 #include "core/hash.h"
 #include "core/statistics.h"
 #include "core/version.h"
+#include "kernel/own_ops.h"
 #include "tune/confirm.h"
 #include "tune/screening.h"
 #include "tune/trials.h"
@@ -39,49 +40,114 @@ class CaseTuner {
         field_(settings.kernels, question.shape, bench.device(), settings.overrides),
         screening_(bench, database, field_, settings, question),
         baseline_(baseline_of(question.shape, bench.device())) {
-    // f32 variants compete for f16 too, so an f16 search settles both classes.
-    const bool wants_f16 = settings.precision ? settings.precision == Precision::F16 : field_.offers(Precision::F16);
-    if (!wants_f16 || field_.offers(Precision::F32)) classes_.push_back(Precision::F32);
-    if (wants_f16) classes_.push_back(Precision::F16);
+    // Stricter variants compete too, so a search settles the stricter classes as well.
+    const Precision loosest = settings.precision.value_or(field_.offers(Precision::F16) ? Precision::F16 : Precision::F32);
+    for (const Precision precision : kPrecisions) {
+      if (precision == loosest || (serves(precision, loosest) && field_.offers(precision))) classes_.push_back(precision);
+    }
   }
 
   std::vector<CaseResult> tune(double deadline) {
-    if (auto finished = finished_earlier()) return *finished;
+    const std::vector<Choice> earlier = earlier_choices();
+    if (!earlier.empty() && std::ranges::all_of(earlier, [&](auto& one) { return one.is_verified_on(bench_.device()); }))
+      return up_to_date(earlier);
     for (const Precision precision : classes_) add_incumbent(precision);
+    if (!earlier.empty() && still_stand(earlier)) return conclude(true, {finalists_.begin(), finalists_.end()});
 
     const double start = now_seconds();
-    const bool both = classes_.back() == Precision::F16;
     const double kept = kConfirmationMargin * bench_.confirmation_seconds;
     const double searching = std::min((deadline - start) * kSearchShare, deadline - start - kept);
-    bool complete = screening_.search(Precision::F32, start + searching * (both ? 0.5 : 1));
-    if (both) complete = screening_.search(Precision::F16, start + searching) && complete;
+    bool complete = true;
+    for (size_t done = 0; done < classes_.size(); ++done) {
+      const double share = static_cast<double>(done + 1) / static_cast<double>(classes_.size());
+      complete = screening_.search(classes_[done], start + searching * share) && complete;
+    }
 
     const double searched = now_seconds();
     if (searched + bench_.confirmation_seconds > deadline) {
       finalists_per_class_ = 1;
       complete = false;
     }
+    settle();
+    bench_.confirmation_seconds = now_seconds() - searched;
+    return conclude(complete, screening_.results());
+  }
 
-    // A finalist that fails makes room for the next, until a round ends with all of them standing.
+  void recheck() {
+    classes_.clear();
+    const std::vector<KernelPtr> current = database_.current_kernels();
+    for (const Precision precision : kPrecisions) {
+      const auto stored = database_.choice(question_, precision);
+      if (!stored || !fits_its_op(*stored->winner.kernel)) continue;
+      classes_.push_back(precision);
+      carry_over(*stored);
+      const auto today = as_of_today(stored->winner, current);
+      incumbents_.emplace(precision, today.value_or(stored->winner));
+    }
+    if (classes_.empty()) return;
+    // What an edit has replaced takes part only if its successor cannot.
+    const std::vector<Measured> stored = carried_;
+    for (Measured& variant : carried_) variant = as_of_today(variant, current).value_or(variant);
+    settle();
+    const auto fell = [&](const Measured& variant) { return !standing_index(variant); };
+    if (std::ranges::any_of(carried_, fell)) {
+      carried_ = stored;
+      settle();
+    }
+    conclude(false, {});
+  }
+
+ private:
+  // A finalist that fails makes room for the next, until a round ends with all of them standing.
+  void settle() {
     while (admit_finalists() || !confirm()) {
     }
-    bench_.confirmation_seconds = now_seconds() - searched;
+  }
+
+  std::vector<CaseResult> conclude(bool complete, const std::vector<Measured>& variants) {
     std::vector<CaseResult> results;
     for (const Precision precision : classes_) {
       auto choice = choose(precision);
       if (choice && complete) choice->search = search_digest();
       if (choice && !missed_incumbent(precision)) database_.record(question_, precision, *choice);
-      results.push_back(result(precision, choice, screening_.results()));
+      results.push_back(result(precision, choice, variants));
       results.back().cut_short = !complete;
     }
     return results;
   }
 
- private:
+  void carry_over(const Choice& choice) {
+    for (const auto& variant : {std::optional(choice.winner), choice.selected, choice.plain}) {
+      if (variant) carried_.push_back(*variant);
+    }
+  }
+
+  // The same parameters in the present version of its kernel, if that is another and takes them.
+  std::optional<Measured> as_of_today(const Measured& stored, const std::vector<KernelPtr>& current) const {
+    for (const KernelPtr& today : current) {
+      if (today->name != stored.kernel->name || today->op != stored.kernel->op) continue;
+      if (today->source_hash == stored.kernel->source_hash) break;
+      Overrides kept;
+      for (const auto& [name, value] : stored.config) kept[name] = {value};
+      const Variants variants(today, question_.shape, bench_.device(), kept);
+      const Config config = variants.default_config();
+      if (!variants.rejection(config)) return Measured{today, config, variants.precision(config)};
+    }
+    return std::nullopt;
+  }
+
+  // After a driver update, the winners of a finished search are checked and timed again in place of the search.
+  bool still_stand(const std::vector<Choice>& earlier) {
+    bench_.progress().note("checking the stored winners under this driver; --force searches again");
+    for (const Choice& choice : earlier) carry_over(choice);
+    settle();
+    return std::ranges::all_of(carried_, [&](const Measured& variant) { return standing_index(variant).has_value(); });
+  }
+
   std::string search_digest() const {
     Hasher hasher;
     hasher.add(fmt::format("{} {} {} {} {} {}", settings_.strategy, settings_.effort.budget, question_.seed,
-                           bench_.device().driver_version, Compiler::version(), version()));
+                           kVerification, Compiler::version(), version()));
     for (const KernelPtr& kernel : settings_.kernels) {
       if (kernel->op == question_.shape.op()) hasher.add(kernel->source_hash);
     }
@@ -89,18 +155,27 @@ class CaseTuner {
     return hasher.hex();
   }
 
-  std::optional<std::vector<CaseResult>> finished_earlier() {
-    if (settings_.force) return std::nullopt;
+  // For each class, what this very search chose, under any driver. Empty if there is more to do.
+  std::vector<Choice> earlier_choices() {
+    if (settings_.force) return {};
+    std::vector<Choice> choices;
+    for (const Precision precision : classes_) {
+      const auto choice = database_.choice(question_, precision, search_digest());
+      if (!choice || !choice->selected || screening_.known_failure(*choice->selected)) return {};
+      // Another command may have stored a new winner since; that one has to be met.
+      const auto latest = database_.choice(question_, precision);
+      if (!latest || !latest->winner.is(choice->winner)) return {};
+      choices.push_back(*choice);
+    }
+    return choices;
+  }
+
+  std::vector<CaseResult> up_to_date(const std::vector<Choice>& choices) {
     std::vector<Measured> known = database_.known(question_);
     std::erase_if(known, [&](const Measured& variant) { return !field_.contains(variant); });
     std::vector<CaseResult> results;
-    for (const Precision precision : classes_) {
-      const auto choice = database_.choice(question_, precision, search_digest());
-      if (!choice || !choice->selected || screening_.known_failure(*choice->selected)) return std::nullopt;
-      // Another command may have stored a new winner since; that one has to be met.
-      const auto latest = database_.choice(question_, precision);
-      if (!latest || !latest->winner.is(choice->winner)) return std::nullopt;
-      results.push_back(result(precision, choice, known));
+    for (size_t i = 0; i < classes_.size(); ++i) {
+      results.push_back(result(classes_[i], choices[i], known));
       results.back().up_to_date = true;
     }
     return results;
@@ -114,7 +189,9 @@ class CaseTuner {
     const auto stale = staleness(*stored, bench_.device(), current);
     if (stale)
       bench_.progress().note(fmt::format("the stored {} winner is stale: {}", name_of(precision), stale->reason));
-    if (!stale || stale->match != "old_source") incumbents_.emplace(precision, stored->winner);
+    if (stale && stale->match == "old_source") return;
+    incumbents_.emplace(precision, stored->winner);
+    if (stored->plain) carried_.push_back(*stored->plain);
   }
 
   // A stored winner that was not compiled in time has not been beaten.
@@ -134,17 +211,28 @@ class CaseTuner {
     std::vector<Measured> wanted;
     if (baseline_) wanted.push_back(*baseline_);
     for (const auto& [precision, incumbent] : incumbents_) wanted.push_back(incumbent);
+    wanted.insert(wanted.end(), carried_.begin(), carried_.end());
     for (const Precision precision : classes_) {
       std::vector<Measured> ranked = screening_.results();
       std::erase_if(ranked, [&](const Measured& variant) {
         return !variant.outcome.ok() || !serves(variant.precision, precision);
       });
       std::ranges::stable_sort(ranked, {}, median_us);
-      for (size_t i = 0; i < std::min(ranked.size(), finalists_per_class_); ++i) {
-        if (median_us(ranked[i]) <= kFinalistReach * median_us(ranked[0])) wanted.push_back(ranked[i]);
-      }
+      const auto add_fastest = [&](size_t most) {
+        for (size_t i = 0; i < std::min(ranked.size(), most); ++i) {
+          if (median_us(ranked[i]) <= kFinalistReach * median_us(ranked[0])) wanted.push_back(ranked[i]);
+        }
+      };
+      add_fastest(finalists_per_class_);
+      // An engine that clears no scratch needs a winner too.
+      std::erase_if(ranked, [&](const Measured& variant) { return needs_zeroed_scratch(variant); });
+      add_fastest((finalists_per_class_ + 1) / 2);
     }
     return wanted;
+  }
+
+  bool needs_zeroed_scratch(const Measured& variant) const {
+    return variant.needs_zeroed_scratch(question_.shape, bench_.device());
   }
 
   Problem finalist_problem() const { return ordinary_problem(question_.shape, question_.seed + kFinalistSeedOffset); }
@@ -164,15 +252,11 @@ class CaseTuner {
 
     std::vector<Candidate> candidates = bench_.build(newcomers, question_.shape);
     const Problem problem = finalist_problem();
-    for (const auto& [neighbour, failure] : check_on_neighbours(bench_, question_.shape, problem.seed, candidates)) {
+    for (const auto& [neighbour, failure] : check_fully(bench_, question_.shape, problem.seed, candidates)) {
       database_.record({neighbour, question_.cache, problem.seed}, Stage::Verify, failure);
     }
-    check_on_all_inputs(bench_, question_.shape, problem.seed, {.on_device = true, .repeats = settings_.effort.repeats},
-                        candidates);
     for (Candidate& candidate : candidates) {
-      // Once on the host too, so that no winner rests on the device's own word alone.
-      const Outcome judged = candidate.outcome.ok() ? bench_.check(problem, candidate.plan, {}) : candidate.outcome;
-      if (!judged.ok()) reject(candidate, judged, Stage::Verify);
+      if (!candidate.outcome.ok()) reject(candidate, candidate.outcome, Stage::Verify);
       finalists_.push_back(std::move(candidate));
     }
     return true;
@@ -204,7 +288,7 @@ class CaseTuner {
     if (!std::ranges::all_of(timed, &Outcome::ok)) return false;
     for (size_t i = 0; i < standing.size(); ++i) {
       Outcome& outcome = standing[i]->outcome;
-      outcome = {Status::Ok, "", outcome.nmse, timed[i].samples_us, timed[i].batch, timed[i].canary, outcome.overflows};
+      outcome = {Status::Ok, "", outcome.nmse, timed[i].samples_us, timed[i].batch, timed[i].canary};
       database_.record(question_, Stage::Confirm, *standing[i]);
     }
     return true;
@@ -220,10 +304,12 @@ class CaseTuner {
     std::vector<Outcome> outcomes;
     std::vector<size_t> all;
     std::vector<size_t> selected;
+    std::vector<size_t> plain;
     for (const Candidate& finalist : finalists_) {
       if (serves(finalist.precision, precision)) {
         all.push_back(outcomes.size());
         if (field_.contains(finalist)) selected.push_back(outcomes.size());
+        if (!needs_zeroed_scratch(finalist)) plain.push_back(outcomes.size());
       }
       outcomes.push_back(finalist.outcome);
     }
@@ -235,11 +321,13 @@ class CaseTuner {
     };
     auto winner = at(pick_winner(outcomes, all, incumbent));
     if (!winner) return std::nullopt;
-    // A tie must not keep for f16 what is slower than the winner of f32, which lookup would serve in its place.
-    const auto exact = precision == classes_.front() ? std::nullopt : choose(classes_.front());
+    // A tie must not keep what is slower than a stricter class's winner, which lookup would serve in its place.
+    const auto own_class = std::ranges::find(classes_, precision);
+    const auto exact = own_class == classes_.begin() ? std::nullopt : choose(own_class[-1]);
     if (exact && median(exact->winner.outcome.samples_us) < median(winner->outcome.samples_us)) winner = exact->winner;
     return Choice{*winner, field_.contains(*winner) ? winner : at(pick_winner(outcomes, selected, incumbent)),
-                  at(baseline), ""};
+                  at(baseline), "",
+                  needs_zeroed_scratch(*winner) ? at(pick_winner(outcomes, plain, baseline)) : std::nullopt};
   }
 
   CaseResult result(Precision precision, const std::optional<Choice>& choice, std::vector<Measured> variants) const {
@@ -264,6 +352,7 @@ class CaseTuner {
   std::optional<Measured> baseline_;
   std::vector<Precision> classes_;
   std::map<Precision, Measured> incumbents_;
+  std::vector<Measured> carried_;  // Finalists by an earlier choice, beside the incumbents.
   std::vector<Candidate> finalists_;
   size_t finalists_per_class_ = settings_.effort.finalists;
 };
@@ -277,6 +366,25 @@ std::vector<CaseResult> tune_case(Workbench& bench, Database& database, const Tu
     return settings.precision.value_or(result.precision) != result.precision;
   });
   return results;
+}
+
+bool needs_recheck(Database& database, const Question& question, const DeviceInfo& device) {
+  return std::ranges::any_of(kPrecisions, [&](Precision precision) {
+    const auto choice = database.choice(question, precision);
+    return choice && !choice->is_verified_on(device);
+  });
+}
+
+void recheck_case(Workbench& bench, Database& database, const Question& question) {
+  TuneSettings settings{.kernels = {}, .effort = Effort::for_device(bench.device())};
+  // So that a kernel which lost keeps its own best parameters.
+  for (const Precision precision : kPrecisions) {
+    const auto stored = database.choice(question, precision);
+    if (!stored || !stored->selected || !fits_its_op(*stored->selected->kernel)) continue;
+    if (std::ranges::count(settings.kernels, stored->selected->kernel) == 0)
+      settings.kernels.push_back(stored->selected->kernel);
+  }
+  CaseTuner(bench, database, settings, question).recheck();
 }
 
 }  // namespace vkb

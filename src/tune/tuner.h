@@ -26,4 +26,9 @@ struct CaseResult {
 std::vector<CaseResult> tune_case(Workbench& bench, Database& database, const TuneSettings& settings,
                                   const Question& question, double deadline = kNoDeadline);
 
+// Whether the case has a winner that is not verified on this device as it is now.
+bool needs_recheck(Database& database, const Question& question, const DeviceInfo& device);
+// Checks and times its stored winners again, with no search, and stores the best of them and the baseline.
+void recheck_case(Workbench& bench, Database& database, const Question& question);
+
 }  // namespace vkb

@@ -24,7 +24,7 @@ class Stopwatch {
 Workbench::Workbench(Runner& runner, size_t jobs, Progress progress)
     : runner_(runner), jobs_(jobs > 0 ? jobs : core_count()), progress_(std::move(progress)) {}
 
-std::vector<Candidate> Workbench::build(const std::vector<Measured>& variants, const Case& shape) {
+std::vector<Candidate> Workbench::plan(const std::vector<Measured>& variants, const Case& shape) {
   const Stopwatch watch(phases_.compile);
   std::map<KernelPtr, Variants> spaces;
   for (const Measured& variant : variants) spaces.try_emplace(variant.kernel, variant.kernel, shape, device());
@@ -37,11 +37,23 @@ std::vector<Candidate> Workbench::build(const std::vector<Measured>& variants, c
         candidates[i] = {{variant.kernel, variant.config, variant.precision, planned.outcome}, std::move(planned.plan)};
       },
       jobs_);
-  std::vector<const Plan*> plans;
+  return candidates;
+}
+
+void Workbench::prepare(const std::vector<Plan>& plans) {
+  const Stopwatch watch(phases_.compile);
+  std::vector<const Plan*> pointers;
+  for (const Plan& plan : plans) pointers.push_back(&plan);
+  runner_.prepare(pointers);
+}
+
+std::vector<Candidate> Workbench::build(const std::vector<Measured>& variants, const Case& shape) {
+  std::vector<Candidate> candidates = plan(variants, shape);
+  std::vector<Plan> plans;
   for (const Candidate& candidate : candidates) {
-    if (candidate.outcome.ok()) plans.push_back(&candidate.plan);
+    if (candidate.outcome.ok()) plans.push_back(candidate.plan);
   }
-  runner_.prepare(plans);
+  prepare(plans);
   return candidates;
 }
 

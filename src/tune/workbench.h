@@ -44,9 +44,10 @@ class Workbench {
   // Plans the variants for a case and creates their pipelines, on all cores. Their outcomes say which have no plan.
   std::vector<Candidate> build(const std::vector<Measured>& variants, const Case& shape);
 
-  // The two halves of build(), for plans of many cases.
+  // Its two halves, for plans of many cases.
+  std::vector<Candidate> plan(const std::vector<Measured>& variants, const Case& shape);
+  void prepare(const std::vector<Plan>& plans);
   Compiler& compiler() { return compiler_; }
-  void prepare(const std::vector<const Plan*>& plans) { runner_.prepare(plans); }
   Outcome check(const Problem& problem, const Plan& plan, const CheckRequest& request);
   Outcome time(const Problem& problem, const Plan& plan, const TimingRequest& request);
 

@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
-#include <numeric>
 
 #include "core/half.h"
 #include "core/parallel.h"
@@ -13,7 +12,7 @@
 namespace vkb {
 namespace {
 
-constexpr size_t kGrain = 1 << 16;
+constexpr size_t kPieceLength = 1 << 14;
 
 struct Element {
   float value;
@@ -21,14 +20,14 @@ struct Element {
   bool from_guard = false;
 };
 
-Element element_at(const Storage& output, bool is_half, size_t index) {
+Element element_at(const Storage& output, bool is_half, size_t index, uint32_t start = kPoison) {
   if (is_half) {
     const uint16_t bits = output.as<uint16_t>()[index];
-    return {half_to_float(bits), bits == (kPoison & 0xFFFF)};
+    return {half_to_float(bits), bits == (start & 0xFFFF)};
   }
   const uint32_t bits = output.as<uint32_t>()[index];
   constexpr uint32_t quiet_and_number = 0x004000FF;
-  return {std::bit_cast<float>(bits), bits == kPoison, (bits & ~quiet_and_number) == guard_word(0)};
+  return {std::bit_cast<float>(bits), bits == start, (bits & ~quiet_and_number) == guard_word(0)};
 }
 
 Reference in_buffer_order(const Layout& dst, Reference dense) {
@@ -57,23 +56,8 @@ Reference in_buffer_order(const Layout& dst, Reference dense) {
 struct Tally {
   double squares = 0;
   size_t bad = 0;
-  size_t first_bad = SIZE_MAX;
-  size_t misplaced = 0;  // Written where nothing should be, or the reverse.
+  size_t first_bad = 0;
 };
-
-// Sums in a fixed order, so that the result does not depend on the threads.
-template <class Visit>
-Tally tally(const Part& part, Visit visit) {
-  std::vector<Tally> pieces((part.end - part.begin) / kGrain + 1);
-  parallel_ranges(part.end - part.begin, kGrain, [&](size_t begin, size_t end) {
-    Tally piece;
-    for (size_t i = begin; i < end; ++i) visit(part.begin + i, piece);
-    pieces[begin / kGrain] = piece;
-  });
-  return std::accumulate(pieces.begin(), pieces.end(), Tally{}, [](const Tally& a, const Tally& b) {
-    return Tally{a.squares + b.squares, a.bad + b.bad, std::min(a.first_bad, b.first_bad), a.misplaced + b.misplaced};
-  });
-}
 
 std::string describe_fault(const Element& got, float expected, float scale) {
   if (scale == Reference::kNotWritten) return fmt::format("is {}, and must not be written", got.value);
@@ -85,55 +69,77 @@ std::string describe_fault(const Element& got, float expected, float scale) {
 
 }  // namespace
 
-Judge::Judge(const Layout& dst, Reference dense) : dst_(dst), reference_(in_buffer_order(dst, std::move(dense))) {
+Judge::Judge(const Layout& dst, Reference dense)
+    : dst_(dst), reference_(in_buffer_order(dst, std::move(dense))), energies_(reference_.parts.size()) {
+  for (size_t index = 0; index < reference_.parts.size(); ++index) {
+    const Part& part = reference_.parts[index];
+    for (size_t begin = part.begin; begin < part.end; begin += kPieceLength)
+      pieces_.push_back({index, begin, std::min(begin + kPieceLength, part.end)});
+  }
   const auto values = reference_.values.as<float>();
   const auto scales = reference_.scales.as<float>();
-  for (const Part& part : reference_.parts) {
-    const Tally sum = tally(part, [&](size_t i, Tally& piece) {
-      if (scales[i] >= 0) piece.squares += double{values[i]} * values[i];
-    });
-    energies_.push_back(std::max(sum.squares, part.least_energy));
-  }
+  std::vector<double> sums(pieces_.size());
+  parallel_for(pieces_.size(), [&](size_t index) {
+    double sum = 0;
+    for (size_t i = pieces_[index].begin; i < pieces_[index].end; ++i) {
+      if (scales[i] >= 0 && std::isfinite(values[i])) sum += double{values[i]} * values[i];
+    }
+    sums[index] = sum;
+  });
+  for (size_t index = 0; index < pieces_.size(); ++index) energies_[pieces_[index].part] += sums[index];
+  for (size_t index = 0; index < energies_.size(); ++index)
+    energies_[index] = std::max(energies_[index], reference_.parts[index].least_energy);
 }
 
-double Judge::nmse(size_t part, double squared_error) const {
-  return squared_error == 0 ? 0 : squared_error / energy(part);
+std::pair<size_t, double> Judge::worst_nmse(const std::vector<double>& squared_errors) const {
+  std::vector<double> errors(energies_.size());
+  for (size_t index = 0; index < pieces_.size(); ++index) errors[pieces_[index].part] += squared_errors[index];
+  for (size_t part = 0; part < errors.size(); ++part) errors[part] = errors[part] == 0 ? 0 : errors[part] / energy(part);
+  const auto worst = std::ranges::max_element(errors);
+  return {worst - errors.begin(), *worst};
 }
 
-Outcome Judge::judge(const Storage& output, const Tolerance& tolerance) const {
+Outcome Judge::judge(const Storage& output, const Tolerance& tolerance, uint32_t start) const {
   const auto values = reference_.values.as<float>();
   const auto scales = reference_.scales.as<float>();
   const bool is_half = dst_.type == &kF16;
-  Outcome outcome;
-  for (size_t index = 0; index < reference_.parts.size(); ++index) {
-    const Part& part = reference_.parts[index];
-    const Tally found = tally(part, [&](size_t i, Tally& piece) {
-      const Element got = element_at(output, is_half, i);
+  std::vector<Tally> tallies(pieces_.size());
+  parallel_for(pieces_.size(), [&](size_t index) {
+    Tally tally;
+    for (size_t i = pieces_[index].begin; i < pieces_[index].end; ++i) {
+      const Element got = element_at(output, is_half, i, start);
       bool good = scales[i] == Reference::kNotWritten ? got.poisoned : std::isfinite(got.value);
-      if (good && scales[i] >= 0) {
+      if (!std::isfinite(values[i])) {
+        good = std::isnan(values[i]) || got.value == values[i];
+      } else if (good && scales[i] >= 0) {
         const double error = double{got.value} - values[i];
-        piece.squares += error * error;
+        tally.squares += error * error;
         good = std::abs(error) <= tolerance.element * scales[i];
       }
-      if (!good && piece.bad++ == 0) piece.first_bad = i;
-      if ((got.from_guard && !got.poisoned) || got.poisoned != (scales[i] == Reference::kNotWritten)) ++piece.misplaced;
-    });
-    const double error = nmse(index, found.squares);
-    if (std::isfinite(error)) outcome.nmse = std::max(outcome.nmse, error);
-    if (found.bad > 0) {
-      const size_t at = found.first_bad;
-      outcome.overflows = found.misplaced == 0;
-      outcome.reason = fmt::format("dst[{}] ({}) {}; {} of {} elements are bad", at, part.name,
-                                   describe_fault(element_at(output, is_half, at), values[at], scales[at]), found.bad,
-                                   part.end - part.begin);
-    } else if (!(error <= tolerance.nmse)) {
-      outcome.reason = fmt::format("the NMSE of the {} is {:.2g}, above {:.2g}", part.name, error, tolerance.nmse);
-      outcome.overflows = true;
+      if (!good && tally.bad++ == 0) tally.first_bad = i;
     }
-    if (!outcome.reason.empty()) {
-      outcome.status = Status::Wrong;
-      break;
-    }
+    tallies[index] = tally;
+  });
+
+  std::vector<double> squares;
+  size_t bad = 0;
+  for (const Tally& tally : tallies) {
+    squares.push_back(tally.squares);
+    bad += tally.bad;
+  }
+  const auto [worst, nmse] = worst_nmse(squares);
+  Outcome outcome{Status::Wrong, "", std::isfinite(nmse) ? nmse : 0};
+  if (bad > 0) {
+    const auto first = std::ranges::find_if(tallies, [](const Tally& tally) { return tally.bad > 0; });
+    const size_t at = first->first_bad;
+    outcome.reason = fmt::format(
+        "dst[{}] ({}) {}; {} of {} elements are bad", at, reference_.parts[pieces_[first - tallies.begin()].part].name,
+        describe_fault(element_at(output, is_half, at, start), values[at], scales[at]), bad, values.size());
+  } else if (!(nmse <= tolerance.nmse)) {
+    outcome.reason =
+        fmt::format("the NMSE ({}) is {:.2g}, above {:.2g}", reference_.parts[worst].name, nmse, tolerance.nmse);
+  } else {
+    outcome.status = Status::Ok;
   }
   return outcome;
 }

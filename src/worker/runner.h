@@ -18,11 +18,13 @@ struct Problem {
   bool operator==(const Problem&) const = default;
 };
 
+// Successive runs of a check start in so many ways: outputs and scratch at NaN; with the scratch that a run on all-zero
+// inputs left, which exposes work kept from one run for the next; and at large values of either sign.
+inline constexpr uint32_t kStartCount = 4;
+
 struct CheckRequest {
   // Compare on the device, and read the output back only if that fails. Otherwise the host judges every element.
   bool on_device = false;
-  // Separate runs, each from poisoned buffers. Every second one follows a run on all-zero inputs and inherits its
-  // scratch, which exposes a kernel that keeps work from one run for the next.
   uint32_t repeats = 1;
 };
 

@@ -3,11 +3,13 @@
 #include <algorithm>
 
 #include "core/error.h"
+#include "core/parallel.h"
 #include "kernel/own_ops.h"
 #include "kernel/planner.h"
 #include "ops/fit.h"
 #include "ops/registry.h"
 #include "ops/tensor_files.h"
+#include "worker/memory_check.h"
 #include "worker/sampling.h"
 
 namespace vkb {
@@ -44,15 +46,18 @@ void Session::load(const Problem& problem) {
   op_ = &find_op(shape.op());
   const Signature signature = op_->signature(shape);
   require_fit(shape, device_.info());
-  Tensors sources = make_inputs(*op_, shape, {problem.input_kind, problem.seed});
-  Reference reference = op_->has_reference() ? op_->reference(shape, sources, Coverage::MaySample) : Reference(0);
+  const Draw draw{problem.input_kind, problem.seed};
+  Tensors sources = make_inputs(*op_, shape, draw);
+  Reference reference = op_->expectation(shape, draw, sources, [&](const Tensors& inputs) {
+    return op_->has_reference() ? op_->reference(shape, inputs, Coverage::MaySample) : default_result(shape, inputs);
+  });
+
   const auto held = hold_heater();
   workspace_ = std::make_unique<Workspace>(device_, pipelines_, signature, std::move(sources));
-  if (!op_->has_reference()) reference = default_result(shape);
   verifier_ = std::make_unique<Verifier>(device_, pipelines_, *workspace_, std::move(reference));
 }
 
-Reference Session::default_result(const Case& shape) {
+Reference Session::default_result(const Case& shape, const Tensors& sources) {
   const Variants variants(defining_kernel(shape.op()), shape, device_.info());
   const auto failure = [&](const std::string& reason) {
     return input_error("the default configuration of {} stands in for a reference, and failed on {}: {}",
@@ -61,10 +66,10 @@ Reference Session::default_result(const Case& shape) {
   Compiler compiler;
   const Planned planned = make_plan(variants, variants.default_config(), compiler);
   if (!planned.outcome.ok()) throw failure(planned.outcome.reason);
-  const auto values = run_once(*workspace_, planned.plan);
+  const auto held = hold_heater();
+  Workspace workspace(device_, pipelines_, op_->signature(shape), copy_of(sources));
+  const auto values = run_once(workspace, planned.plan);
   if (!values) throw failure("part of the result was not written");
-  // What it did to its inputs must not pass for their state.
-  workspace_->restore_inputs();
   return reference_from(std::vector<double>(values->begin(), values->end()));
 }
 
@@ -77,15 +82,17 @@ std::optional<std::vector<float>> Session::run_once(Workspace& workspace, const 
   return output_values(workspace.signature(), workspace.read_output());
 }
 
+void Session::prepare(std::vector<Plan> plans) {
+  parallel_for(plans.size(), [&](size_t i) {
+    if (plans[i].instrumented) plans[i] = instrumented(plans[i], device_.info());
+  });
+  pipelines_.prepare(plans);
+}
+
 Outcome Session::check(const Plan& plan, const CheckRequest& request) {
   const auto held = hold_heater();
-  Outcome outcome = verifier_->check(plan, op_->tolerance(plan.precision), request);
-  const auto may_overflow = [&](const InputKind& kind) {
-    return kind.name == problem_.input_kind && kind.may_overflow_f16;
-  };
-  outcome.overflows =
-      outcome.overflows && plan.precision == Precision::F16 && std::ranges::any_of(op_->input_kinds(), may_overflow);
-  if (outcome.overflows) return {.overflows = true};
+  Outcome outcome = plan.instrumented ? check_memory(device_, pipelines_, *workspace_, plan)
+                                      : verifier_->check(plan, op_->tolerance(plan.precision), request);
   if (!outcome.ok()) outcome.reason += fmt::format(" [{} inputs, seed {}]", problem_.input_kind, problem_.seed);
   return outcome;
 }

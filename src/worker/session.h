@@ -16,7 +16,7 @@ class Session {
   Session(int device_index, size_t jobs, bool timing);
 
   void load(const Problem& problem);
-  void prepare(const std::vector<Plan>& plans) { pipelines_.prepare(plans); }
+  void prepare(std::vector<Plan> plans);
   Outcome check(const Plan& plan, const CheckRequest& request);
   Outcome time(const Plan& plan, const TimingRequest& request);
   Ceilings ceilings();
@@ -30,7 +30,7 @@ class Session {
 
  private:
   std::unique_lock<std::mutex> hold_heater();
-  Reference default_result(const Case& shape);
+  Reference default_result(const Case& shape, const Tensors& sources);
   // Nothing if part of the result was not written.
   std::optional<std::vector<float>> run_once(Workspace& workspace, const Plan& plan);
   Outcome sample(const Plan& plan, const TimingRequest& request);

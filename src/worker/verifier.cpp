@@ -10,7 +10,20 @@ namespace vkb {
 namespace {
 
 constexpr uint32_t kMaxGroups = 2048;
-constexpr uint64_t kSlotBytes = kMaxGroups * sizeof(float);
+
+// What successive runs of a check start from.
+struct Start {
+  uint32_t word;
+  bool after_decoy;
+  const char* remark;
+};
+constexpr std::array kStarts = std::to_array<Start>({
+    {kPoison, false, ""},
+    {kPoison, true, ", which followed one on other inputs"},
+    {kLargePositive, false, ", whose output and scratch started large and positive"},
+    {kLargeNegative, false, ", whose output and scratch started large and negative"},
+});
+static_assert(kStarts.size() == kStartCount);
 
 uint32_t groups_for(uint64_t items) {
   constexpr uint64_t items_per_group = 2048;
@@ -31,10 +44,10 @@ Verifier::Verifier(gpu::Device& device, Pipelines& pipelines, Workspace& workspa
       workspace_(workspace),
       judge_(workspace.signature().dst, std::move(reference)),
       checksum_(pipelines.harness("checksum", 2)),
-      compare_(pipelines.harness("compare", 4)),
+      compare_(pipelines.harness("compare", 5)),
       sums_(device.allocate(workspace.signature().sources.size() * sizeof(uint32_t))),
       host_sums_(device.allocate(sums_.size, gpu::Memory::Host)),
-      verdicts_(device.allocate(judge_.reference().parts.size() * kSlotBytes, gpu::Memory::Host)) {
+      verdicts_(device.allocate(judge_.pieces().size() * sizeof(float), gpu::Memory::Host)) {
   device_.execute([&](gpu::Commands& commands) { record_checksums(commands); });
   pristine_checksums_ = checksums();
 }
@@ -44,9 +57,10 @@ Outcome Verifier::check(const Plan& plan, const Tolerance& tolerance, const Chec
   const bool on_device = request.on_device && upload_reference();
   double worst = 0;
   for (uint32_t repeat = 0; repeat < request.repeats; ++repeat) {
-    Outcome outcome = check_once(setup, tolerance, on_device, repeat % 2 == 1);
+    const Start& start = kStarts.at(repeat % kStarts.size());
+    Outcome outcome = check_once(workspace_.starting_at(start.word, setup), tolerance, on_device, start.after_decoy);
     if (!outcome.ok()) {
-      if (repeat > 0) outcome.reason += fmt::format("; only in run {} of the same inputs", repeat + 1);
+      if (repeat > 0) outcome.reason += fmt::format("; only in run {} of the same inputs{}", repeat + 1, start.remark);
       return outcome;
     }
     worst = std::max(worst, outcome.nmse);
@@ -87,6 +101,7 @@ std::optional<std::string> Verifier::inspect(const Workspace::Setup& setup,
 
 Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tolerance, bool on_device,
                              bool after_decoy) {
+  const uint32_t start = setup.buffers.at("dst").poison_word;
   const BufferSet decoy = after_decoy ? workspace_.with_zero_inputs(setup.buffers) : BufferSet();
   const auto problem = inspect(setup, [&](gpu::Commands& commands) {
     workspace_.reset(commands, setup.plan, setup.buffers);
@@ -96,11 +111,11 @@ Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tol
     }
     workspace_.bind(commands, setup, setup.buffers).run();
     commands.full_barrier();
-    if (on_device) record_comparison(commands, tolerance);
+    if (on_device) record_comparison(commands, tolerance, start);
   });
   if (problem) return {Status::Wrong, *problem};
   if (const auto nmse = on_device ? passing_nmse(tolerance) : std::nullopt) return {Status::Ok, "", *nmse};
-  return judge_.judge(workspace_.read_output(), tolerance);
+  return judge_.judge(workspace_.read_output(), tolerance, start);
 }
 
 void Verifier::record_checksums(gpu::Commands& commands) const {
@@ -143,13 +158,18 @@ bool Verifier::upload_reference() {
   if (scales_.state) return true;
   const Reference& reference = judge_.reference();
   if (std::cmp_greater(reference.values.size(), device_.info().property("max_buffer_bytes"))) return false;
+  std::vector<uint32_t> pieces;
+  for (const auto& [part, begin, end] : judge_.pieces())
+    pieces.insert(pieces.end(), {static_cast<uint32_t>(begin), static_cast<uint32_t>(end), bits_of(1 / rms(part))});
   try {
+    pieces_ = device_.allocate(pieces.size() * sizeof(uint32_t));
     values_ = device_.allocate(reference.values.size());
     scales_ = device_.allocate(reference.scales.size());
   } catch (const gpu::OutOfMemory&) {
     values_ = {};
     return false;
   }
+  device_.upload(std::as_bytes(std::span(pieces)), pieces_);
   device_.upload(reference.values.as<std::byte>(), values_);
   device_.upload(reference.scales.as<std::byte>(), scales_);
   return true;
@@ -161,36 +181,24 @@ double Verifier::rms(size_t part) const {
   return std::clamp(std::sqrt(judge_.energy(part) / static_cast<double>(range.end - range.begin)), 1e-30, 1e30);
 }
 
-void Verifier::record_comparison(gpu::Commands& commands, const Tolerance& tolerance) const {
+void Verifier::record_comparison(gpu::Commands& commands, const Tolerance& tolerance, uint32_t start) const {
   // A slot that the shader failed to write then reads as NaN, which does not pass.
   commands.fill(verdicts_, kPoison);
   commands.full_barrier();
-  const auto& parts = judge_.reference().parts;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    const std::array buffers{workspace_.tensors().at("dst").whole, values_, scales_,
-                             verdicts_.slice(i * kSlotBytes, kSlotBytes)};
-    const std::array push{static_cast<uint32_t>(parts[i].begin),
-                          static_cast<uint32_t>(parts[i].end),
-                          workspace_.signature().dst.type == &kF16 ? 1U : 0U,
-                          kPoison,
-                          bits_of(tolerance.element),
-                          bits_of(1 / rms(i))};
-    commands.dispatch(commands.bind(compare_, buffers), push, {groups_for(parts[i].end - parts[i].begin), 1, 1});
-  }
+  const auto pieces = static_cast<uint32_t>(judge_.pieces().size());
+  const std::array buffers{workspace_.tensors().at("dst").whole, values_, scales_, pieces_, verdicts_};
+  const std::array push{pieces, workspace_.signature().dst.type == &kF16 ? 1U : 0U, start, bits_of(tolerance.element)};
+  commands.dispatch(commands.bind(compare_, buffers), push,
+                    {std::min(pieces, kMaxGroups), (pieces + kMaxGroups - 1) / kMaxGroups, 1});
 }
 
 std::optional<double> Verifier::passing_nmse(const Tolerance& tolerance) const {
-  const auto& parts = judge_.reference().parts;
-  double worst = 0;
-  for (size_t i = 0; i < parts.size(); ++i) {
-    double squares = 0;
-    for (const float verdict :
-         host_view<float>(verdicts_).subspan(i * kMaxGroups, groups_for(parts[i].end - parts[i].begin))) {
-      if (!(verdict >= 0)) return std::nullopt;
-      squares += verdict;
-    }
-    worst = std::max(worst, judge_.nmse(i, squares * rms(i) * rms(i)));
+  std::vector<double> squares;
+  for (const float verdict : host_view<float>(verdicts_)) {
+    if (!(verdict >= 0)) return std::nullopt;
+    squares.push_back(verdict * std::pow(rms(judge_.pieces()[squares.size()].part), 2));
   }
+  const double worst = judge_.worst_nmse(squares).second;
   return worst <= tolerance.nmse ? std::optional(worst) : std::nullopt;
 }
 

@@ -20,7 +20,7 @@ class Verifier {
  private:
   Outcome check_once(const Workspace::Setup& setup, const Tolerance& tolerance, bool on_device, bool after_decoy);
   void record_checksums(gpu::Commands& commands) const;
-  void record_comparison(gpu::Commands& commands, const Tolerance& tolerance) const;
+  void record_comparison(gpu::Commands& commands, const Tolerance& tolerance, uint32_t start) const;
   std::vector<uint32_t> checksums() const;
   std::optional<std::string> damage(const BufferSet& buffers) const;
   std::optional<double> passing_nmse(const Tolerance& tolerance) const;
@@ -36,6 +36,7 @@ class Verifier {
   gpu::Buffer host_sums_;
   gpu::Buffer verdicts_;
   gpu::Buffer guards_;
+  gpu::Buffer pieces_;
   gpu::Buffer values_;
   gpu::Buffer scales_;
   std::vector<uint32_t> pristine_checksums_;

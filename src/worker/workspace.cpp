@@ -100,6 +100,15 @@ Workspace::Setup Workspace::set_up(const Plan& plan) {
   return setup;
 }
 
+Workspace::Setup Workspace::starting_at(uint32_t word, Setup setup) const {
+  for (auto& [name, buffer] : setup.buffers) {
+    // In place, the output starts as its source.
+    const bool is_filled = name == "dst" ? setup.plan.in_place.empty() : !tensors_.contains(name);
+    if (is_filled && word != kPoison) buffer.poison_word = word;
+  }
+  return setup;
+}
+
 BoundPlan Workspace::bind(gpu::Commands& commands, const Setup& setup, const BufferSet& buffers) const {
   return {commands, setup.plan, setup.pipelines, buffers};
 }

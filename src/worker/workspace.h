@@ -58,6 +58,8 @@ class Workspace {
     BufferSet buffers;
   };
   Setup set_up(const Plan& plan);
+  // With this word in place of the poison of the output and the scratch buffers.
+  Setup starting_at(uint32_t word, Setup setup) const;
   BoundPlan bind(gpu::Commands& commands, const Setup& setup, const BufferSet& buffers) const;
 
   // Poisons the output and the scratch buffers, but for those that start zeroed. Restores the working copies.

@@ -15,7 +15,6 @@ const FINDING_KINDS = new Map([
   ["weakly_verified", ["Weaker check", "The output was checked, but not against a reference."]],
   ["stale", ["Stale winner", "Its kernel, the driver or the compiler has changed since it was tuned."]],
   ["unconfirmed", ["Unfinished search", "It has no winner yet. Running the same command again continues it."]],
-  ["overflows", ["Overflows", "This f16 winner fails on large activations."]],
   ["faster", ["Faster", "Below the recent history by more than the threshold and the noise."]],
   ["step_faster", ["Stayed faster", "The time fell at a recent run, and has stayed there."]],
 ]);
@@ -64,7 +63,7 @@ function findingRow(finding, withIdentity) {
     html(
       "span",
       "message",
-      !withIdentity && precision === "f16" && [badge("note", precision), " "],
+      !withIdentity && precision && precision !== "f32" && [badge("note", precision), " "],
       shorten(finding.message, 400),
     ),
     html("span", "secondary", withIdentity && result?.trend && sparkline(result.trend)),

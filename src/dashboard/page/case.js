@@ -20,7 +20,6 @@ function winnerCard(result, namesClass) {
           "span",
           "badges",
           verificationBadge(winner),
-          winner.overflows && badge("warning", "overflows on large activations"),
         ),
       ),
       settingsList(winner.config),

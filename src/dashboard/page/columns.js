@@ -1,7 +1,7 @@
 // How a result appears in tables and tooltips.
 
 const unusualModes = ({ precision, cache }) =>
-  [precision === "f16" && precision, cache === "cold" && cache].filter(Boolean);
+  [precision !== "f32" && precision, cache === "cold" && cache].filter(Boolean);
 const settingsList = (config) =>
   html(
     "span",
@@ -142,7 +142,7 @@ function winnerTip(result, moreRows = []) {
     ["time", `${formatTime(winner.us)} (${formatInterval(winner.low, winner.high)})`],
     speedup && ["speed-up", `${formatFactor(speedup)}, from ${formatTime(winner.baseline.us)}`],
     winner.share && ["rate", `${formatRate(result)}, ${formatShare(winner.share)} of the ceiling`],
-    ["NMSE", formatError(winner.nmse) + (winner.overflows ? ", overflows on large activations" : "")],
+    ["NMSE", formatError(winner.nmse)],
     !isFullyVerified(winner.verified) && ["verified", describeVerification(winner.verified)],
     ...moreRows,
   ]);

@@ -1,8 +1,8 @@
 // Speed against error: what the f16 class gains over f32, and what it costs.
 
-const PRECISION_TONES = { f32: "series-0", f16: "series-1" };
+const PRECISION_TONES = { f32: "series-0", f16: "series-1", i8: "series-2" };
 const precisionMark = (x, y, precision, kind = "", radius = 4) =>
-  mark(x, y, `${PRECISION_TONES[precision]} ${kind}`, radius, precision === "f16" ? "diamond" : "circle");
+  mark(x, y, `${PRECISION_TONES[precision]} ${kind}`, radius, precision === "f32" ? "circle" : "diamond");
 
 // An exact result has no place on a logarithmic axis, so it stands at the left edge.
 function errorScale(errors, limits, from, to) {
@@ -78,9 +78,7 @@ function precisionChart(pairs) {
           "faded note",
         ),
       ),
-      points.map(({ result, ...at }) =>
-        precisionMark(at.x, at.y, result.precision, result.winner.overflows ? "hollow" : "", 4.5),
-      ),
+      points.map(({ result, ...at }) => precisionMark(at.x, at.y, result.precision, "", 4.5)),
     ];
     return { height, marks, points };
   };
@@ -89,10 +87,6 @@ function precisionChart(pairs) {
     legend([
       [precisionMark(7, 7, "f32"), "f32 winner"],
       [precisionMark(7, 7, "f16"), "f16 winner"],
-      pairs.some((pair) => pair.winner.overflows) && [
-        precisionMark(7, 7, "f16", "hollow"),
-        "overflows on large activations",
-      ],
     ]),
   ];
 }
@@ -115,13 +109,12 @@ function precisionView(selection) {
     "",
     "The f32 winner's time over the f16 winner's",
   );
-  const remark = (pair) =>
-    pair.winner.overflows ? "overflows" : sameVariant(pair.winner, pair.exact.winner) ? "f32 wins both" : "";
+  const remark = (pair) => (sameVariant(pair.winner, pair.exact.winner) ? "f32 wins both" : "");
   return [
     card(
       heading(
         "Speed against error",
-        "A line joins the two winners of a case. The f32 class accumulates in fp32; the f16 class may accumulate in fp16 or use 8-bit activations.",
+        "A line joins the two winners of a case. The f32 class accumulates in fp32; the f16 class may accumulate in fp16.",
       ),
       precisionChart(pairs),
     ),
@@ -138,7 +131,7 @@ function precisionView(selection) {
           {
             title: "Remark",
             value: remark,
-            cell: (pair, text) => badge(pair.winner.overflows ? "warning" : "note", text),
+            cell: (pair, text) => badge("note", text),
             kind: "secondary",
           },
         ],

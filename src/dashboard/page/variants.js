@@ -4,7 +4,7 @@ const variantTip = (variant) =>
   tip(variant.kernel, variant.config, [
     ["time", `${formatTime(variant.us)}, ${variant.confirmed ? "confirmed" : "from screening"}`],
     variant.confirmed && ["95% interval", formatInterval(variant.low, variant.high)],
-    ["class", variant.precision + (variant.overflows ? ", overflows on large activations" : "")],
+    ["class", variant.precision],
     ["NMSE", formatError(variant.nmse)],
     ["role", variant.roles.join(", ")],
     ["older driver", variant.driver],
@@ -125,7 +125,6 @@ function variantsTable(variants) {
       "badges",
       variant.roles.map((role) => badge(role === "baseline" ? "note" : "accent", role)),
       variant.status !== "ok" && statusBadge(variant.status),
-      variant.overflows && badge("warning", "overflows"),
       variant.driver && badge("driver", "older driver", variant.driver),
     ),
     html("div", "", settingsList(variant.config)),
@@ -164,7 +163,7 @@ function variantCards(variants, shape, results) {
   const timed = ordered.filter((variant) => variant.us);
   const errors = timed.map((variant) => variant.nmse);
   // Errors that differ only by the order of a sum are no trade-off.
-  const tradesError = timed.some((variant) => variant.precision === "f16") || greatest(errors) > 1000 * least(errors);
+  const tradesError = timed.some((variant) => variant.precision !== "f32") || greatest(errors) > 1000 * least(errors);
   const height = 280;
   return [
     timed.length > 0 &&

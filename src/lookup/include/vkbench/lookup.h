@@ -43,11 +43,15 @@ typedef enum vkbench_match {
   VKBENCH_MATCH_VENDOR = 4
 } vkbench_match;
 
-/* Flags of a lookup. With none, the plan accumulates in fp32 and leaves its inputs as they were. */
+/* Flags of a lookup. With none, the plan was verified on this GPU under this driver, accumulates in fp32, takes its
+ * scratch as it finds it, and leaves its inputs as they were. */
 enum {
-  VKBENCH_ALLOW_F16 = 1,       /* The f16 precision class. */
-  VKBENCH_REFUSE_OVERFLOW = 2, /* No plan that overflows on large activations. */
-  VKBENCH_ALLOW_OVERWRITE = 4  /* Plans that work in place or change a source, though the case does not ask for it. */
+  VKBENCH_ALLOW_F16 = 1,             /* The f16 precision class. */
+  VKBENCH_REFUSE_OVERFLOW = 2,       /* Always in force: no plan that overflows is served. */
+  VKBENCH_ALLOW_OVERWRITE = 4,       /* Plans that work in place or change a source, though the case does not ask. */
+  VKBENCH_ALLOW_I8 = 8,              /* The i8 precision class, and with it f16. */
+  VKBENCH_ALLOW_UNVERIFIED = 16,     /* The last three matches. */
+  VKBENCH_ALLOW_ZEROED_SCRATCH = 32  /* Plans with scratch that is marked `zeroed`. */
 };
 
 enum { VKBENCH_MAX_PASSES = 16, VKBENCH_MAX_SCRATCH = 16, VKBENCH_MAX_CONSTANTS = 32, VKBENCH_MAX_PUSH_WORDS = 64 };
@@ -111,7 +115,7 @@ typedef struct vkbench_plan {
   double worst_slowdown; /* Of a default, against the best of each device that was measured; otherwise 1. */
   uint32_t devices;      /* How many those were. */
   uint32_t is_f16;
-  uint32_t overflows;       /* On large activations. */
+  uint32_t overflows;       /* Always 0. */
   uint32_t weakly_verified; /* Its op has no reference: it was only compared with its default configuration. */
   int32_t in_place;         /* The source that must be one buffer with the result, or -1. */
   uint32_t overwritten;     /* Bit i is set if a run may change source i. */
@@ -119,7 +123,8 @@ typedef struct vkbench_plan {
   uint32_t pass_count;
   vkbench_scratch scratch[VKBENCH_MAX_SCRATCH];
   vkbench_pass passes[VKBENCH_MAX_PASSES];
-  uint64_t reserved[8];
+  uint64_t is_i8;
+  uint64_t reserved[7];
 } vkbench_plan;
 
 #endif /* VKBENCH_LOOKUP_TYPES, which an exported header has too */

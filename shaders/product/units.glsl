@@ -1,0 +1,20 @@
+// fp16 has a narrow range, so an operand is counted in a unit before it is rounded. Units are powers of two, and so
+// cost no precision.
+
+// The unit in which `size` is at least 2^(bits - 1) and less than 2^bits. Zero, infinity and NaN get a usable one too.
+float unit_for(float size, const uint bits) {
+  return uintBitsToFloat((clamp(floatBitsToUint(size) >> 23 & 0xFF, bits, 254) - (bits - 1)) << 23);
+}
+
+float inverse_of(float unit) { return uintBitsToFloat(0x7F000000u - floatBitsToUint(unit)); }
+
+// Activations are sized by the sum of their magnitudes. That bounds every sum of products, and unlike the largest
+// magnitude it leaves the most range to the neighbours of an outlier.
+float size_of(vec4 quad) { return (abs(quad.x) + abs(quad.y)) + (abs(quad.z) + abs(quad.w)); }
+float size_of(vec4 quads[4]) { return (size_of(quads[0]) + size_of(quads[1])) + (size_of(quads[2]) + size_of(quads[3])); }
+
+// For the matrix units. No weight is over 21 in its row's unit, so no sum passes 21 * 2^11, which fp16 holds.
+const uint COLUMN_BITS = 11;
+const uint ROW_BITS = 4;
+// An fp16 sum of more products would be too coarse to take a small one, so it is then moved to fp32.
+#define HALF_SUM_LENGTH 256

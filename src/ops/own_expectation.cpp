@@ -1,0 +1,57 @@
+#include "ops/own_expectation.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "core/error.h"
+
+namespace vkb {
+
+void require_finite(const Reference& result) {
+  const auto values = result.values.as<float>();
+  const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
+  if (bad == values.end()) return;
+  throw input_error("element {} of the expected result is {}; choose inputs on which every result is a finite float",
+                    bad - values.begin(), *bad);
+}
+
+void leave_out_unrepresentable(Reference& result, const Type& type) {
+  // A little under each type's largest value, which a right kernel may round past.
+  const float largest = &type == &kF16 ? 6e4F : 3e38F;
+  for (float& value : result.values.as<float>()) value = std::abs(value) <= largest ? value : NAN;
+}
+
+double set_error_scales(Reference& result, double least_size) {
+  const auto values = result.values.as<float>();
+  double energy = 0;
+  size_t count = 0;
+  for (const double value : values) {
+    if (std::isnan(value)) continue;
+    energy += value * value;
+    ++count;
+  }
+  const double size = std::max(count > 0 ? std::sqrt(energy / static_cast<double>(count)) : 0, least_size);
+  std::ranges::transform(values, result.scales.as<float>().begin(), [&](float value) {
+    return std::isnan(value) ? 0 : static_cast<float>(std::abs(value) + size + kNegligible);
+  });
+  result.parts[0].least_energy = size * size * static_cast<double>(count);
+  return size;
+}
+
+void leave_out_ill_conditioned(Reference& result, const Reference& nearby, size_t row_length,
+                               const Tolerance& tolerance) {
+  // Even an op that must be exact moves with its inputs.
+  const double bound = std::max(std::min(std::sqrt(tolerance.nmse), tolerance.element), 1e-5);
+  const auto values = result.values.as<float>();
+  const auto scales = result.scales.as<float>();
+  for (size_t begin = 0; begin < values.size(); begin += row_length) {
+    bool moves = false;
+    for (size_t i = begin; i < begin + row_length; ++i) {
+      if (std::isnan(values[i])) continue;
+      moves = moves || !(std::abs(double{nearby.values.as<float>()[i]} - values[i]) <= bound * scales[i]);
+    }
+    if (moves) std::ranges::fill(scales.subspan(begin, row_length), Reference::kNotSampled);
+  }
+}
+
+}  // namespace vkb

@@ -1,0 +1,191 @@
+#include "ops/own_inputs.h"
+
+#include <algorithm>
+#include <cmath>
+#include <numbers>
+
+#include "core/half.h"
+#include "ops/blocks.h"
+#include "ops/fill.h"
+
+namespace vkb {
+namespace {
+
+using Distribution = OpDefinition::Tensor::Distribution;
+
+enum class Hardship : uint8_t { None, Zero, Tiny, Huge, Low, High, Outlier, Edges, Special };
+
+// Past the range of fp32's exponential, on both sides.
+constexpr double kFarFromZero = 200;
+
+struct OwnKind {
+  std::string name;
+  size_t source = 0;
+  Hardship hardship = Hardship::None;
+  float special = 0;
+};
+
+// False only where the bounds are the same for every case, and leave it out.
+bool may_hold_zero(const OpDefinition::Tensor& tensor) {
+  const auto& [low, high] = tensor.arguments;
+  if (tensor.distribution == Distribution::Normal || !low.names().empty() || !high.names().empty()) return true;
+  return low.real(Scope()) * high.real(Scope()) <= 0;
+}
+
+std::vector<OwnKind> own_kinds(const OpDefinition& op) {
+  std::vector<OwnKind> kinds{{"declared"}};
+  for (size_t source = 0; source < op.sources.size(); ++source) {
+    const OpDefinition::Tensor& tensor = op.sources[source];
+    const auto add = [&](const std::string& name, Hardship hardship, float special = 0) {
+      kinds.push_back({fmt::format("{} src{}", name, source), source, hardship, special});
+    };
+    if (tensor.distribution == Distribution::Below) add("edge", Hardship::Edges);
+    if (tensor.distribution == Distribution::Below || tensor.type->block_length > 1) continue;
+    if (may_hold_zero(tensor)) {
+      add("zero", Hardship::Zero);
+      add("tiny", Hardship::Tiny);
+    }
+    add("low", Hardship::Low);
+    add("high", Hardship::High);
+    if (tensor.distribution == Distribution::Normal) {
+      add("huge", Hardship::Huge);
+      add("outlier", Hardship::Outlier);
+      if (std::ranges::count(tensor.also, -INFINITY) == 0) add("-inf in", Hardship::Special, -INFINITY);
+    }
+    for (const float value : tensor.also) add(fmt::format("{} in", value), Hardship::Special, value);
+  }
+  return kinds;
+}
+
+OwnKind kind_of(const OpDefinition& op, const Draw& draw) {
+  const std::vector<OwnKind> kinds = own_kinds(op);
+  return kinds.at(std::ranges::find(kinds, draw.kind, &OwnKind::name) - kinds.begin());
+}
+
+// One source's values, as declared or under a hardship.
+class SourceValues {
+ public:
+  SourceValues(const OpDefinition::Tensor& tensor, const Scope& scope, OwnKind kind)
+      : kind_(std::move(kind)),
+        is_normal_(tensor.distribution == Distribution::Normal),
+        is_half_(tensor.type == &kF16),
+        first_(tensor.arguments[0].real(scope)),
+        second_(tensor.arguments[1].real(scope)),
+        length_(tensor.ne[0].integer(scope)) {}
+
+  float operator()(Random& random, size_t index) const {
+    const size_t row = index / length_;
+    const size_t column = index % length_;
+    if (kind_.hardship == Hardship::Special && is_special_place(row, column, length_)) return kind_.special;
+    const double value = is_normal_ ? from_normal(random, row, column) : from_uniform(random, row, column);
+    return static_cast<float>(value);
+  }
+
+ private:
+  // Every second row throughout, and some of the others.
+  static bool is_zero_place(size_t row, size_t column) { return row % 2 == 0 || column % 3 == 0; }
+  double tiny() const { return is_half_ ? 1e-4 : 1e-8; }
+
+  double from_normal(Random& random, size_t row, size_t column) const {
+    const double radius = std::sqrt(-2 * std::log(1 - random.unit()));
+    const double standard = radius * std::cos(2 * std::numbers::pi * random.unit());
+    const double declared = first_ + second_ * standard;
+    switch (kind_.hardship) {
+      case Hardship::Zero:
+        return is_zero_place(row, column) ? 0 : declared;
+      case Hardship::Tiny:
+        return standard * tiny();
+      case Hardship::Huge:
+        return standard * (is_half_ ? 1e3 : 1e8);
+      case Hardship::Low:
+        return standard - kFarFromZero;
+      case Hardship::High:
+        return standard + kFarFromZero;
+      case Hardship::Outlier:
+        if (column != Random(row).below(length_)) return declared;
+        return (row % 2 == 0 ? 1 : -1) * (is_half_ ? 3e4 : 1e5 * (std::abs(first_) + std::abs(second_)));
+      default:
+        return declared;
+    }
+  }
+
+  double from_uniform(Random& random, size_t row, size_t column) const {
+    const auto [low, high] = std::minmax(first_, second_);
+    const double fraction = random.unit();
+    // A row starts at the very end of the domain.
+    const double near_end = column == 0 ? 0 : (high - low) * fraction / 100;
+    switch (kind_.hardship) {
+      case Hardship::Zero:
+        if (is_zero_place(row, column)) return std::clamp(0.0, low, high);
+        break;
+      case Hardship::Tiny:
+        return std::clamp((2 * fraction - 1) * tiny(), low, high);
+      case Hardship::Low:
+        return low + near_end;
+      case Hardship::High:
+        return high - near_end;
+      default:
+        break;
+    }
+    return first_ + (second_ - first_) * fraction;
+  }
+
+  OwnKind kind_;
+  bool is_normal_;
+  bool is_half_;
+  double first_;
+  double second_;
+  size_t length_;
+};
+
+}  // namespace
+
+int64_t index_limit(const OpDefinition::Tensor& tensor, const Scope& scope) {
+  const int64_t limit = tensor.arguments[0].integer(scope);
+  if (limit < 1 || limit > INT32_MAX) tensor.arguments[0].fail("'below' must be from 1 to 2^31 - 1");
+  return limit;
+}
+
+std::vector<InputKind> own_input_kinds(const OpDefinition& op) {
+  std::vector<InputKind> kinds;
+  for (const OwnKind& kind : own_kinds(op)) kinds.push_back({kind.name, kind.hardship == Hardship::Outlier});
+  return kinds;
+}
+
+void fill_own_sources(const OpDefinition& op, const Scope& scope, const Draw& draw, Tensors& sources) {
+  const OwnKind wanted = kind_of(op, draw);
+  for (size_t operand = 0; operand < sources.size(); ++operand) {
+    const OpDefinition::Tensor& tensor = op.sources[operand];
+    const OwnKind kind = wanted.source == operand ? wanted : OwnKind{};
+    if (tensor.type->block_length > 1) {
+      block_format(tensor.type->name).fill(sources, operand, draw, BlockFormat::Scales::Ordinary);
+    } else if (tensor.distribution == Distribution::Below) {
+      const size_t limit = index_limit(tensor, scope);
+      fill_with<int32_t>(sources, operand, draw, [&](Random& random, size_t) {
+        return static_cast<int32_t>(kind.hardship == Hardship::Edges ? random.below(2) * (limit - 1)
+                                                                     : random.below(limit));
+      });
+    } else if (const SourceValues values(tensor, scope, kind); tensor.type == &kF16) {
+      fill_with<uint16_t>(sources, operand, draw,
+                          [&](Random& random, size_t i) { return float_to_half(values(random, i)); });
+    } else {
+      fill_with(sources, operand, draw, values);
+    }
+  }
+}
+
+std::optional<Tensors> nearby_sources(const OpDefinition& op, const Draw& draw, const Tensors& sources) {
+  constexpr std::array magnifying{Hardship::Huge, Hardship::Low, Hardship::High, Hardship::Outlier};
+  if (std::ranges::count(magnifying, kind_of(op, draw).hardship) == 0) return std::nullopt;
+  Tensors nearby = copy_of(sources);
+  for (size_t operand = 0; operand < nearby.size(); ++operand) {
+    if (op.sources[operand].type != &kF32) continue;
+    const auto values = sources[operand].as<float>();
+    // Toward zero, and by up to 16 roundings.
+    fill_with(nearby, operand, {"", ~draw.seed},
+              [&](Random& random, size_t i) { return values[i] * random.uniform(1 - 0x1p-20F, 1); });
+  }
+  return nearby;
+}
+
+}  // namespace vkb

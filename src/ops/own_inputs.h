@@ -1,0 +1,18 @@
+#pragma once
+
+#include "ops/own_op.h"
+
+// The inputs of a user's op: those that it declares, and hard ones within the same domains, one source at a time.
+namespace vkb {
+
+std::vector<InputKind> own_input_kinds(const OpDefinition& op);
+
+void fill_own_sources(const OpDefinition& op, const Scope& scope, const Draw& draw, Tensors& sources);
+
+// The same inputs a few roundings away, for a kind on which the op may be ill-conditioned.
+std::optional<Tensors> nearby_sources(const OpDefinition& op, const Draw& draw, const Tensors& sources);
+
+// Of a tensor of indices.
+int64_t index_limit(const OpDefinition::Tensor& tensor, const Scope& scope);
+
+}  // namespace vkb
