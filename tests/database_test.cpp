@@ -37,13 +37,13 @@ class Store : public Sandbox {
 };
 
 TEST_F(Store, GivesBackAMeasurementWithItsSamplesAndItsSources) {
-  database_.record(question_, Stage::Screen, variant(1, {Status::Ok, "", 1e-12, {3, 1, 2}, 50, 1.02, true}));
+  database_.record(question_, Stage::Screen, variant(1, {Status::Ok, "", 1e-12, {3, 1, 2}, 50, 1.02}));
   Database reopened(database_file());
   reopened.select(minimal_gpu());
   const Measured read = reopened.known(question_).at(0);
   EXPECT_TRUE(read.is(variant(1)));
   EXPECT_EQ(read.kernel->sources.files, kernel_->sources.files);
-  EXPECT_THAT(read.outcome, testing::FieldsAre(Status::Ok, "", 1e-12, ElementsAre(3, 1, 2), 50, 1.02, true));
+  EXPECT_THAT(read.outcome, testing::FieldsAre(Status::Ok, "", 1e-12, ElementsAre(3, 1, 2), 50, 1.02));
 }
 
 TEST_F(Store, KeepsCasesAndCacheModesApart) {

@@ -36,7 +36,8 @@ class Lookup : public StoredWinners {
 TEST_F(Lookup, GivesAPlanForTheVeryShapeThatWasAsked) {
   crown(variant(7, 2.5));
   const OpenTables open({exported()}, gpu(1));
-  const vkbench_plan plan = open.find(" sum_rows( NE = [500, 3, 2, 1], type=F32 )", 0).value();
+  const vkbench_plan plan =
+      open.find(" sum_rows( NE = [500, 3, 2, 1], type=F32 )", VKBENCH_ALLOW_ZEROED_SCRATCH).value();
   EXPECT_EQ(plan.match, VKBENCH_MATCH_NEIGHBOUR);
   EXPECT_EQ(plan.tuned_case, parse_case(kTuned).text());
   EXPECT_EQ(plan.median_us, 2.5);
@@ -125,17 +126,43 @@ TEST_F(Lookup, MoreWorkgroupsCountForMoreThanFewerAndASmallChangeForNothing) {
 }
 
 TEST_F(Lookup, NeverLoosensThePrecisionClass) {
-  Measured half = variant(100, 0.5);
-  half.outcome.overflows = true;
-  crown(half);
+  crown(variant(200, 0.25));
+  EXPECT_EQ(answer({exported()}, gpu(1), kTuned, VKBENCH_ALLOW_F16), "none");
+  crown(variant(100, 0.5));
   EXPECT_EQ(answer({exported()}, gpu(1)), "none");
   EXPECT_EQ(answer({exported()}, gpu(2), rows(512)), "none");
   crown(variant(1));
   const std::string table = exported();
   EXPECT_EQ(answer({table}, gpu(1)), "ID=1 exact");
   EXPECT_EQ(answer({table}, gpu(1), kTuned, VKBENCH_ALLOW_F16), "ID=100 exact");
-  EXPECT_EQ(OpenTables({table}, gpu(1)).find(kTuned, VKBENCH_ALLOW_F16)->overflows, 1);
-  EXPECT_EQ(answer({table}, gpu(1), kTuned, VKBENCH_ALLOW_F16 | VKBENCH_REFUSE_OVERFLOW), "ID=1 exact");
+  EXPECT_EQ(answer({table}, gpu(1), rows(512), VKBENCH_ALLOW_I8), "ID=200 neighbour");
+  EXPECT_EQ(OpenTables({table}, gpu(1)).find(kTuned, VKBENCH_ALLOW_I8)->is_i8, 1);
+  EXPECT_EQ(OpenTables({table}, gpu(1)).find(kTuned, VKBENCH_ALLOW_F16)->is_i8, 0);
+}
+
+TEST_F(Lookup, WithNoFlagServesOnlyWhatWasVerifiedOnThisGpuAndDriver) {
+  measure(gpu(1, 32), {1, 20, 1.5}, 1);
+  measure(gpu(2, 64), {9, 1, 1.25}, 2);
+  const std::string table = exported();
+  EXPECT_TRUE(OpenTables({table}, gpu(1)).find(rows(512), 0));
+  for (const auto& [device, unverified] : {std::pair(gpu(1, 32, "2.0"), "ID=1 other_driver"),
+                                           {gpu(9, 32), "ID=1 architecture"},
+                                           {gpu(9, 16), "ID=3 vendor"}}) {
+    EXPECT_FALSE(OpenTables({table}, device).find(kTuned, 0)) << unverified;
+    EXPECT_EQ(answer({table}, device), unverified);
+  }
+}
+
+TEST_F(Lookup, APlanWithZeroedScratchNeedsItsFlagAndOtherwiseGivesWayToTheBestWithout) {
+  crown(variant(7));
+  EXPECT_EQ(answer({exported()}, gpu(1)), "none");
+  const Question question{parse_case(kTuned)};
+  for (const Stage stage : {Stage::Screen, Stage::Confirm}) database_->record(question, stage, variant(2, 2));
+  database_->record(question, Precision::F32, {variant(7), variant(7), std::nullopt, "", variant(2, 2)});
+  const std::string table = exported();
+  EXPECT_EQ(answer({table}, gpu(1)), "ID=2 exact");
+  EXPECT_EQ(answer({table}, gpu(9)), "ID=2 architecture");
+  EXPECT_EQ(answer({table}, gpu(1), kTuned, VKBENCH_ALLOW_ZEROED_SCRATCH), "ID=7 exact");
 }
 
 TEST_F(Lookup, OneGpuUnderTwoDriversHasSeparateWinners) {
@@ -173,7 +200,7 @@ TEST_F(Lookup, ConstantsThatFollowTheShapeAreThePlannersAndEachPathIsProbed) {
           inline_pass(),
       "layout(constant_id = 0) const uint vec = 1;\nlayout(constant_id = 1) const uint items = 1;\nvoid main() {}");
   crown(variant(1));
-  EXPECT_THAT(TableRows(*database_).range(parse_case(kTuned), variant(1))->probes,
+  EXPECT_THAT(TableRows(*database_).range(parse_case(kTuned), variant(1)).value(),
               Contains(testing::Truly([](const Case& probe) { return probe.list("ne")[0] % 4 == 2; })));
   const OpenTables open({exported()}, gpu(1));
   EXPECT_THAT(std::span(open.find(rows(4096), 0).value().passes[0].constant_values, 2), ElementsAre(4, 16));
@@ -240,8 +267,8 @@ TEST_F(Lookup, ADefaultMinimisesTheWorstSlowdownAndStatesIt) {
   EXPECT_EQ(answer({table}, gpu(9, 32)), "ID=1 architecture");
   EXPECT_EQ(answer({table}, gpu(9, 16)), "ID=3 vendor");
   const OpenTables open({table}, gpu(9, 16));
-  EXPECT_EQ(open.find(kTuned, 0)->worst_slowdown, 1.5);
-  EXPECT_EQ(open.find(kTuned, 0)->devices, 2);
+  EXPECT_EQ(open.find(kTuned, VKBENCH_ALLOW_UNVERIFIED)->worst_slowdown, 1.5);
+  EXPECT_EQ(open.find(kTuned, VKBENCH_ALLOW_UNVERIFIED)->devices, 2);
   DeviceInfo foreign = gpu(9);
   foreign.properties["vendor_id"] = 77;
   EXPECT_EQ(answer({table}, foreign), "none");
@@ -285,7 +312,7 @@ TEST_F(Lookup, ABadFileIsAnErrorCode) {
   for (const size_t length : {size_t{4096}, bytes.size() / 2, bytes.size() - 1}) {
     EXPECT_EQ(open_status(write("cut", bytes.substr(0, length))), VKBENCH_ERROR_DAMAGED) << length;
   }
-  sql::Connection(table, false).run("PRAGMA user_version = 2");
+  sql::Connection(table, false).run("PRAGMA user_version = 3");
   EXPECT_EQ(open_status(table), VKBENCH_ERROR_NEWER);
 }
 
@@ -358,7 +385,7 @@ TEST_F(Lookup, ManyThreadsShareOneTuningFromItsFirstUse) {
       threads.emplace_back([&, thread] {
         for (uint32_t i = 0; i < 400; ++i) {
           const uint32_t id = (i + thread) % 8 + 1;
-          right += open.find(rows(64 << id), 0)->passes[0].constant_values[0] == id ? 1 : 0;
+          right += open.find(rows(64 << id), VKBENCH_ALLOW_ZEROED_SCRATCH)->passes[0].constant_values[0] == id ? 1 : 0;
         }
       });
     }
@@ -390,9 +417,21 @@ TEST_F(Lookup, ExportsAreDeterministicAndTheCommandReadsThem) {
 
 TEST_F(Lookup, ATableOfFormat1StillAnswers) {
   const std::string table = test_file("data/format-1.table");
-  EXPECT_EQ(answer({table}, gpu(1)), "ID=1 exact");
-  EXPECT_EQ(answer({table}, gpu(2), rows(512), VKBENCH_ALLOW_F16), "ID=100 architecture");
-  EXPECT_THAT(OpenTables({table}, gpu(1)).find(rows(512, 5), 0)->passes[0].groups, ElementsAre(5, 1, 1));
+  constexpr uint32_t zeroed = VKBENCH_ALLOW_ZEROED_SCRATCH;
+  EXPECT_EQ(answer({table}, gpu(1), kTuned, zeroed), "ID=1 exact");
+  EXPECT_EQ(answer({table}, gpu(2), rows(512), zeroed | VKBENCH_ALLOW_F16), "ID=100 architecture");
+  EXPECT_THAT(OpenTables({table}, gpu(1)).find(rows(512, 5), zeroed)->passes[0].groups, ElementsAre(5, 1, 1));
+}
+
+TEST_F(Lookup, APlanThatATableOfFormat1MarksAsOverflowingIsNeverServed) {
+  const std::string table = test_file("data/format-1-overflows.table");
+  std::string marked;
+  sql::Connection(table, false).run("SELECT config FROM entries WHERE overflows", {}, [&](const sql::Row& row) {
+    marked = row.text("config");
+  });
+  ASSERT_THAT(marked, HasSubstr("ACC16=1"));
+  const OpenTables open({table}, table_devices({table}).at(0));
+  EXPECT_THAT(open.find("MUL_MAT(m=8192,n=512,k=24576)", VKBENCH_ALLOW_F16).value().config, HasSubstr("ACC16=0"));
 }
 
 TEST(ShapeIndex, VisitsTheEntriesThatHoldAShapeNearestFirstWithTheirSurcharges) {
@@ -417,12 +456,12 @@ TEST(ShapeIndex, VisitsTheEntriesThatHoldAShapeNearestFirstWithTheirSurcharges) 
         distance += std::abs(lookup::logarithm(slots[axis]) - lookup::logarithm(tuned));
         distance += tuned == 1 && slots[axis] > 1 ? lookup::kBeyondOne : 0;
       }
-      if (holds) expected.push_back({distance == 0 ? 0 : distance + surcharge(entry), true, entry});
+      if (holds) expected.push_back({distance == 0 ? 0 : distance + surcharge(entry), 2, entry});
     }
     std::ranges::sort(expected);
     std::vector<lookup::ShapeIndex::Rank> visited;
-    for (auto rank = index.nearest(slots, false, surcharge, {}); rank;
-         rank = index.nearest(slots, false, surcharge, *rank))
+    for (auto rank = index.nearest(slots, lookup::PrecisionClass::F32, surcharge, {}); rank;
+         rank = index.nearest(slots, lookup::PrecisionClass::F32, surcharge, *rank))
       visited.push_back(*rank);
     ASSERT_EQ(visited, expected);
   }

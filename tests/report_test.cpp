@@ -52,7 +52,6 @@ class Report : public Sandbox {
     Measured half = variant({{"WG", 3}}, 40);
     half.precision = Precision::F16;
     half.outcome.nmse = 2e-5;
-    half.outcome.overflows = true;
     crown(variant({{"WG", 2}}, 50), variant({{"WG", 1}}, 200), kProduct);
     crown(half, variant({{"WG", 1}}, 200), kProduct);
   }
@@ -129,10 +128,9 @@ class Report : public Sandbox {
 TEST_F(Report, OpensOnTheGravestFindings) {
   record_history();
   tune();
-  EXPECT_THAT(findings(),
-              ElementsAre("alarm wrong WRONG", "alarm missing MISSING", "alarm slower SLOWER",
-                          "warning failed_variants SUM_ROWS", "warning step_slower SUM_ROWS", "note unverified FASTER",
-                          "note weakly_verified STEADY", "note overflows MUL_MAT", "good faster FASTER"));
+  EXPECT_THAT(findings(), ElementsAre("alarm wrong WRONG", "alarm missing MISSING", "alarm slower SLOWER",
+                                      "warning failed_variants SUM_ROWS", "warning step_slower SUM_ROWS",
+                                      "note unverified FASTER", "note weakly_verified STEADY", "good faster FASTER"));
   EXPECT_THAT(findings({"--threshold", "30%"}),
               AllOf(Not(Contains("alarm slower SLOWER")), Not(Contains("warning step_slower SUM_ROWS"))));
 }
@@ -329,8 +327,7 @@ TEST_F(Page, ShowsAllItsViewsOnADesktopAndAPhone) {
   // 16 MiB in 20 µs, under 1 TB/s.
   EXPECT_THAT(list(seen.at("roofline points"), "tooltips"), Contains(HasSubstr("839 GB/s, 84% of the ceiling")));
   EXPECT_THAT(list(seen.at("Roofline"), "labels"), Contains("fp32 10.0 TFLOP/s").Times(2));
-  EXPECT_THAT(list(seen.at("Precision"), "rows"),
-              ElementsAre(HasSubstr("50.0 µs|40.0 µs|1.25×|1.0e-12|2.0e-5|overflows")));
+  EXPECT_THAT(list(seen.at("Precision"), "rows"), ElementsAre(HasSubstr("50.0 µs|40.0 µs|1.25×|1.0e-12|2.0e-5")));
   EXPECT_THAT(list(seen.at("Failures"), "rows"), ElementsAre(HasSubstr("a race"), HasSubstr("dst[3] is 1, expected 2"),
                                                              HasSubstr("needs 512 invocations")));
 

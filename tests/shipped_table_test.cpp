@@ -10,7 +10,7 @@ namespace {
 using ShippedTable = Sandbox;
 
 TEST_F(ShippedTable, HasEveryStandardCaseForEachOfItsDevices) {
-  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const std::vector<std::string> table{build_folder() / "share/vkbench/tuning.table"};
   ASSERT_THAT(table_devices(table), Not(IsEmpty()));
   for (const DeviceInfo& device : table_devices(table)) {
     const OpenTables open(table, device);
@@ -24,7 +24,7 @@ TEST_F(ShippedTable, HasEveryStandardCaseForEachOfItsDevices) {
 }
 
 TEST_F(ShippedTable, ServesEveryRecurrenceFromDecodingToLongPrompts) {
-  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const std::vector<std::string> table{build_folder() / "share/vkbench/tuning.table"};
   const OpenTables open(table, table_devices(table).at(0));
   for (const char* layer :
        {"GATED_LINEAR_ATTN(head_count=40,head_size=64", "GATED_LINEAR_ATTN(head_count=40,head_size=128",
@@ -41,7 +41,7 @@ TEST_F(ShippedTable, ServesEveryRecurrenceFromDecodingToLongPrompts) {
 
 // A shape that is tuned in f32 alone also answers its neighbours' requests for f16, with a slower plan.
 TEST_F(ShippedTable, HasAnF16PlanForOneColumnOfCommonModels) {
-  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const std::vector<std::string> table{build_folder() / "share/vkbench/tuning.table"};
   const OpenTables open(table, table_devices(table).at(0));
   for (const std::string sizes :
        {"m=1024,k=4096", "m=4096,k=4096", "m=5120,k=5120", "m=8192,k=2048", "m=8192,k=4096", "m=5120,k=27648",
@@ -52,13 +52,13 @@ TEST_F(ShippedTable, HasAnF16PlanForOneColumnOfCommonModels) {
 }
 
 TEST_F(ShippedTable, LendsTheQueueToNoRowThatItsRegistersCannotHold) {
-  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const std::vector<std::string> table{build_folder() / "share/vkbench/tuning.table"};
   const OpenTables open(table, table_devices(table).at(0));
   int lent = 0;
   for (const int rows : {14336, 28672, 65536, 151936}) {
     for (int length = 2048; length <= 32768; length += 2048) {
       const std::string shape = fmt::format("MUL_MAT(m={},n=1,k={})", rows, length);
-      const auto plan = open.find(shape, VKBENCH_ALLOW_F16);
+      const auto plan = open.find(shape, VKBENCH_ALLOW_F16 | VKBENCH_ALLOW_ZEROED_SCRATCH);
       if (!plan || std::string_view(plan->kernel) != "mm_queue") continue;
       ++lent;
       const std::string config = plan->config;
@@ -72,7 +72,7 @@ TEST_F(ShippedTable, LendsTheQueueToNoRowThatItsRegistersCannotHold) {
 
 // A winner for one column, or one for far fewer tokens, has been measured at about twice the time.
 TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
-  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const std::vector<std::string> table{build_folder() / "share/vkbench/tuning.table"};
   const OpenTables open(table, table_devices(table).at(0));
   for (const auto& [rows, length] :
        {std::pair(1024, 4096), {8192, 2048}, {14336, 4096}, {7168, 18432}, {8192, 28672}, {9216, 32768}}) {
@@ -90,7 +90,7 @@ TEST_F(ShippedTable, LendsAWinnerForOneSequenceButNotOneForOneColumn) {
 
 // By sizes alone, each would get a part-empty tile or a winner that had many more workgroups.
 TEST_F(ShippedTable, LendsAWinnerThatKeepsItsCountOfWorkgroups) {
-  const std::vector<std::string> table{test_file("../results/tuning.table")};
+  const std::vector<std::string> table{build_folder() / "share/vkbench/tuning.table"};
   const OpenTables open(table, table_devices(table).at(0));
   for (const auto& [shape, lender] : {std::pair("MUL_MAT(m=3072,n=36,k=9216)", ",n=48,"),
                                       {"MUL_MAT(m=16384,n=70,k=6144)", ",n=96,"},
@@ -103,7 +103,7 @@ TEST_F(ShippedTable, LendsAWinnerThatKeepsItsCountOfWorkgroups) {
 
 TEST_F(ShippedTable, APlanInWordsSaysWhichScratchMustStartAtZero) {
   const auto plan = [&](const std::string& shape) {
-    return vkbench({"lookup", "--device", "H200", "--precision", "f16", "--case", shape}).out;
+    return vkbench({"lookup", "--device", "H200", "--precision", "f16", "--allow-zeroed-scratch", "--case", shape}).out;
   };
   EXPECT_THAT(plan("MUL_MAT(m=151936,n=1,k=4096)"), HasSubstr("Scratch tickets: 4 bytes, zero before the first run\n"));
   EXPECT_THAT(plan("MUL_MAT(m=4096,n=512,k=14336)"), testing::ContainsRegex("Scratch packed: [0-9]+ bytes\n"));

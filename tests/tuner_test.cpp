@@ -2,6 +2,7 @@
 
 #include "ops/registry.h"
 #include "support/devices.h"
+#include "support/edited.h"
 #include "support/faulty_sum.h"
 #include "support/sandbox.h"
 
@@ -74,7 +75,7 @@ class Tuning : public Sandbox {
   ScriptedRunner runner_;
   TuneSettings settings_{.kernels = {load_kernel(std::filesystem::path(faulty_sum_manifest()))},
                          .overrides = {{"TWIN", {0, 1, 2}}},
-                         .effort = {.budget = 20, .finalists = 3, .rounds = 21, .repeats = 2}};
+                         .effort = {.budget = 20, .finalists = 3, .rounds = 21}};
   std::string notes_;
 };
 
@@ -84,6 +85,18 @@ TEST_F(Tuning, TheFastestRightVariantWinsWithTheTimesOfItsConfirmation) {
   EXPECT_EQ(stored_winner(), "faulty_sum FAULT=0 TWIN=1");
   EXPECT_THAT(result.best.value().outcome.samples_us, SizeIs(settings_.effort.rounds));
   EXPECT_TRUE(result.baseline.value().kernel->baseline);
+}
+
+TEST_F(Tuning, WhereTheWinnerNeedsZeroedScratchTheBestWithoutIsKeptToo) {
+  Sources sources = settings_.kernels.at(0)->sources;
+  std::string& manifest = sources.files.at(sources.manifest);
+  manifest = edited(manifest, {{"[scratch]", "[scratch]\nclean = { bytes = 8, zeroed = true }"},
+                               {R"("spare"])", R"("spare", "TWIN < 2 ? 'clean' : 'spare'"])"}});
+  settings_.kernels = {load_kernel(sources)};
+  tune();
+  EXPECT_EQ(stored_winner(), "faulty_sum FAULT=0 TWIN=0");
+  EXPECT_THAT(query("SELECT config AS value FROM choices JOIN measurements m ON m.id = plain_id"),
+              ElementsAre(HasSubstr(R"("TWIN":2)")));
 }
 
 TEST_F(Tuning, AWrongVariantIsNeverTimedOrStoredAsBest) {
@@ -98,7 +111,7 @@ TEST_F(Tuning, AFinalistThatPassedScreeningMeetsHardInputsAndRepeatedRuns) {
   settings_.overrides = {{"FAULT", {NoFault, FailsOnLargeValues, FailsOnSecondRun}}};
   tune();
   EXPECT_EQ(count_rows("measurements WHERE stage = 'screen' AND status = 'ok'"), 3);
-  EXPECT_THAT(notes_, AllOf(HasSubstr("[offset inputs"), HasSubstr("only in run 2")));
+  EXPECT_THAT(notes_, AllOf(HasSubstr("[far above zero inputs"), HasSubstr("only in run 2")));
   EXPECT_EQ(stored_winner(), "faulty_sum FAULT=0 TWIN=0");
 }
 

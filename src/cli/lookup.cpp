@@ -172,7 +172,8 @@ Json from_database(const LookupFlags& options) {
     (*json)["source"] = database_path(options.common.database).string();
   else
     print_note("This plan is from the table that comes with vkbench. `vkbench run` tunes on your own GPU.");
-  for (const auto& variant : {choice ? std::optional(choice->winner) : std::nullopt, choice ? choice->plain : std::nullopt}) {
+  for (const auto& variant :
+       {choice ? std::optional(choice->winner) : std::nullopt, choice ? choice->plain : std::nullopt}) {
     if (!variant || json->at("source_hash") != variant->kernel->source_hash || json->at("config") != variant->config)
       continue;
     json->update(variant_json(*variant));

@@ -27,7 +27,9 @@ Json plan_json(const vkbench_plan& plan) {
   }
   json.update({{"schema", kJsonSchema},
                {"kernel", plan.kernel},
-               {"precision", plan.is_i8 != 0 ? "i8" : plan.is_f16 != 0 ? "f16" : "f32"},
+               {"precision", plan.is_i8 != 0    ? "i8"
+                             : plan.is_f16 != 0 ? "f16"
+                                                : "f32"},
                {"match", vkbench_match_name(plan.match)},
                {"tuned_case", plan.tuned_case},
                {"median_us", plan.median_us},
@@ -50,8 +52,7 @@ std::string plan_text(const Json& json) {
   std::string text = fmt::format("{}\n{} µs, NMSE {:.1e}, class {}, match {}, on {}\n",
                                  trim(word("kernel") + " " + to_text(json.at("config").get<Config>())),
                                  short_number(json.at("median_us")), json.at("nmse").get<double>(), word("precision"),
-                                 word("match"),
-                                 json.at("device").at("name").get<std::string>());
+                                 word("match"), json.at("device").at("name").get<std::string>());
   if (word("match") != "exact" && word("tuned_case") != word("case"))
     text += fmt::format("Tuned and timed at {}\n", word("tuned_case"));
   if (word("match") == "architecture" || word("match") == "vendor") {

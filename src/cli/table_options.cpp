@@ -41,7 +41,8 @@ void TableOptions::declare(Flags& flags) {
 
 lookup::Contents TableOptions::contents(const SeriesOptions& series, Database& database) const {
   TableRequest request = request_for(series.filter(), database);
-  const Renewal renewal{"export", {.timeout_seconds = series.common.timeout_seconds()},
+  const Renewal renewal{"export",
+                        {.timeout_seconds = series.common.timeout_seconds()},
                         console_progress(std::make_shared<std::string>())};
   for (const DeviceInfo& device : stored_only ? std::vector<DeviceInfo>{} : local_devices())
     renew_winners(database, request, device, renewal);

@@ -57,6 +57,8 @@ std::optional<size_t> terminal_width(std::FILE* stream);
 // Makes a write to a closed pipe, or past a file size limit, fail with an error code instead of ending the process.
 void survive_failed_writes();
 
+// For a process that makes one large tensor after another: fresh pages cost more than filling them does.
+void keep_freed_memory();
 // Crashes are routine in a worker, and a core file of a GPU process is gigabytes.
 void disable_core_dumps();
 

@@ -46,7 +46,8 @@ Measured Subjects::configured(const Case& shape, const KernelPtr& kernel, const 
   }
   variant.precision = variants.precision(variant.config);
   if (!serves(variant.precision, precision.value_or(variant.precision)))
-    variant.outcome = {Status::Skipped, fmt::format("it is of class {}, and {} is asked for", name_of(variant.precision), name_of(*precision))};
+    variant.outcome = {Status::Skipped, fmt::format("it is of class {}, and {} is asked for",
+                                                    name_of(variant.precision), name_of(*precision))};
   // A race that stays hidden today is still there.
   for (const Measured& earlier : database_.known({shape, cache_})) {
     if (earlier.is(variant) && earlier.outcome.status == Status::Wrong) variant.outcome = earlier.outcome;

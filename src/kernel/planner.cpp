@@ -243,7 +243,9 @@ bool needs_zeroed_scratch(const Variants& variants, const Config& config) {
   const Kernel& kernel = variants.kernel();
   if (kernel.zeroed.empty() || variants.rejection(config)) return false;
   const Scope scope = variants.scope_for(config);
-  const auto is_zeroed = [&](const Expression& buffer) { return kernel.zeroed.contains(to_text(buffer.evaluate(scope))); };
+  const auto is_zeroed = [&](const Expression& buffer) {
+    return kernel.zeroed.contains(to_text(buffer.evaluate(scope)));
+  };
   return std::ranges::any_of(chosen_passes(kernel, scope),
                              [&](const PassRecipe* pass) { return std::ranges::any_of(pass->bind, is_zeroed); });
 }

@@ -167,8 +167,8 @@ void ShapeIndex::search(size_t node, size_t first_leaf, size_t leaves, int64_t l
   query.outside[dimension] = before;
 }
 
-std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, PrecisionClass loosest, const Surcharge& surcharge,
-                                                    const Rank& after) const {
+std::optional<ShapeIndex::Rank> ShapeIndex::nearest(const Slots& slots, PrecisionClass loosest,
+                                                    const Surcharge& surcharge, const Rank& after) const {
   Query query{.slots = slots, .loosest = loosest, .after = after, .point = {}, .outside = {}};
   size_t dimension = 0;
   for (size_t axis = 0; axis < bounds_.size(); ++axis) {

@@ -31,7 +31,8 @@ class ShapeIndex {
   bool includes(const Slots& slots) const;
   Slots with_sizes_of(uint32_t entry, Slots slots) const;
   // The best entry behind `after` whose range holds the case.
-  std::optional<Rank> nearest(const Slots& slots, PrecisionClass loosest, const Surcharge& surcharge, const Rank& after) const;
+  std::optional<Rank> nearest(const Slots& slots, PrecisionClass loosest, const Surcharge& surcharge,
+                              const Rank& after) const;
 
  private:
   static constexpr size_t kLeafSize = 16;

@@ -11,7 +11,8 @@ namespace {
 constexpr int64_t kClassCount = 3;
 
 bool is_allowed(const Recipe& recipe, uint32_t flags) {
-  return recipe.precision <= loosest_class(flags) && (recipe.zeroed == 0 || (flags & VKBENCH_ALLOW_ZEROED_SCRATCH) != 0) &&
+  return recipe.precision <= loosest_class(flags) &&
+         (recipe.zeroed == 0 || (flags & VKBENCH_ALLOW_ZEROED_SCRATCH) != 0) &&
          (!recipe.changes_inputs || (flags & VKBENCH_ALLOW_OVERWRITE) != 0);
 }
 
@@ -85,7 +86,8 @@ std::optional<int64_t> Tuning::take_from(const Shelf& shelf, const Request& requ
     return workgroup_surcharge(winner, family.axes, request.slots, shelf.index.with_sizes_of(entry, request.slots));
   };
   ShapeIndex::Rank after;
-  while (const auto rank = shelf.index.nearest(request.slots, loosest_class(request.flags), std::cref(surcharge_of), after)) {
+  while (const auto rank =
+             shelf.index.nearest(request.slots, loosest_class(request.flags), std::cref(surcharge_of), after)) {
     const int64_t cost = kClassCount * rank->distance + rank->strictness;
     if (cost >= limit) break;
     after = *rank;

@@ -14,7 +14,10 @@ float output_scale(const Case& shape) {
 // Operands k, v, q, g, state. M'[i][j] = g[i] M[i][j] + k[i] v[j], and y[j] = scale * sum over i of q[i] M'[i][j].
 class GatedLinearAttn final : public LinearRecurrence {
  public:
-  GatedLinearAttn() : LinearRecurrence({.vectors = 4, .key = 0, .value = 1, .query = 2, .gate = 3, .per_head = {}, .flops_per_state_element = 5}) {}
+  GatedLinearAttn()
+      : LinearRecurrence(
+            {.vectors = 4, .key = 0, .value = 1, .query = 2, .gate = 3, .per_head = {}, .flops_per_state_element = 5}) {
+  }
 
   std::string name() const override { return "GATED_LINEAR_ATTN"; }
 

@@ -102,7 +102,8 @@ struct Scaling {
   std::map<std::string, std::string> variables = {};  // What add_variables() sets.
 };
 
-enum class Coverage { Complete, MaySample };
+// How much of a large result a reference may leave out.
+enum class Coverage { Complete, MaySample, Sparse };
 
 class Op {
  public:

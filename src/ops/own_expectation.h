@@ -17,6 +17,7 @@ double set_error_scales(Reference& result, double least_size);
 
 // Rows that a few roundings of the inputs move by more than the tolerance need only be finite: no fp32 kernel can do
 // better.
-void leave_out_ill_conditioned(Reference& result, const Reference& nearby, size_t row_length, const Tolerance& tolerance);
+void leave_out_ill_conditioned(Reference& result, const Reference& nearby, size_t row_length,
+                               const Tolerance& tolerance);
 
 }  // namespace vkb

@@ -1,6 +1,5 @@
 #include "ops/own_op.h"
 
-
 #include "core/files.h"
 #include "core/hash.h"
 #include "core/os.h"
@@ -40,7 +39,8 @@ std::string sample_digest(const std::filesystem::path& folder, size_t sources) {
 
 Reference reference_from(std::span<const double> values) {
   Reference result(values.size());
-  std::ranges::transform(values, result.values.as<float>().begin(), [](double value) { return static_cast<float>(value); });
+  std::ranges::transform(values, result.values.as<float>().begin(),
+                         [](double value) { return static_cast<float>(value); });
   return result;
 }
 

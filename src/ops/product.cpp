@@ -10,10 +10,13 @@
 namespace vkb {
 namespace {
 
-// A larger product is sampled.
-constexpr double kMostMultiplications = 0x1p30;
-// So that a tile whose rows and columns add up to more than this always holds a sampled element.
-constexpr size_t kWidestSampling = 61;
+// Of the diagonals that are computed. It reaches every row and every column whatever it is, and a tile whose rows and
+// columns add up to more than it always holds an element.
+size_t sample_spacing(Coverage coverage, double multiplications) {
+  if (coverage == Coverage::Complete) return 1;
+  const bool sparse = coverage == Coverage::Sparse;
+  return std::min<size_t>(static_cast<size_t>(multiplications / (sparse ? 0x1p26 : 0x1p30)) | 1, sparse ? 251 : 61);
+}
 
 struct Dot {
   double sum;
@@ -86,9 +89,7 @@ Reference Product::reference(const Case& shape, const Tensors& sources, Coverage
   const std::vector<Factors> columns = factors(shape, sources);
   std::vector<std::vector<size_t>> columns_of(weights.rows() / m);
   for (size_t column = 0; column < columns.size(); ++column) columns_of[columns[column].matrix].push_back(column);
-  const double excess = static_cast<double>(m * columns.size()) * static_cast<double>(k) / kMostMultiplications;
-  const size_t spacing =
-      coverage == Coverage::Complete ? 1 : std::min(static_cast<size_t>(excess) | 1, kWidestSampling);
+  const size_t spacing = sample_spacing(coverage, static_cast<double>(m * columns.size()) * static_cast<double>(k));
   // Other inputs, other diagonals.
   const size_t shift = std::bit_cast<uint32_t>(activations[0]) >> 8;
 

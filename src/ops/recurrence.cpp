@@ -84,7 +84,8 @@ void LinearRecurrence::fill(const Case& shape, const Draw& draw, Tensors& source
   harden_values(draw, shape.integer("head_size"), sources, operands_.value);
   if (draw.kind == "tiny" || draw.kind == "huge") {
     const float factor = draw.kind == "tiny" ? 1e-6F : 1e6F;
-    for (const size_t operand : {operands_.key, operands_.query, operands_.vectors}) scale_all(sources[operand], factor);
+    for (const size_t operand : {operands_.key, operands_.query, operands_.vectors})
+      scale_all(sources[operand], factor);
   }
   if (draw.kind == "slow decay") fill_uniform(sources, operands_.gate, draw, 0.99F, 1);
   if (draw.kind == "edge gates") {

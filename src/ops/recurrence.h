@@ -40,8 +40,8 @@ class LinearRecurrence : public Op {
 
  protected:
   struct Operands {
-    size_t vectors;                  // How many stand before the state.
-    size_t key;                      // Which of them is which.
+    size_t vectors;  // How many stand before the state.
+    size_t key;      // Which of them is which.
     size_t value;
     size_t query;
     size_t gate;

@@ -6,7 +6,9 @@ namespace {
 // Operands k, v, r, u, w, state. y[j] = sum over i of r[i] (M[i][j] + u[i] k[i] v[j]), then M' = w[i] M + k[i] v[j].
 class RwkvWkv6 final : public LinearRecurrence {
  public:
-  RwkvWkv6() : LinearRecurrence({.vectors = 5, .key = 0, .value = 1, .query = 2, .gate = 4, .per_head = 3, .flops_per_state_element = 5}) {}
+  RwkvWkv6()
+      : LinearRecurrence(
+            {.vectors = 5, .key = 0, .value = 1, .query = 2, .gate = 4, .per_head = 3, .flops_per_state_element = 5}) {}
 
   std::string name() const override { return "RWKV_WKV6"; }
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {

@@ -10,7 +10,10 @@ namespace {
 // M'[i][j] = M[i][j] w[j] + v[i] k[j] + p[i] b[j], and y[i] = M'[i] . r.
 class RwkvWkv7 final : public LinearRecurrence {
  public:
-  RwkvWkv7() : LinearRecurrence({.vectors = 6, .key = 2, .value = 3, .query = 0, .gate = 1, .per_head = {}, .flops_per_state_element = 9}) {}
+  RwkvWkv7()
+      : LinearRecurrence(
+            {.vectors = 6, .key = 2, .value = 3, .query = 0, .gate = 1, .per_head = {}, .flops_per_state_element = 9}) {
+  }
 
   std::string name() const override { return "RWKV_WKV7"; }
   std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {

@@ -73,7 +73,8 @@ class SoftMax final : public RowOp {
       scale_all(sources[Logits], (draw.kind == "lowest" ? 0.5F : 1) / scale);
     // Some sinks far above every logit, and some far below.
     const float centre = centre_of(draw);
-    fill_uniform(sources, Sinks, draw, draw.kind == "wide" ? -110 : centre - 1, draw.kind == "wide" ? 110 : centre + 12);
+    fill_uniform(sources, Sinks, draw, draw.kind == "wide" ? -110 : centre - 1,
+                 draw.kind == "wide" ? 110 : centre + 12);
 
     const bool windowed = draw.kind == "wide" || centre != 0;
     // A huge logit would swallow what is added to it in fp32, and not in the reference.

@@ -47,7 +47,8 @@ class SumRows final : public RowOp {
       const double sum = std::reduce(row.begin(), row.end());
       energies[index] = std::transform_reduce(row.begin(), row.end(), row.begin(), 0.0);
       result.values.as<float>()[index] = static_cast<float>(sum);
-      result.scales.as<float>()[index] = static_cast<float>(std::min<double>(std::abs(sum) + std::sqrt(energies[index]), FLT_MAX));
+      result.scales.as<float>()[index] =
+          static_cast<float>(std::min<double>(std::abs(sum) + std::sqrt(energies[index]), FLT_MAX));
       if (std::abs(sum) > FLT_MAX) energies[index] = 0;
     });
     // What the squared sums of zero-mean rows come to on average; one row's sum may be next to nothing.

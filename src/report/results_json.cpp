@@ -9,12 +9,9 @@ namespace vkb {
 namespace {
 
 Json advice_json(const Advice& advice) {
-  Json json{{"kernel", advice.kernel->name},
-            {"engine", advice.kernel->engine},
-            {"keep_default", advice.changes.empty()},
-            {"fails_on", advice.fails_on},
-            {"defaults", Json::array()},
-            {"changes", Json::array()}};
+  Json json{
+      {"kernel", advice.kernel->name}, {"engine", advice.kernel->engine}, {"keep_default", advice.changes.empty()},
+      {"fails_on", advice.fails_on},   {"defaults", Json::array()},       {"changes", Json::array()}};
   for (const auto& [shape, measured] : advice.defaults)
     json["defaults"].emplace_back(variant_json(measured))["case"] = shape.text();
   for (const Advice::Change& change : advice.changes) {

@@ -156,7 +156,8 @@ void Database::record(const Question& question, Precision precision, const Choic
         "INSERT INTO choices (run_id, case_text, precision, cache_mode, search, winner_id, selected_id, baseline_id, "
         "plain_id) VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
         {run_id(), question.shape.text(), name_of(precision), name_of(question.cache), choice.search,
-         confirmed_id(choice.winner), confirmed_id(choice.selected), confirmed_id(choice.baseline), confirmed_id(choice.plain)});
+         confirmed_id(choice.winner), confirmed_id(choice.selected), confirmed_id(choice.baseline),
+         confirmed_id(choice.plain)});
   });
 }
 

@@ -23,7 +23,7 @@ struct Choice {
   Measured winner;                   // Of all that took part; what lookup serves.
   std::optional<Measured> selected;  // The best of the kernels and values that the command chose.
   std::optional<Measured> baseline;
-  std::string search;  // A digest of all that decided the search; empty if it was cut short.
+  std::string search;                  // A digest of all that decided the search; empty if it was cut short.
   std::optional<Measured> plain = {};  // Where the winner needs zeroed scratch, the best that does not.
   std::string driver = {};
   std::string compiler = {};

@@ -150,10 +150,12 @@ std::string recipe_text(const Contents& contents, uint32_t index, const lookup::
   for (const uint16_t guard : recipe.guards) text += fmt::format("  if (({}) == 0) return 0;\n", formulas.of(guard));
   text += fmt::format(
       "  p->kernel = {}; p->config = {};\n  p->details = {};\n"
-      "  p->is_f16 = {:d}; p->is_i8 = {:d}; p->weakly_verified = {:d}; p->in_place = {}; p->overwritten = {}; p->scratch_count = {}; "
+      "  p->is_f16 = {:d}; p->is_i8 = {:d}; p->weakly_verified = {:d}; p->in_place = {}; p->overwritten = {}; "
+      "p->scratch_count = {}; "
       "p->pass_count = {};\n",
-      c_string(recipe.kernel), c_string(recipe.config), c_string(recipe.details), recipe.precision == lookup::PrecisionClass::F16, recipe.precision == lookup::PrecisionClass::I8, recipe.weakly_verified,
-      recipe.in_place, recipe.overwritten, recipe.scratch.size(), recipe.passes.size());
+      c_string(recipe.kernel), c_string(recipe.config), c_string(recipe.details),
+      recipe.precision == lookup::PrecisionClass::F16, recipe.precision == lookup::PrecisionClass::I8,
+      recipe.weakly_verified, recipe.in_place, recipe.overwritten, recipe.scratch.size(), recipe.passes.size());
   for (size_t i = 0; i < recipe.scratch.size(); ++i) {
     text += fmt::format("  p->scratch[{0}].bytes = (uint64_t)({1}); p->scratch[{0}].zeroed = {2};\n", i,
                         formulas.of(recipe.scratch[i]), recipe.zeroed >> i & 1);

@@ -35,6 +35,12 @@ struct Axis {
   int64_t high = tuned;
 };
 
+int64_t size_on(const Case& shape, const Axis& axis) {
+  const Value& value = shape.value(axis.slot.key);
+  const auto* list = std::get_if<IntList>(&value);
+  return list ? list->at(axis.slot.element) : std::get<int64_t>(value);
+}
+
 enum class Purpose : uint8_t { Edge, Compilation, Remainder };
 
 class ProbeFinder {
@@ -101,11 +107,14 @@ class ProbeFinder {
     auto planned = plan_at(shape);
     if (!planned) return false;
     const bool is_new = !served_.contains(planned->second);
-    if (is_new && purpose != Purpose::Edge && served_.size() >= kMaxRecipes) return false;
+    const bool in_range = purpose != Purpose::Remainder || std::ranges::all_of(axes_, [&](const Axis& axis) {
+                            return size_on(shape, axis) >= axis.low;
+                          });
+    if (is_new && purpose != Purpose::Edge && (!in_range || served_.size() >= kMaxRecipes)) return false;
     if (!is_new && purpose == Purpose::Compilation) return true;
     served_.insert(planned->second);
     const bool hard = (is_new || purpose == Purpose::Edge) && tensor_bytes(shape) <= kHardInputsUpToBytes;
-    probes_.push_back({{shape, hard}, std::move(planned->first)});
+    probes_.push_back({{shape, hard}, std::move(planned->first), in_range});
     return true;
   }
 
@@ -166,11 +175,9 @@ class ProbeFinder {
 
   // Every size a smallest step off, which leaves part of each tile over.
   Case ragged(Case shape) const {
-    const lookup::Slots slots = slots_of(shape);
-    const std::vector<SlotName> names = slot_names(op_keys(shape.op()));
     const bool is_tuned = shape == tuned_;
     for (const Axis& axis : axes_) {
-      const int64_t size = slots[std::ranges::find(names, axis.slot.text(), &SlotName::text) - names.begin()];
+      const int64_t size = size_on(shape, axis);
       // Each size of 1 that becomes 2 doubles the work.
       if (size == 1 && is_tuned) continue;
       for (int64_t step = 1; step <= kLargestAlignment && size + step <= axis.high; step *= 2) {
@@ -213,6 +220,24 @@ class ProbeFinder {
     }
   }
 
+  // Halves the sizes, below the range, for as long as that saves much and the shaders stay the same.
+  Case shrunk(Case shape) {
+    constexpr int64_t least_size = 16;
+    const auto original = plan_at(shape);
+    for (bool changed = original.has_value(); std::exchange(changed, false);) {
+      for (const Axis& axis : axes_) {
+        const int64_t size = size_on(shape, axis);
+        if (size < 2 * least_size || tensor_bytes(shape) <= kCheapBytes / 16) continue;
+        const Case smaller = with_size(shape, axis.slot, legal_size(shape, axis, static_cast<double>(size) / 2, size));
+        const auto planned = smaller == shape ? std::nullopt : plan_at(smaller);
+        if (!planned || planned->second != original->second) continue;
+        shape = smaller;
+        changed = true;
+      }
+    }
+    return shape;
+  }
+
   // One size changed, beside small other sizes if that is legal.
   std::optional<Case> legal_shape(const Case& smallest, const Axis& axis, int64_t size) const {
     for (const Case* base : {&smallest, &tuned_}) {
@@ -245,10 +270,14 @@ class ProbeFinder {
   void add_remainders(const Case& smallest) {
     std::vector<std::set<int64_t>> left;
     for (const Axis& axis : axes_) left.push_back(telling_sizes_of(smallest, axis));
+    const Case cheapest = tensor_bytes(smallest) > kCheapBytes / 4 ? shrunk(smallest) : smallest;
     while (!left.empty()) {
       const size_t first = std::ranges::max_element(left, {}, [](auto& sizes) { return sizes.size(); }) - left.begin();
       if (left[first].empty()) return;
-      const Case alone = *legal_shape(smallest, axes_[first], left[first].extract(*left[first].rbegin()).value());
+      const int64_t size = left[first].extract(*left[first].rbegin()).value();
+      const Case in_range = *legal_shape(smallest, axes_[first], size);
+      const Case beside_cheapest = with_size(cheapest, axes_[first].slot, size);
+      const Case alone = is_legal(beside_cheapest) ? beside_cheapest : in_range;
       const int64_t most_bytes = std::max(kCheapBytes, tensor_bytes(alone) * 3 / 2);
       Case shape = alone;
       std::vector<size_t> joined;
@@ -261,8 +290,8 @@ class ProbeFinder {
       }
       if (add(shape, Purpose::Remainder)) {
         for (const size_t other : joined) left[other].erase(left[other].begin());
-      } else if (!joined.empty()) {
-        add(alone, Purpose::Remainder);
+      } else if (!add(alone, Purpose::Remainder)) {
+        add(in_range, Purpose::Remainder);
       }
     }
   }

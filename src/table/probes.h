@@ -8,6 +8,7 @@ namespace vkb {
 
 struct Probe : Neighbour {
   Plan plan;
+  bool in_range = true;  // Otherwise it tries one size's remainder beside other sizes that are smaller, and cheaper.
 };
 
 // The shapes at which a variant must pass before a table serves it around `tuned`, which comes first: the edges of

@@ -49,11 +49,12 @@ void verify_range(Workbench& bench, Database& database, const RangeRequest& requ
   for (const Probe& probe : std::span(probes).subspan(1)) {
     bench.progress().status(fmt::format("{} at {}", variant.label(), probe.shape.text()));
     const auto [outcome, blames_shape] = check_at_probe(bench, probe, seed, candidate_at(probe));
-    if (outcome.ok()) range.push_back(probe.shape);
+    if (outcome.ok() && probe.in_range) range.push_back(probe.shape);
     if (outcome.ok() || outcome.status == Status::Skipped) continue;
     record(probe.shape, outcome);
     const bool is_refuted = !blames_shape && outcome.status == Status::Wrong;
-    if (is_refuted) record(question.shape, {outcome.status, fmt::format("at {}: {}", probe.shape.text(), outcome.reason)});
+    if (is_refuted)
+      record(question.shape, {outcome.status, fmt::format("at {}: {}", probe.shape.text(), outcome.reason)});
     note(is_refuted ? "is no winner" : "gets no range", probe.shape, outcome);
     range.resize(is_refuted ? 0 : 1);
     break;

@@ -70,9 +70,8 @@ void renew_winners(Database& database, const TableRequest& request, const Device
 }
 
 std::optional<Case> former_lender(Database& database, const Question& question) {
-  std::vector<Case> cases = stored_cases(database, question.cache, [&](const std::string& text) {
-    return text.starts_with(question.shape.op() + "(");
-  });
+  std::vector<Case> cases = stored_cases(
+      database, question.cache, [&](const std::string& text) { return text.starts_with(question.shape.op() + "("); });
   std::ranges::stable_sort(cases, {}, [&](const Case& tuned) { return question.shape.distance(tuned); });
   const auto found = std::ranges::find_if(
       cases, [&](const Case& tuned) { return spans(TableRows(database).any_range(tuned), question.shape); });

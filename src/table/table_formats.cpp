@@ -17,15 +17,9 @@ using lookup::Recipe;
 TableLine line_of(const Contents& contents, const lookup::Audience& audience, const Family& family,
                   const Entry& entry) {
   const Recipe& recipe = contents.recipes.at(entry.recipes.front());
-  return {audience_title(audience),
-          entry.tuned_case,
-          name_of(entry.won),
-          range_text(family, entry),
-          recipe.kernel,
-          recipe.config,
-          entry.median_us,
-          entry.nmse,
-          recipe.weakly_verified ? "default" : "reference",
+  return {audience_title(audience),  entry.tuned_case, name_of(entry.won),
+          range_text(family, entry), recipe.kernel,    recipe.config,
+          entry.median_us,           entry.nmse,       recipe.weakly_verified ? "default" : "reference",
           entry.worst_slowdown};
 }
 

@@ -29,7 +29,9 @@ lookup::Device lookup_device(const DeviceInfo& device);
 lookup::Audience audience_of(const DeviceInfo& device, lookup::Audience::Kind kind);
 std::string audience_title(const lookup::Audience& audience);
 
-inline lookup::PrecisionClass lookup_class(Precision precision) { return static_cast<lookup::PrecisionClass>(precision); }
+inline lookup::PrecisionClass lookup_class(Precision precision) {
+  return static_cast<lookup::PrecisionClass>(precision);
+}
 inline std::string name_of(lookup::PrecisionClass precision) { return name_of(static_cast<Precision>(precision)); }
 // The flag of a lookup that allows the class.
 inline uint32_t class_flag(Precision precision) {

@@ -25,7 +25,7 @@ struct Advice {
 
   KernelPtr kernel;
   std::vector<std::pair<Case, Measured>> defaults = {};
-  std::vector<Change> changes = {};  // Empty for "keep the default".
+  std::vector<Change> changes = {};     // Empty for "keep the default".
   std::set<std::string> fails_on = {};  // Kinds of input on which the default breaks its class.
 };
 

@@ -12,13 +12,12 @@ namespace vkb {
 // How hard to look. A CPU device compiles serially and its times say nothing of a GPU, so it gets less.
 struct Effort {
   static Effort for_device(const DeviceInfo& device) {
-    return device.is_cpu() ? Effort{.budget = 10, .finalists = 2, .rounds = 7, .repeats = 2} : Effort{};
+    return device.is_cpu() ? Effort{.budget = 10, .finalists = 2, .rounds = 7} : Effort{};
   }
 
   size_t budget = 128;  // Variants per case and precision class.
   size_t finalists = 4;
   size_t rounds = 21;
-  uint32_t repeats = 6;  // Of a finalist's check on each kind of input.
 };
 
 struct TuneSettings {

@@ -4,7 +4,6 @@
 
 #include "core/error.h"
 #include "ops/registry.h"
-#include "tune/settings.h"
 
 namespace vkb {
 namespace {
@@ -15,8 +14,8 @@ constexpr size_t kVerifyBatch = 256;
 // The candidates' plans at one shape, and what has become of them there.
 class Trial {
  public:
-  Trial(Workbench& bench, Neighbour place, uint64_t seed, std::vector<Candidate> candidates)
-      : bench_(bench), place_(std::move(place)), seed_(seed), candidates_(std::move(candidates)) {}
+  Trial(Workbench& bench, Neighbour place, uint64_t seed, std::vector<Candidate> candidates, bool sparse = false)
+      : bench_(bench), place_(std::move(place)), seed_(seed), candidates_(std::move(candidates)), sparse_(sparse) {}
 
   const Case& shape() const { return place_.shape; }
   std::vector<Candidate>& candidates() { return candidates_; }
@@ -41,7 +40,7 @@ class Trial {
 
  private:
   void check(size_t kind, const CheckRequest& request, bool instrumented) {
-    const Problem problem{shape().text(), kinds_[kind].name, seed_ + kind};
+    const Problem problem{shape().text(), kinds_[kind].name, seed_ + kind, sparse_ || kind > 0};
     for (Candidate& candidate : candidates_) {
       if (!candidate.outcome.ok() || (kinds_[kind].has_outliers && candidate.precision == Precision::I8)) continue;
       bench_.progress().status(fmt::format("checking {} on {} inputs", candidate.label(), problem.input_kind));
@@ -61,6 +60,7 @@ class Trial {
   Neighbour place_;
   uint64_t seed_;
   std::vector<Candidate> candidates_;
+  bool sparse_;
   std::vector<InputKind> kinds_ = find_op(place_.shape.op()).input_kinds();
 };
 
@@ -101,14 +101,13 @@ std::vector<Trial> neighbouring_trials(Workbench& bench, const Case& shape, uint
 
 }  // namespace
 
-std::vector<ShapeFailure> check_fully(Workbench& bench, const Case& shape, uint64_t seed, std::vector<Candidate>& candidates,
-                                 const Exemptions& exemptions) {
-  const uint32_t repeats = Effort::for_device(bench.device()).repeats;
+std::vector<ShapeFailure> check_fully(Workbench& bench, const Case& shape, uint64_t seed,
+                                      std::vector<Candidate>& candidates, const Exemptions& exemptions) {
   Trial tuned(bench, {shape}, seed, std::move(candidates));
-  tuned.check_ordinary({.on_device = true, .repeats = std::max(repeats, kStartCount)});
+  tuned.check_ordinary({.on_device = true, .repeats = bench.device().is_cpu() ? kStartCount : 2 * kStartCount});
   // Once on the host too, so that nothing rests on the device's own word alone.
   tuned.check_ordinary({});
-  tuned.check_hard({.on_device = true, .repeats = repeats}, exemptions);
+  tuned.check_hard({.on_device = true, .repeats = 2}, exemptions);
 
   std::vector<Candidate*> standing;
   for (Candidate& candidate : tuned.candidates()) {
@@ -151,7 +150,7 @@ Exemptions failed_kinds(Workbench& bench, const Case& shape, uint64_t seed, cons
   Exemptions failed;
   for (size_t index = 1; index < kinds.size(); ++index) {
     const auto fails_at = [&](const auto& place) {
-      return !bench.check({place.first.text(), kinds[index].name, seed + index}, place.second, {}).ok();
+      return !bench.check({place.first.text(), kinds[index].name, seed + index, true}, place.second, {}).ok();
     };
     if (std::ranges::any_of(places, fails_at)) failed.insert(kinds[index].name);
   }
@@ -159,7 +158,7 @@ Exemptions failed_kinds(Workbench& bench, const Case& shape, uint64_t seed, cons
 }
 
 ProbeVerdict check_at_probe(Workbench& bench, const Neighbour& probe, uint64_t seed, const Candidate& candidate) {
-  Trial trial(bench, probe, seed, {candidate});
+  Trial trial(bench, probe, seed, {candidate}, true);
   const Outcome& outcome = trial.candidates().front().outcome;
   const CheckRequest once{.on_device = true};
   trial.check_ordinary(once);

@@ -17,8 +17,8 @@ using Exemptions = std::set<std::string>;
 // input from every start, the op's neighbouring shapes, and an instrumented run. It folds the results into the outcomes
 // of the candidates that are still ok, and returns the failures at other shapes. A shape that a kernel's constraints
 // refuse is no failure. The ordinary inputs of `seed` stay loaded.
-std::vector<ShapeFailure> check_fully(Workbench& bench, const Case& shape, uint64_t seed, std::vector<Candidate>& candidates,
-                                 const Exemptions& exemptions = {});
+std::vector<ShapeFailure> check_fully(Workbench& bench, const Case& shape, uint64_t seed,
+                                      std::vector<Candidate>& candidates, const Exemptions& exemptions = {});
 
 // The hard kinds of input on which a variant fails.
 Exemptions failed_kinds(Workbench& bench, const Case& shape, uint64_t seed, const Candidate& candidate);

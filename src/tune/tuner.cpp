@@ -41,15 +41,18 @@ class CaseTuner {
         screening_(bench, database, field_, settings, question),
         baseline_(baseline_of(question.shape, bench.device())) {
     // Stricter variants compete too, so a search settles the stricter classes as well.
-    const Precision loosest = settings.precision.value_or(field_.offers(Precision::F16) ? Precision::F16 : Precision::F32);
+    const Precision loosest =
+        settings.precision.value_or(field_.offers(Precision::F16) ? Precision::F16 : Precision::F32);
     for (const Precision precision : kPrecisions) {
-      if (precision == loosest || (serves(precision, loosest) && field_.offers(precision))) classes_.push_back(precision);
+      if (precision == loosest || (serves(precision, loosest) && field_.offers(precision)))
+        classes_.push_back(precision);
     }
   }
 
   std::vector<CaseResult> tune(double deadline) {
     const std::vector<Choice> earlier = earlier_choices();
-    if (!earlier.empty() && std::ranges::all_of(earlier, [&](auto& one) { return one.is_verified_on(bench_.device()); }))
+    if (!earlier.empty() &&
+        std::ranges::all_of(earlier, [&](auto& one) { return one.is_verified_on(bench_.device()); }))
       return up_to_date(earlier);
     for (const Precision precision : classes_) add_incumbent(precision);
     if (!earlier.empty() && still_stand(earlier)) return conclude(true, {finalists_.begin(), finalists_.end()});

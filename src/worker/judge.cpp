@@ -94,7 +94,8 @@ Judge::Judge(const Layout& dst, Reference dense)
 std::pair<size_t, double> Judge::worst_nmse(const std::vector<double>& squared_errors) const {
   std::vector<double> errors(energies_.size());
   for (size_t index = 0; index < pieces_.size(); ++index) errors[pieces_[index].part] += squared_errors[index];
-  for (size_t part = 0; part < errors.size(); ++part) errors[part] = errors[part] == 0 ? 0 : errors[part] / energy(part);
+  for (size_t part = 0; part < errors.size(); ++part)
+    errors[part] = errors[part] == 0 ? 0 : errors[part] / energy(part);
   const auto worst = std::ranges::max_element(errors);
   return {worst - errors.begin(), *worst};
 }

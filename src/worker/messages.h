@@ -31,7 +31,7 @@ inline void from_json(const Json& json, Program& program) {
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Pass, shader, program, bindings, push, groups)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Plan, precision, scratch, passes, zeroed, in_place, overwritten, instrumented)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Outcome, status, reason, nmse, samples_us, batch, canary)
-NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, case_text, input_kind, seed)
+NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(Problem, case_text, input_kind, seed, sparse)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(CheckRequest, on_device, repeats)
 NLOHMANN_DEFINE_TYPE_NON_INTRUSIVE(TimingRequest, cache, samples, sample_us, batch, hopeless_us)
 

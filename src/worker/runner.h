@@ -15,6 +15,7 @@ struct Problem {
   std::string case_text;
   std::string input_kind;
   uint64_t seed = 0;
+  bool sparse = false;  // A large reference may be sampled more thinly.
   bool operator==(const Problem&) const = default;
 };
 

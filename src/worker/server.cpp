@@ -70,6 +70,7 @@ Json answer(const Json& request, std::unique_ptr<Session>& session) {
 
 void serve_as_worker() {
   disable_core_dumps();
+  keep_freed_memory();
   Inbox inbox;
   std::unique_ptr<Session> session;
   while (true) {

@@ -49,7 +49,8 @@ void Session::load(const Problem& problem) {
   const Draw draw{problem.input_kind, problem.seed};
   Tensors sources = make_inputs(*op_, shape, draw);
   Reference reference = op_->expectation(shape, draw, sources, [&](const Tensors& inputs) {
-    return op_->has_reference() ? op_->reference(shape, inputs, Coverage::MaySample) : default_result(shape, inputs);
+    if (!op_->has_reference()) return default_result(shape, inputs);
+    return op_->reference(shape, inputs, problem.sparse ? Coverage::Sparse : Coverage::MaySample);
   });
 
   const auto held = hold_heater();

@@ -59,7 +59,7 @@ std::string make_table(const DeviceInfo& device, const std::vector<Case>& cases)
   }
   for (const Case& shape : cases) {
     const auto copy = static_cast<uint32_t>(2 * (family.entries.size() % copies));
-    lookup::Entry entry{shape.text(), {}, 4 * tensor_bytes(shape), false, false, 1, 0, 1, 1, {copy}};
+    lookup::Entry entry{shape.text(), {}, 4 * tensor_bytes(shape), lookup::PrecisionClass::F32, 1, 0, 1, 1, {copy}};
     if (shape.integer("n") >= 32) entry.recipes.insert(entry.recipes.begin(), copy + 1);
     const lookup::Slots slots = slots_of(shape);
     for (const uint8_t axis : family.axes) {

@@ -61,7 +61,7 @@ int main(int argc, char** argv) try {
     const OpenTables open({path}, device);
     for (const bool f16 : {false, true}) {
       const auto own = database.best(question, f16 ? Precision::F16 : Precision::F32);
-      const auto lent = open.find(case_text, f16 ? VKBENCH_ALLOW_F16 : 0);
+      const auto lent = open.find(case_text, VKBENCH_ALLOW_ZEROED_SCRATCH | (f16 ? VKBENCH_ALLOW_F16 : 0));
       if (!own || !lent) continue;
       Tally& tally = tallies[question.shape.op() + (f16 ? " f16" : " f32")];
       const auto time = screened_time(screened, *lent);

@@ -20,12 +20,13 @@ class StoredWinners : public Sandbox {
     return fmt::format("SUM_ROWS(ne=[{},{},1,1])", length, count);
   }
 
-  // Variants with an ID from 100 are of the f16 class.
+  // Variants with an ID from 100 are of the f16 class, and from 200 of i8. Those that end in 7 need zeroed scratch.
   static KernelPtr row_kernel() {
     return inline_kernel(
-        "precision = \"ID >= 100 ? 'f16' : 'f32'\"\nconstraints = ['ne[0] % 4 == 0']\n"
+        "precision = \"ID >= 200 ? 'i8' : ID >= 100 ? 'f16' : 'f32'\"\nconstraints = ['ne[0] % 4 == 0']\n"
         "params.ID = { values = [1], spec_id = 0 }\nscratch.sums = { bytes = '4 * ne[1]', zeroed = true }\n"
-        "[[pass]]\nshader = 'inline.comp'\nbind = ['src0', 'dst', 'sums']\ngroups = 'ne[1] * ne[2] * ne[3]'\n"
+        "scratch.spare = '4 * ne[1]'\n[[pass]]\nshader = 'inline.comp'\n"
+        "bind = ['src0', 'dst', \"ID % 10 == 7 ? 'sums' : 'spare'\"]\ngroups = 'ne[1] * ne[2] * ne[3]'\n"
         "push = [{ u32 = 'ne[0]' }, { f32 = '1.0 / ne[0]' }]\n",
         "layout(local_size_x = 128) in;\nlayout(constant_id = 0) const uint id = 0;\n"
         "layout(binding = 1) buffer B { uint words[]; };\nvoid main() { words[0] = id; }");
@@ -55,7 +56,7 @@ class StoredWinners : public Sandbox {
   }
 
   Measured variant(int64_t id, double time_us = 1) const {
-    return {kernel_, {{"ID", id}}, id >= 100 ? Precision::F16 : Precision::F32, {.samples_us = {time_us}}};
+    return {kernel_, {{"ID", id}}, kPrecisions.at(std::min<size_t>(id / 100, 2)), {.samples_us = {time_us}}};
   }
 
   void crown(const Measured& winner, const std::string& case_text = kTuned, bool with_range = true) {
@@ -64,8 +65,9 @@ class StoredWinners : public Sandbox {
     database_->record(question, winner.precision, {winner, winner, std::nullopt, ""});
     if (!with_range) return;
     VerifiedRange range;
-    for (const Probe& probe : range_probes(winner, question.shape, device_, compiler_))
-      range.probes.push_back(probe.shape);
+    for (const Probe& probe : range_probes(winner, question.shape, device_, compiler_)) {
+      if (probe.in_range) range.push_back(probe.shape);
+    }
     TableRows(*database_).add_range(question.shape, winner, range);
   }
 
@@ -80,11 +82,11 @@ class StoredWinners : public Sandbox {
 
   void start_database(const std::string& name) { database_ = std::make_unique<Database>(path(name)); }
 
-  // "ID=1 exact", or "none".
+  // "ID=1 exact", or "none". Unverified matches are allowed.
   static std::string answer(const std::vector<std::string>& tables, const DeviceInfo& device,
                             const std::string& case_text = kTuned, uint32_t flags = 0) {
     const OpenTables open(tables, device);
-    const auto plan = open.find(case_text, flags);
+    const auto plan = open.find(case_text, flags | VKBENCH_ALLOW_UNVERIFIED);
     return plan ? std::string(plan->config) + " " + vkbench_match_name(plan->match) : "none";
   }
 

@@ -46,12 +46,12 @@ typedef enum vkbench_match {
 /* Flags of a lookup. With none, the plan was verified on this GPU under this driver, accumulates in fp32, takes its
  * scratch as it finds it, and leaves its inputs as they were. */
 enum {
-  VKBENCH_ALLOW_F16 = 1,             /* The f16 precision class. */
-  VKBENCH_REFUSE_OVERFLOW = 2,       /* Always in force: no plan that overflows is served. */
-  VKBENCH_ALLOW_OVERWRITE = 4,       /* Plans that work in place or change a source, though the case does not ask. */
-  VKBENCH_ALLOW_I8 = 8,              /* The i8 precision class, and with it f16. */
-  VKBENCH_ALLOW_UNVERIFIED = 16,     /* The last three matches. */
-  VKBENCH_ALLOW_ZEROED_SCRATCH = 32  /* Plans with scratch that is marked `zeroed`. */
+  VKBENCH_ALLOW_F16 = 1,            /* The f16 precision class. */
+  VKBENCH_REFUSE_OVERFLOW = 2,      /* Always in force: no plan that overflows is served. */
+  VKBENCH_ALLOW_OVERWRITE = 4,      /* Plans that work in place or change a source, though the case does not ask. */
+  VKBENCH_ALLOW_I8 = 8,             /* The i8 precision class, and with it f16. */
+  VKBENCH_ALLOW_UNVERIFIED = 16,    /* The last three matches. */
+  VKBENCH_ALLOW_ZEROED_SCRATCH = 32 /* Plans with scratch that is marked `zeroed`. */
 };
 
 enum { VKBENCH_MAX_PASSES = 16, VKBENCH_MAX_SCRATCH = 16, VKBENCH_MAX_CONSTANTS = 32, VKBENCH_MAX_PUSH_WORDS = 64 };
