@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/hash.h"
+#include "core/outcome.h"
 #include "core/saved_text.h"
 #include "kernel/manifest_table.h"
 #include "kernel/op_manifest.h"
@@ -128,12 +129,14 @@ class ManifestReader {
 
   static Expression precision(const toml::node& node) {
     const std::string word = text(node);
-    for (const char* bits : {"16", "32"}) {
-      const std::string name = fmt::format("f{}", bits);
-      if (word != name && (lower(word) == name || lower(word) == fmt::format("fp{}", bits)))
+    for (const Precision known : kPrecisions) {
+      const std::string name = name_of(known);
+      if (word == name) return Expression("'" + word + "'");
+      const std::string spelt_out = (name[0] == 'f' ? "fp" : "int") + name.substr(1);
+      if (lower(word) == name || lower(word) == spelt_out)
         fail(node.source(), fmt::format("unknown precision '{}'; did you mean {}?", word, name));
     }
-    return word == "f32" || word == "f16" ? Expression("'" + word + "'") : expression(node);
+    return expression(node);
   }
 
   std::string declare(const std::string& name, const toml::node& node) {
