@@ -31,6 +31,11 @@ set_property(SOURCE support/environment.cpp PROPERTY COMPILE_DEFINITIONS
 
 gtest_discover_tests(vkbench_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
 
+add_test(NAME Mutation.ASampleOfPlantedBugsIsRejected
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mutation/try.py $<TARGET_FILE:vkbench> --sample 8)
+set_tests_properties(Mutation.ASampleOfPlantedBugsIsRejected PROPERTIES TIMEOUT 300
+  ENVIRONMENT "VK_DRIVER_FILES=${VKBENCH_LAVAPIPE};VK_ICD_FILENAMES=${VKBENCH_LAVAPIPE}")
+
 foreach(name lookup_benchmark defaults_holdout neighbours_holdout)
   add_executable(${name} benchmarks/${name}.cpp)
   target_link_libraries(${name} PRIVATE vkb_table benchmark::benchmark)

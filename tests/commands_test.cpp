@@ -69,7 +69,8 @@ TEST_F(Commands, VerifyFailsOnOneWrongVariantAndTimesNothing) {
       Arguments{"verify", "--seed", "7"} + faulty_sum({NoFault, SkipsWork, FailsOnLargeValues}), ExitCode::CheckFailed);
   EXPECT_THAT(by_parameter(report, "FAULT", "status"),
               ElementsAre(Pair(NoFault, "ok"), Pair(SkipsWork, "wrong"), Pair(FailsOnLargeValues, "wrong")));
-  EXPECT_THAT(by_parameter(report, "FAULT", "reason").at(FailsOnLargeValues), HasSubstr("[offset inputs, seed 8]"));
+  EXPECT_THAT(by_parameter(report, "FAULT", "reason").at(FailsOnLargeValues),
+              HasSubstr("[far above zero inputs, seed 10]"));
   EXPECT_THAT(report.dump(), AllOf(Not(HasSubstr("median_us")), Not(HasSubstr("\"best\""))));
   EXPECT_FALSE(std::filesystem::exists(database_file()));
 }

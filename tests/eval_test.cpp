@@ -113,8 +113,8 @@ TEST_F(Eval, ANanActivationReachesTheProduct) {
   std::vector<float> column(64, 1);
   column[21] = NAN;
   write_row("src1.npy", column);
-  const auto product = [&](const Arguments& how) {
-    return result_of("MUL_MAT(m=512,n=1,k=64)", how + Arguments{"--precision", "f16"});
+  const auto product = [&](const Arguments& how, const char* precision = "f16") {
+    return result_of("MUL_MAT(m=512,n=1,k=64)", how + Arguments{"--precision", precision});
   };
   const auto all_nan = testing::Each(testing::IsNan());
   EXPECT_THAT(product({"--kernel", "mm_stream", "--set", "WG=128", "--set", "STEPS=1"}), all_nan);
@@ -123,7 +123,7 @@ TEST_F(Eval, ANanActivationReachesTheProduct) {
   const Arguments bytes{"--kernel", "mm_vector", "--set", "METHOD=3"};
   const Finished probe = vkbench(Arguments{"verify", "--case", "MUL_MAT(m=4,n=1,k=64)", "--budget", "1"} + bytes);
   if (probe.out.find("integer_dot") != std::string::npos) GTEST_SKIP() << "there are no integer dot products here";
-  EXPECT_THAT(product(bytes), all_nan);
+  EXPECT_THAT(product(bytes, "i8"), all_nan);
 }
 
 TEST_F(Eval, ALogitThatIsNotFiniteReachesTheLossAndTheSoftmax) {

@@ -40,7 +40,7 @@ TEST(Judge, OneBadElementCannotHideInALargeOutput) {
 
 TEST(Judge, ASmallErrorEverywhereFailsTheNmse) {
   const Judge judge(Layout::dense(kF32, 2), reference_of({1, 1}));
-  EXPECT_EQ(verdict(judge, {1.001F, 1.001F}), "wrong: the NMSE of the output is 1e-06, above 1e-07");
+  EXPECT_EQ(verdict(judge, {1.001F, 1.001F}), "wrong: the NMSE (output) is 1e-06, above 1e-07");
   EXPECT_EQ(verdict(judge, {1.001F, 1.001F}, {.nmse = 5e-4}), "ok");
 }
 
@@ -48,7 +48,7 @@ TEST(Judge, ALargePartCannotHideAWrongSmallOne) {
   Reference reference = reference_of({1000, 1000, 1, 1});
   reference.parts = {{"outputs", 0, 2}, {"states", 2, 4}};
   EXPECT_THAT(verdict(Judge(Layout::dense(kF32, 4), std::move(reference)), {1000, 1000, 1.01F, 1}),
-              StartsWith("wrong: the NMSE of the states"));
+              StartsWith("wrong: the NMSE (states)"));
 }
 
 TEST(Judge, TheGapsOfAStridedOutputMustStayUntouched) {

@@ -57,8 +57,9 @@ TEST_F(OtherShapes, RunVerifyAndBenchAllRejectAWrongTailAStrayAccessAndARace) {
   for (const auto& [edits, reason] :
        std::vector<std::pair<std::vector<std::pair<std::string, std::string>>, std::string>>{
            {{{kTail, "if (i < n)"}}, "at the neighbouring shape SUM_ROWS(type=f32,ne=[47,"},
-           {{{kStore, std::string(kStore) + " y[gl_WorkGroupID.x + 1000000] = 0.0;"}}, "writes outside dst"},
-           {{{"sum = 0.0", "sum = x[row - 1] == 7.0 ? 1e-30 : 0.0"}}, "reads outside src0"},
+           {{{kStore, std::string(kStore) + " y[gl_NumWorkGroups.x] = 0.0;"}}, "past the end of dst"},
+           {{{"sum = 0.0", "sum = x[row + n] == 7.0 ? 1e-30 : 0.0"}}, "reads outside src0"},
+           {{{"sum = 0.0;", "sum;"}}, "dst[0]"},
            {{{"local_size_x = 1", "local_size_x = 2"},
              {"void main", shared},
              {kStore, "s[gl_LocalInvocationID.x] = sum; y[gl_WorkGroupID.x] = s[0];"}},

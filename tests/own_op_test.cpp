@@ -215,7 +215,7 @@ reference.command = ['sh', 'copy.sh'])");
   EXPECT_THAT(rejected.err, HasSubstr("copy.toml:3:16: nothing uses the parameter UNROL"));
   EXPECT_THAT(vkbench({"run", "--kernel", manifest, "--force"}).out, HasSubstr("in an earlier run; it stands until"));
   write("copy.sh", R"(grep -q '4, *2' "$1/case.json" && )" + copy);
-  EXPECT_THAT(vkbench({"run", "--kernel", manifest}).err, HasSubstr("not checked at the neighbouring shape"));
+  EXPECT_THAT(vkbench({"run", "--kernel", manifest}).err, HasSubstr("nothing was checked at the neighbouring shape"));
 }
 
 TEST_F(OwnOps, AKeyThatNoCaseCouldHoldIsRefusedWhereItStands) {

@@ -6,6 +6,8 @@
 #include "store/database.h"
 #include "support/devices.h"
 #include "support/edited.h"
+#include "support/faulty_sum.h"
+#include "support/inline_kernel.h"
 #include "support/sandbox.h"
 
 namespace vkb::test {
@@ -26,6 +28,13 @@ TEST_F(PrecisionClasses, AnF16VariantThatOverflowsIsWrong) {
   EXPECT_THAT(query("SELECT kernel AS value FROM winners"), ElementsAre("mm_baseline"));
 }
 
+TEST_F(PrecisionClasses, AManifestNamesAnyClass) {
+  for (const Precision precision : kPrecisions) {
+    const KernelPtr kernel = inline_kernel(fmt::format("precision = '{}'", name_of(precision)) + inline_pass());
+    EXPECT_EQ(Variants(kernel, parse_case(kSmallSum), minimal_gpu()).precision({}), precision);
+  }
+}
+
 TEST_F(PrecisionClasses, EightBitActivationsAreTunedAndServedOnlyByName) {
   const Arguments shape{"--case", "MUL_MAT(m=8,n=1,k=256)"};
   const Arguments run = Arguments{"run", "--kernel", "mm_vector", "--set", "METHOD=3", "--budget", "1"} + shape;
@@ -37,6 +46,13 @@ TEST_F(PrecisionClasses, EightBitActivationsAreTunedAndServedOnlyByName) {
   query("UPDATE measurements SET samples_us = '[0.001]' WHERE precision = 'i8'");
   EXPECT_EQ(vkbench_json(Arguments{"lookup", "--precision", "i8"} + shape)["precision"], "i8");
   EXPECT_EQ(vkbench_json(Arguments{"lookup", "--precision", "f16"} + shape)["precision"], "f32");
+}
+
+TEST_F(PrecisionClasses, AManifestNamesAnyClass) {
+  for (const Precision precision : kPrecisions) {
+    const KernelPtr kernel = inline_kernel(fmt::format("precision = '{}'", name_of(precision)) + inline_pass());
+    EXPECT_EQ(Variants(kernel, parse_case(kSmallSum), minimal_gpu()).precision({}), precision);
+  }
 }
 
 TEST_F(PrecisionClasses, EightBitActivationsCannotClaimF16) {

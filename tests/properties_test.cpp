@@ -188,8 +188,8 @@ TEST(AnyBlock, DecodesAloneAndWithinTheRangeThatItWasDrawnFor) {
   for (int trial = 0; trial < 4000; ++trial) {
     const BlockFormat& format = block_format(any_of(std::array{"nvfp4", "mxfp4", "q4_0", "q8_0"}, random));
     const auto [scales, most] = any_of(
-        std::array<std::pair<Scales, float>, 4>{
-            {{Scales::Ordinary, 2}, {Scales::WithinHalf, 65504}, {Scales::WithinFloat, 3.4e38F}, {Scales::Six, 6}}},
+        std::array<std::pair<Scales, float>, 3>{
+            {{Scales::Ordinary, 2}, {Scales::WithinHalf, 65504}, {Scales::WithinFloat, 3.4e38F}}},
         random);
     const size_t length = format.type.block_length;
     std::vector<uint8_t> blocks(3 * format.type.block_bytes);
@@ -200,7 +200,7 @@ TEST(AnyBlock, DecodesAloneAndWithinTheRangeThatItWasDrawnFor) {
     std::vector<float> row(3 * length);
     format.decode_row(blocks, row);
     ASSERT_TRUE(std::ranges::equal(alone, std::span(row).subspan(length, length)));
-    for (const float value : alone) ASSERT_TRUE(scales == Scales::Six ? value == 6 : std::abs(value) <= most) << value;
+    for (const float value : alone) ASSERT_LE(std::abs(value), most);
   }
 }
 

@@ -39,14 +39,14 @@ TEST_F(Schema, AStepThatFailsUndoesTheWholeMigration) {
   EXPECT_THAT(query("SELECT user_version AS value FROM pragma_user_version"), ElementsAre("1"));
 }
 
-TEST_F(Schema, ADatabaseOfSchema1StillAnswers) {
-  load_schema(1);
-  const Json answer = vkbench_json({"lookup", "--case", kSmallSum, "--device", "Minimal GPU"});
-  EXPECT_EQ(answer.at("kernel"), "fixture_sum");
-  EXPECT_EQ(answer.at("config"), Json({{"WG", 64}}));
-  EXPECT_EQ(answer.at("median_us"), 2.5);
-  EXPECT_EQ(answer.at("passes").at(0).at("groups"), Json({6, 1, 1}));
-  expect_sound_database();
+TEST_F(Schema, AnOlderDatabaseKeepsItsWinnersButServesThemOnlyAfterANewCheck) {
+  for (const int version : {1, 3}) {
+    load_schema(version);
+    const Finished lookup = vkbench({"lookup", "--case", kSmallSum, "--device", "Minimal GPU"});
+    EXPECT_EQ(lookup.exit_code, 1);
+    EXPECT_THAT(lookup.err, AllOf(HasSubstr("fixture_sum WG=64"), HasSubstr("only the weaker check")));
+    expect_sound_database();
+  }
 }
 
 TEST_F(Schema, ADatabaseOfSchema2Or3StillHasItsHistory) {

@@ -74,6 +74,7 @@ TEST_F(SearchCommands, AKernelMustLeaveItsZeroedScratchZero) {
   const std::string manifest = write("counts.toml", R"(schema = 1
       name = "counts"
       op = "SUM_ROWS"
+      constraints = ["ne[0] * ne[1] == 1"]
       params.LEAK = { values = [0, 1] }
       scratch.counter = { bytes = 4, zeroed = true }
       pass = [{ shader = "counts.comp", bind = ["src0", "dst", "counter"], groups = 1 }])");

@@ -20,10 +20,8 @@ class ScriptedRunner final : public Runner {
   Ceilings ceilings() override { return {}; }
 
   Outcome check(const Plan& plan, const CheckRequest& request) override {
-    Plan run = plan;
-    // As a lost update would: the last element of each row goes missing.
-    if (twin_of(plan) == 0 && ++checks_of_twin_0 == race_at_check) --run.passes[0].push[0];
-    return real_->check(run, request);
+    if (twin_of(plan) == 0 && ++checks_of_twin_0 == race_at_check) return {Status::Wrong, "an update was lost"};
+    return real_->check(plan, request);
   }
 
   Outcome time(const Plan& plan, const TimingRequest& request) override {
@@ -178,12 +176,15 @@ TEST_F(Tuning, OneGpuUnderTwoDriversHasTwoWinners) {
   EXPECT_TRUE(tune().up_to_date);
 }
 
-TEST_F(Tuning, ADriverUpdateIsMeasuredAgainAndSaysWhy) {
+TEST_F(Tuning, AfterADriverUpdateOnlyForceSearchesAgain) {
   tune();
   runner_.identity.driver_version = "next";
   runner_.twin_us = {30, 20, 10};
   tune();
   EXPECT_THAT(notes_, AllOf(HasSubstr("stale: the driver changed from"), HasSubstr("to next")));
+  EXPECT_EQ(stored_winner(), "faulty_sum FAULT=0 TWIN=0");
+  settings_.force = true;
+  tune();
   EXPECT_EQ(stored_winner(), "faulty_sum FAULT=0 TWIN=2");
 }
 

@@ -18,4 +18,4 @@ Terms team_terms(Terms terms, const uint width) {
 }
 
 // The sum of exponentials is at least one, but for a row that is masked throughout.
-float loss_of(Terms terms) { return terms.z * log(max(terms.y, 1e-30)) + terms.w; }
+float loss_of(Terms terms) { return terms.z * log(terms.y == 0.0 ? 1.0 : terms.y) + terms.w; }

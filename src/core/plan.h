@@ -45,7 +45,7 @@ struct Plan {
   std::set<std::string> zeroed = {};
   std::string in_place = {};               // The source that is one buffer with dst; empty for none.
   std::set<std::string> overwritten = {};  // Other sources that a run may change.
-  bool instrumented = false;               // A check of it looks at its accesses to memory, and not at its result.
+  bool instrumented = false;               // A check of it also looks at its accesses to memory.
 };
 
 inline Plan as_instrumented(Plan plan) {

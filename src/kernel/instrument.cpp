@@ -6,17 +6,12 @@
 
 #include "core/text.h"
 #include "kernel/race_checks.h"
+#include "kernel/unset_values.h"
 
 namespace vkb::spirv {
 namespace {
 
 using BoundBuffers = std::span<const InstrumentedProgram::BoundBuffer>;
-
-// Mesa 22's lavapipe stops a shader after 65,535 turns of its loops, and Mesa 26's is known not to.
-bool may_limit_loop_turns(const DeviceInfo& device) {
-  constexpr int64_t mesa_26 = 26 << 22;
-  return device.is_cpu() && device.property("driver_version") < mesa_26;
-}
 
 // Unrolled checks take a driver up to thirty times as long to compile. Loops that stay in registers are left alone:
 // unrolled, their checks fold away.
@@ -82,6 +77,11 @@ std::string explain_race(uint32_t race, const SharedLayout& shared, bool has_ato
 
 namespace vkb {
 
+bool may_limit_loop_turns(const DeviceInfo& device) {
+  constexpr int64_t mesa_26 = 26 << 22;
+  return device.is_cpu() && device.property("driver_version") < mesa_26;
+}
+
 struct InstrumentedProgram::Legend {
   std::vector<spirv::Site> sites;
   uint32_t first_site_word = 0;
@@ -103,6 +103,7 @@ InstrumentedProgram::InstrumentedProgram(const Program& plain, const DeviceInfo&
   const spirv::Flow::Function& entry = flow.function(module.entry());
   const spirv::Id prologue = editor.new_id();
   editor.at_start_of_block(entry.first_label).call(prologue, {});
+  poison_unset_values(editor);
   races.mark_flow();
   for (size_t i = 0; i < accesses.size(); ++i) races.track(i, bounds.guard(accesses[i]));
   const auto report_words = static_cast<uint32_t>(bounds.first_site_word() + bounds.sites().size());
@@ -122,7 +123,7 @@ InstrumentedProgram::InstrumentedProgram(const Program& plain, const DeviceInfo&
     if (module.instructions()[at].opcode == spirv::OpReturn) editor.before(at).call(epilogue, {});
   }
 
-  if (!spirv::may_limit_loop_turns(device)) spirv::keep_loops_rolled(editor, flow, accesses);
+  if (!may_limit_loop_turns(device)) spirv::keep_loops_rolled(editor, flow, accesses);
   program_.spirv = editor.assemble();
   ++program_.binding_count;
   check_buffer_bytes_ = (report_words + races.shadow_words()) * sizeof(uint32_t);

@@ -11,8 +11,12 @@
 
 namespace vkb {
 
+// Mesa 22's lavapipe stops a shader after 65,535 turns of its loops, which the checks' own loops count towards.
+bool may_limit_loop_turns(const DeviceInfo& device);
+
 // A program that also reports accesses out of bounds and races on shared memory, in a check buffer at one more binding.
-// It does not depend on the sizes of the buffers, so one pipeline serves every shape.
+// Floats that it has not set are NaN. It does not depend on the sizes of the buffers, so one pipeline serves every
+// shape.
 class InstrumentedProgram {
  public:
   struct BoundBuffer {

@@ -13,6 +13,7 @@ inline constexpr uint32_t kVersion13 = 0x10300;
 inline constexpr uint32_t kVersion14 = 0x10400;
 
 enum Opcode : uint32_t {
+  OpUndef = 1,
   OpName = 5,
   OpMemberName = 6,
   OpExtInstImport = 11,
@@ -132,6 +133,7 @@ enum StorageClass : uint32_t {
   StorageUniform = 2,
   StorageWorkgroup = 4,
   StoragePrivate = 6,
+  StorageFunction = 7,
   StoragePushConstant = 9,
   StorageBuffer = 12,
 };

@@ -144,9 +144,13 @@ Id Editor::new_type(uint32_t opcode, Words operands) {
   return operands.front();
 }
 
+Id Editor::constant(uint32_t opcode, Id type, const Words& operands) {
+  return Code(*this, declarations_).compute(opcode, type, operands);
+}
+
 Id Editor::number(uint32_t value) {
   Id& id = numbers_[value];
-  if (id == 0) id = Code(*this, declarations_).compute(OpConstant, uint_type(), {value});
+  if (id == 0) id = constant(OpConstant, uint_type(), {value});
   return id;
 }
 

@@ -56,6 +56,7 @@ class Editor {
   Id type(uint32_t opcode, const Words& operands = {});
   Id new_type(uint32_t opcode, Words operands);
   Id uint_type() { return type(OpTypeInt, {32, 0}); }
+  Id constant(uint32_t opcode, Id type, const Words& operands);
   Id number(uint32_t value);
   Id variable(StorageClass storage, Id pointee, std::optional<Id> initial = std::nullopt);
   // A number of each invocation's own.

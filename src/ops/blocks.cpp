@@ -43,15 +43,18 @@ void decode_nvfp4(const uint8_t* block, float* values) {
   }
 }
 
-void adjust_nvfp4(uint8_t* block, Scales scales, uint64_t /*random*/) {
-  if (scales == Scales::Six) std::memset(block + 4, kTwoSixes, 32);
+void adjust_nvfp4(uint8_t* block, Scales scales, uint64_t random) {
+  // Zero, both sides of the denormals' edge and the two largest bytes, often enough to show in a few blocks.
+  constexpr std::array<uint8_t, 6> special{0, 1, 7, 8, 0x7E, 0x7F};
+  if (scales != Scales::Ordinary && random % 2 == 0) block[random / 2 % 4] = special.at(random / 8 % special.size());
+  if (scales == Scales::Top) std::memset(block + 4, kTwoSixes, 32);
   for (size_t sub = 0; sub < 4; ++sub) {
     if (scales == Scales::Ordinary) block[sub] = static_cast<uint8_t>(0x18 + block[sub] % 16);
     // No quantiser sets the top bit, and ggml's shaders read past a table if it is set.
     if (scales == Scales::Any) block[sub] &= 0x7F;
     if (scales == Scales::Smallest) block[sub] = static_cast<uint8_t>(1 + block[sub] % 2);
     if (scales == Scales::Largest) block[sub] = static_cast<uint8_t>(0x7E - block[sub] % 4);
-    if (scales == Scales::Six) block[sub] = 0x38;
+    if (scales == Scales::Top) block[sub] = 0x7E;
   }
 }
 
@@ -75,8 +78,8 @@ void adjust_mxfp4(uint8_t* block, Scales scales, uint64_t random) {
              : scales == Scales::Smallest   ? between(47, 49)
              : scales == Scales::Largest    ? between(205, 207)
                                             : between(2, 252);
-  if (scales != Scales::Six) return;
-  block[0] = 127;
+  if (scales != Scales::Top) return;
+  block[0] = 207;
   std::memset(block + 1, kTwoSixes, 16);
 }
 
@@ -95,7 +98,7 @@ void adjust_half_scale(uint8_t* block, Scales scales, uint64_t random, float uni
                         : scales == Scales::Smallest   ? 1 + random % 7
                         : scales == Scales::Largest    ? infinity - 1 - random % 1024
                                                        : random % infinity;
-  const auto bits = static_cast<uint16_t>(scales == Scales::Six ? float_to_half(1) : size | random >> 63 << 15);
+  const auto bits = static_cast<uint16_t>(scales == Scales::Top ? infinity - 1 : size | random >> 63 << 15);
   std::memcpy(block, &bits, sizeof bits);
 }
 
@@ -109,7 +112,7 @@ void decode_q4_0(const uint8_t* block, float* values) {
 
 void adjust_q4_0(uint8_t* block, Scales scales, uint64_t random) {
   adjust_half_scale(block, scales, random, 1.0F / 8);
-  if (scales == Scales::Six) std::memset(block + 2, 0xEE, 16);
+  if (scales == Scales::Top) std::memset(block + 2, 0, 16);
 }
 
 void zero_q4_0(uint8_t* block, size_t index) { set_nibble(block[2 + index % 16], index >= 16, 8); }
@@ -121,7 +124,7 @@ void decode_q8_0(const uint8_t* block, float* values) {
 
 void adjust_q8_0(uint8_t* block, Scales scales, uint64_t random) {
   adjust_half_scale(block, scales, random, 1.0F / 128);
-  if (scales == Scales::Six) std::memset(block + 2, 6, 32);
+  if (scales == Scales::Top) std::memset(block + 2, 127, 32);
 }
 
 void zero_q8_0(uint8_t* block, size_t index) { block[2 + index] = 0; }

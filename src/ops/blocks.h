@@ -20,7 +20,7 @@ struct BlockFormat {
     Any,          // All that a quantiser writes, as far as products with them stay within fp32's range.
     Smallest,     // The first few of those above zero.
     Largest,      // The last few.
-    Six,          // Every value is exactly 6.
+    Top,          // The very last, and every code the largest.
   };
 
   Type type;

@@ -42,8 +42,12 @@ class MulMat final : public Product {
   }
 
   std::vector<Neighbour> neighbours(const Case& shape) const override {
-    return resized(shape.with("k_v", 0).with(
-        "bs", IntList{std::min<int64_t>(shape.list("bs")[0], 3), std::min<int64_t>(shape.list("bs")[1], 2)}));
+    const IntList& bs = shape.list("bs");
+    std::vector<Neighbour> all =
+        resized(shape.with("k_v", 0).with("bs", IntList{std::min<int64_t>(bs[0], 3), std::min<int64_t>(bs[1], 2)}));
+    const Case batched = all.back().shape.with("bs", IntList{2, 1}).with("nr", IntList{2, 1});
+    all.push_back({batched.with("k", std::min<int64_t>(shape.integer("k"), 1024)), false});
+    return all;
   }
 
   std::optional<Scaling> scaling(const Case& shape) const override {

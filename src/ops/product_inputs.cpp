@@ -10,7 +10,7 @@ namespace vkb {
 namespace {
 
 struct ProductKind {
-  enum class Activations { Uniform, AllFour, PartlyZero, AllZero };
+  enum class Activations { Uniform, Constant, PartlyZero, AllZero };
 
   const char* name;
   std::optional<BlockFormat::Scales> scales = BlockFormat::Scales::Ordinary;  // Nothing: they differ by row.
@@ -26,7 +26,7 @@ constexpr std::array kProductKinds = std::to_array<ProductKind>({
     {"every scale", std::nullopt, -3},
     {"tiny", BlockFormat::Scales::Smallest, -8},
     {"huge", BlockFormat::Scales::Largest, 8},
-    {.name = "same sign", .scales = BlockFormat::Scales::Six, .activations = ProductKind::Activations::AllFour},
+    {.name = "same sign", .scales = BlockFormat::Scales::Top, .activations = ProductKind::Activations::Constant},
     {"outlier", BlockFormat::Scales::Largest, 0, 1e5F},
     {"unweighted outlier", BlockFormat::Scales::Smallest, 0, 3000, true},
     {.name = "partly zero", .activations = ProductKind::Activations::PartlyZero},
@@ -70,6 +70,9 @@ float column_size(const ProductKind& kind, const Type& type, size_t column) {
   return std::clamp(size, &type == &kF16 ? 1e-4F : 1e-8F, largest);
 }
 
+// The first is just under a power of two, where scaled values are largest. None is round, so their sums are inexact.
+float constant_of(size_t column) { return 3.9F - std::fmod(static_cast<float>(column % 64) * 0.53F, 1.9F); }
+
 void fill_activations(const ProductKind& kind, const Type& type, size_t k, const Draw& draw, Tensors& sources) {
   using enum ProductKind::Activations;
   // Longer than any stretch that shares one scale.
@@ -79,7 +82,7 @@ void fill_activations(const ProductKind& kind, const Type& type, size_t k, const
     const size_t outlier = kind.outlier > 0 ? outlier_place(kind, draw, column, k) : k;
     for (size_t at = 0; at < k; ++at) {
       float value = at == outlier ? size * kind.outlier : random.uniform(-size, size);
-      if (kind.activations == AllFour) value = 4;
+      if (kind.activations == Constant) value = constant_of(column);
       if (kind.activations == AllZero || (kind.activations == PartlyZero && (column % 3 == 1 || at / stretch % 2 == 1)))
         value = 0;
       if (&type == &kF16) {

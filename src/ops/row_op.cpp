@@ -1,5 +1,6 @@
 #include "ops/row_op.h"
 
+#include <array>
 #include <numeric>
 
 #include "ops/fill.h"
@@ -65,7 +66,7 @@ void RowOp::fill_logits(const Case& shape, const Draw& draw, Tensors& sources, s
   draw_each(values.size() / length, length, draw, operand + sources.size(), [&](Random& random, size_t index) {
     const auto row = values.subspan(index * length, length);
     if (draw.kind == "tiny" && index % 2 == 1) std::ranges::fill(row, 0.0F);
-    if (draw.kind == "outlier") row[random.below(length)] = index % 2 == 0 ? 3e5F : -3e5F;
+    if (draw.kind == "outlier") row[random.below(length)] = std::array{3e5F, -3e5F, 1e32F}.at(index % 3);
     // Equal or far apart, so that no rounding of them decides which is the largest.
     if (draw.kind == "huge") std::ranges::transform(row, row.begin(), [](float x) { return std::round(x) * 0x1p20F; });
     // An element that a kernel leaves out of a long, flat row changes almost nothing, unless it carries the row.

@@ -70,6 +70,7 @@ class ProbeFinder {
       add(small.with(key, tuned == 0 ? 1 : tuned * kReach));
       add(small.with(key, tuned * kLeastScalarFactor));
     }
+    for (const Probe& probe : probes_) most_bytes_ = std::max(most_bytes_, tensor_bytes(probe.shape));
     add_other_compilations(smallest);
     add_remainders(smallest);
     return std::move(probes_);
@@ -101,15 +102,18 @@ class ProbeFinder {
     }
   }
 
+  bool is_within_edges(const Case& shape) const {
+    return tensor_bytes(shape) <= most_bytes_ &&
+           std::ranges::all_of(axes_, [&](const Axis& axis) { return size_on(shape, axis) >= axis.low; });
+  }
+
   // False if the shape will not be served.
   bool add(const Case& shape, Purpose purpose = Purpose::Edge) {
     if (std::ranges::count(probes_, shape, &Probe::shape) > 0) return true;
     auto planned = plan_at(shape);
     if (!planned) return false;
     const bool is_new = !served_.contains(planned->second);
-    const bool in_range = purpose != Purpose::Remainder || std::ranges::all_of(axes_, [&](const Axis& axis) {
-                            return size_on(shape, axis) >= axis.low;
-                          });
+    const bool in_range = purpose != Purpose::Remainder || is_within_edges(shape);
     if (is_new && purpose != Purpose::Edge && (!in_range || served_.size() >= kMaxRecipes)) return false;
     if (!is_new && purpose == Purpose::Compilation) return true;
     served_.insert(planned->second);
@@ -190,8 +194,6 @@ class ProbeFinder {
   }
 
   void add_other_compilations(const Case& smallest) {
-    int64_t most_bytes = 0;
-    for (const Probe& probe : probes_) most_bytes = std::max(most_bytes, tensor_bytes(probe.shape));
     const auto moved = [&](const Case& base, const Axis& axis, double fraction) {
       const double wanted = static_cast<double>(axis.low) *
                             std::pow(static_cast<double>(axis.high) / static_cast<double>(axis.low), fraction);
@@ -201,7 +203,7 @@ class ProbeFinder {
     std::vector<Case> tried;
     const auto offer = [&](const Case& shape) {
       if (served_.size() >= kMaxRecipes || std::ranges::count(tried, shape) > 0) return;
-      if (tensor_bytes(tried.emplace_back(shape)) <= most_bytes) add(shape, Purpose::Compilation);
+      if (tensor_bytes(tried.emplace_back(shape)) <= most_bytes_) add(shape, Purpose::Compilation);
     };
     // From the middle outward, so that the shapes nearest the tuned one are covered first.
     for (int step = 0; step <= kStepsPerAxis; ++step) {
@@ -305,6 +307,7 @@ class ProbeFinder {
   Recipes recipes_;
   std::set<uint32_t> served_;  // Those of them that a probe has.
   std::vector<Probe> probes_;
+  int64_t most_bytes_ = 0;
 };
 
 }  // namespace

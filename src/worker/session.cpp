@@ -4,6 +4,7 @@
 
 #include "core/error.h"
 #include "core/parallel.h"
+#include "kernel/instrument.h"
 #include "kernel/own_ops.h"
 #include "kernel/planner.h"
 #include "ops/fit.h"
@@ -92,8 +93,13 @@ void Session::prepare(std::vector<Plan> plans) {
 
 Outcome Session::check(const Plan& plan, const CheckRequest& request) {
   const auto held = hold_heater();
+  const Tolerance tolerance = op_->tolerance(plan.precision);
   Outcome outcome = plan.instrumented ? check_memory(device_, pipelines_, *workspace_, plan)
-                                      : verifier_->check(plan, op_->tolerance(plan.precision), request);
+                                      : verifier_->check(plan, tolerance, request);
+  if (plan.instrumented && outcome.ok() && !may_limit_loop_turns(device_.info())) {
+    outcome = verifier_->judge_output(tolerance);
+    if (!outcome.ok()) outcome.reason += "; in the run whose unset variables were NaN";
+  }
   if (!outcome.ok()) outcome.reason += fmt::format(" [{} inputs, seed {}]", problem_.input_kind, problem_.seed);
   return outcome;
 }

@@ -68,6 +68,14 @@ Outcome Verifier::check(const Plan& plan, const Tolerance& tolerance, const Chec
   return {Status::Ok, "", worst};
 }
 
+Outcome Verifier::judge_output(const Tolerance& tolerance) {
+  if (upload_reference()) {
+    device_.execute([&](gpu::Commands& commands) { record_comparison(commands, tolerance, kPoison); });
+    if (const auto nmse = passing_nmse(tolerance)) return {Status::Ok, "", *nmse};
+  }
+  return judge_.judge(workspace_.read_output(), tolerance, kPoison);
+}
+
 std::optional<std::string> Verifier::inspect(const Workspace::Setup& setup,
                                              const std::function<void(gpu::Commands&)>& work) {
   if (const uint64_t bytes = setup.buffers.size() * GuardedBuffer::kGuardBytes; guards_.size < bytes) {

@@ -12,6 +12,8 @@ class Verifier {
   Verifier(gpu::Device& device, Pipelines& pipelines, Workspace& workspace, Reference reference);
 
   Outcome check(const Plan& plan, const Tolerance& tolerance, const CheckRequest& request);
+  // Judges what a run from poisoned buffers has left.
+  Outcome judge_output(const Tolerance& tolerance);
 
   // Records `work`, if any, then looks at all but the output: says what was damaged, and mends it.
   std::optional<std::string> inspect(const Workspace::Setup& setup,
