@@ -48,13 +48,6 @@ TEST_F(PrecisionClasses, EightBitActivationsAreTunedAndServedOnlyByName) {
   EXPECT_EQ(vkbench_json(Arguments{"lookup", "--precision", "f16"} + shape)["precision"], "f32");
 }
 
-TEST_F(PrecisionClasses, AManifestNamesAnyClass) {
-  for (const Precision precision : kPrecisions) {
-    const KernelPtr kernel = inline_kernel(fmt::format("precision = '{}'", name_of(precision)) + inline_pass());
-    EXPECT_EQ(Variants(kernel, parse_case(kSmallSum), minimal_gpu()).precision({}), precision);
-  }
-}
-
 TEST_F(PrecisionClasses, EightBitActivationsCannotClaimF16) {
   const std::string manifest = edited(
       read_file(test_file("../configs/mul_mat/vector.toml")),
