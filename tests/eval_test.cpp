@@ -149,6 +149,19 @@ TEST_F(Eval, ALogitThatIsNotFiniteReachesTheLossAndTheSoftmax) {
   }
 }
 
+TEST_F(Eval, AMeanLossIsFiniteThoughTheSumOfItsRowsIsNot) {
+  constexpr float lowest = std::numeric_limits<float>::lowest();
+  std::vector<float> logits(128, 0);
+  for (size_t row = 0; row < 16; ++row) logits[8 * row] = lowest;
+  for (const auto& [name, values] : {std::pair("src0.npy", logits), std::pair("src1.npy", std::vector(128, 0.125F))})
+    write_npy(path(name), {"float32", {16, 8}, std::string(reinterpret_cast<const char*>(values.data()), 512)});
+  for (const char* kernel : {"loss_baseline", "loss_teams"}) {
+    EXPECT_THAT(result_of("CROSS_ENTROPY_LOSS(ne=[8,16,1,1])", {"--kernel", kernel}),
+                ElementsAre(testing::FloatNear(-lowest / 8, 1e33F)))
+        << kernel;
+  }
+}
+
 TEST_F(Eval, RefusesInputsThatDoNotFitTheCase) {
   const Arguments command = eval(kSmallSum, path(""));
   EXPECT_THAT(complaint(command), HasSubstr("src0.npy: No such file"));

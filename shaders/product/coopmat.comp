@@ -38,8 +38,9 @@ void write_fragment(FloatSums sums, uint first_tile_row, uint first_tile_column)
     const uint row = first_tile_row + item % (MAT_M / 4) * 4;
     const uint column = first_tile_column + item / (MAT_M / 4);
     if (item >= MAT_M * MAT_N / 4 || !in_tile(row, column)) continue;
-    const vec4 units = vec4(row_unit(row), row_unit(row + 1), row_unit(row + 2), row_unit(row + 3)) * column_unit(column);
-    const vec4 values = uintBitsToFloat(slabs[base + item]) * units;
+    const vec4 units = vec4(row_unit(row), row_unit(row + 1), row_unit(row + 2), row_unit(row + 3));
+    // In this order, since the product of the two units may underflow.
+    const vec4 values = (uintBitsToFloat(slabs[base + item]) * column_unit(column)) * units;
     const uint at = result_index(row, column);
 #if WHOLE_QUADS
     wide_result[at / 4] = values;

@@ -60,6 +60,6 @@ void main() {
   coopMatLoad(of_columns, column_units, b_start + first_column, 0, gl_CooperativeMatrixLayoutColumnMajor);
   coopMatLoad(of_rows, row_units, matrix * m + first_row, 0, gl_CooperativeMatrixLayoutRowMajor);
   tensorLayoutNV<2> results = setTensorLayoutDimensionNV(createTensorLayoutNV(2), n, m & ~7u);
-  coopMatStoreTensorNV(totals * (of_columns * of_rows), result, result_start & ~7u,
+  coopMatStoreTensorNV((totals * of_columns) * of_rows, result, result_start & ~7u,
                        sliceTensorLayoutNV(results, first_column, TILE_COLUMNS, first_row, TILE_ROWS));
 }

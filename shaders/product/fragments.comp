@@ -175,8 +175,8 @@ void main() {
   UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) {
     // A lane loads column g, and has the sums of columns 2 t and 2 t + 1.
     const vec2 of_columns = vec2(subgroupShuffle(units_of_columns[j], lane % 4 * 8), subgroupShuffle(units_of_columns[j], lane % 4 * 8 + 4));
-    const vec4 units = vec4(of_columns * units_of_rows[2 * i], of_columns * units_of_rows[2 * i + 1]);
-    const vec4 own = (totals[i][j] + as_floats(sums[i][j])) * units;
+    // In this order, since the product of the two units may underflow.
+    const vec4 own = ((totals[i][j] + as_floats(sums[i][j])) * of_columns.xyxy) * vec2(units_of_rows[2 * i], units_of_rows[2 * i + 1]).xxyy;
     const uint fragment = along_m * FRAGS + i * FRAGS_N + j;
 #if GRID_K > 1
     shares[along_k][fragment * 32 + lane] = own;

@@ -13,8 +13,9 @@ float inverse_of(float unit) { return uintBitsToFloat(0x7F000000u - floatBitsToU
 float size_of(vec4 quad) { return (abs(quad.x) + abs(quad.y)) + (abs(quad.z) + abs(quad.w)); }
 float size_of(vec4 quads[4]) { return (size_of(quads[0]) + size_of(quads[1])) + (size_of(quads[2]) + size_of(quads[3])); }
 
-// For the matrix units. No weight is over 21 in its row's unit, so no sum passes 21 * 2^11, which fp16 holds.
+// For the matrix units. Under fp16 sums no weight is over 21 in its row's unit, so no sum passes 21 * 2^11. Under fp32
+// sums the weights use all of fp16's range, which keeps a row's small blocks beside its large ones.
 const uint COLUMN_BITS = 11;
-const uint ROW_BITS = 4;
+#define ROW_BITS (ACC16 != 0 ? 4 : 15)
 // An fp16 sum of more products would be too coarse to take a small one, so it is then moved to fp32.
 #define HALF_SUM_LENGTH 256

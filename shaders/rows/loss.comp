@@ -72,7 +72,7 @@ void main() {
   const float loss = loss_of(segment_terms());
   const float partial = THREADS == WG ? loss : team_sum(live && lane == 0 ? loss : 0.0, WG);
   if (groups == 1) {
-    if (thread_index() == 0) result = partial / float(rows);
+    if (thread_index() == 0) result = partial;
     return;
   }
 #endif

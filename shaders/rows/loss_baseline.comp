@@ -29,5 +29,5 @@ void main() {
     loss += label * (label == 0.0 ? 0.0 : cost);
   }
   loss = team_sum(loss, WG);
-  if (thread_index() == 0) losses[row] = loss;
+  if (thread_index() == 0) losses[row] = loss / float(rows);
 }

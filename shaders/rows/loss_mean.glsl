@@ -60,5 +60,5 @@ void write_mean() {
   for (uint slot = loss_slot(thread_index()); slot < end; slot += 4 * WG) sum += total(take(slot + WG * uvec4(0, 1, 2, 3), end));
 #endif
   sum = team_sum(sum, WG);
-  if (thread_index() == 0) result = sum / float(rows);
+  if (thread_index() == 0) result = sum;
 }

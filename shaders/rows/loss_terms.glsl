@@ -17,5 +17,6 @@ Terms team_terms(Terms terms, const uint width) {
   return Terms(peak, team_sum3(raised_to(terms, peak).yzw, width));
 }
 
-// The sum of exponentials is at least one, but for a row that is masked throughout.
-float loss_of(Terms terms) { return terms.z * log(terms.y == 0.0 ? 1.0 : terms.y) + terms.w; }
+// A row's share of the mean, since the sum of whole losses may overflow. The sum of exponentials is at least one, but
+// for a row that is masked throughout.
+float loss_of(Terms terms) { return (terms.z * log(terms.y == 0.0 ? 1.0 : terms.y) + terms.w) / float(rows); }

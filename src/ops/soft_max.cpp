@@ -100,7 +100,11 @@ class SoftMax final : public RowOp {
     Reference result(tensors.dst.elements());
     for_each_row(tensors.dst.rows(), length, [&](size_t row, std::span<double> z) {
       const size_t head = row / ne[1] % ne[2];
-      for (size_t i = 0; i < length; ++i) z[i] = scale * sources[Logits].as<float>()[row * length + i];
+      for (size_t i = 0; i < length; ++i) {
+        z[i] = scale * sources[Logits].as<float>()[row * length + i];
+        // ggml scales in fp32.
+        if (z[i] < std::numeric_limits<float>::lowest()) z[i] = -std::numeric_limits<double>::infinity();
+      }
       if (!mask.absent()) {
         const size_t at =
             ((row / (ne[1] * ne[2]) % mask.ne[3] * mask.ne[2] + head % mask.ne[2]) * ne[1] + row % ne[1]) * length;

@@ -9,6 +9,7 @@
 #include "ops/registry.h"
 #include "store/table_rows.h"
 #include "table/probes.h"
+#include "table/recipes.h"
 #include "tune/trials.h"
 
 namespace vkb {
@@ -50,7 +51,9 @@ void verify_range(Workbench& bench, Database& database, const RangeRequest& requ
     bench.progress().status(fmt::format("{} at {}", variant.label(), probe.shape.text()));
     const auto [outcome, blames_shape] = check_at_probe(bench, probe, seed, candidate_at(probe));
     if (outcome.ok() && probe.in_range) range.push_back(probe.shape);
-    if (outcome.ok() || outcome.status == Status::Skipped) continue;
+    // One that is too large for the device only narrows the range. Any other that cannot be run leaves a doubt.
+    const bool is_skipped = outcome.status == Status::Skipped;
+    if (outcome.ok() || (is_skipped && tensor_bytes(probe.shape) > tensor_bytes(question.shape))) continue;
     record(probe.shape, outcome);
     const bool is_refuted = !blames_shape && outcome.status == Status::Wrong;
     if (is_refuted)
