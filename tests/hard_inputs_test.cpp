@@ -45,7 +45,7 @@ class HardInputs : public Sandbox {
   }
 
   std::string soft_max_reason(const std::string& shader) const {
-    return first_reason(verify(shader, "op = 'SOFT_MAX'", "SOFT_MAX(ne=[32,4,1,1])"));
+    return first_reason(verify(shader, "op = 'SOFT_MAX'\nconstraints = ['scale == 1']", "SOFT_MAX(ne=[32,4,1,1])"));
   }
 
   // `formula` is NumPy's, of x.
@@ -135,6 +135,31 @@ TEST_F(HardInputs, AnOwnOpGetsThemOnlyWithinItsDomainAndCanNameMore) {
   EXPECT_THAT(first_reason(verify_own(from_zero, "uniform = [-5, 5], also = [-1e4]", formula)),
               HasSubstr("[-10000 in src0 inputs"));
   EXPECT_THAT(verify_own(from_zero, "also = [nan]", formula).err, HasSubstr("a number that a float can hold"));
+}
+
+TEST_F(HardInputs, AnOwnOpGetsTheLowestFloatWhereThatIsAMask) {
+  const std::string soft_max =
+      "np.exp(x - x.max(-1, keepdims=True)) / np.exp(x - x.max(-1, keepdims=True)).sum(-1, keepdims=True)";
+  EXPECT_EQ(first_reason(verify_own(kOnlineSoftMax, "normal = [0, 1]", soft_max)), "");
+  EXPECT_THAT(first_reason(verify_own(edited(kOnlineSoftMax, {{kLowestBits, "-1e30"}}), "normal = [0, 1]", soft_max)),
+              HasSubstr("[masked src0 inputs"));
+  EXPECT_THAT(first_reason(verify_own(elementwise("y[row + i] = max(v, -1e30);"),
+                                      "uniform = [-1, 1], also = [-3.4028235e38]", "x")),
+              HasSubstr("e+38 in src0 inputs"));
+}
+
+TEST_F(HardInputs, SmallInputsShowAWrongEpsilon) {
+  const auto reason_with = [&](const std::string& epsilon) {
+    return first_reason(verify_own(elementwise("y[row + i] = v / sqrt(v * v + " + epsilon + ");"),
+                                   "uniform = [-900, 900]", "x / np.sqrt(x * x + 1e-5)"));
+  };
+  EXPECT_EQ(reason_with("1e-5"), "");
+  EXPECT_THAT(reason_with("9e-6"), HasSubstr("[small src0 inputs"));
+}
+
+TEST_F(HardInputs, AKernelThatForgetsTheScaleIsWrongAtAScaleOfOne) {
+  EXPECT_THAT(first_reason(verify(kOnlineSoftMax, "op = 'SOFT_MAX'", "SOFT_MAX(ne=[32,8,1,1])")),
+              HasSubstr("scale=0.25"));
 }
 
 TEST_F(HardInputs, AskNothingOfAnOwnOpThatFloatsCannotDo) {

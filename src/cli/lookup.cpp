@@ -122,8 +122,7 @@ void check_again(const LookupFlags& options, Database& database, const DeviceInf
                 {.command = "lookup",
                  .worker = {.timeout_seconds = options.common.timeout_seconds()},
                  .progress = console_progress(std::make_shared<std::string>()),
-                 .with_ranges = !is_tuned,
-                 .may_go_unsaved = true});
+                 .with_ranges = !is_tuned});
 }
 
 // By way of a table, so that a database answers as its export will. Unless the database was named, the shipped table

@@ -15,10 +15,13 @@ void require_finite(const Reference& result) {
                     bad - values.begin(), *bad);
 }
 
-void leave_out_unrepresentable(Reference& result, const Type& type) {
+void leave_out_unrepresentable(Reference& result, const Type& type, std::optional<float> special) {
   // A little under each type's largest value, which a right kernel may round past.
   const float largest = &type == &kF16 ? 6e4F : 3e38F;
-  for (float& value : result.values.as<float>()) value = std::abs(value) <= largest ? value : NAN;
+  for (float& value : result.values.as<float>()) {
+    const bool is_passed_on = &type == &kF32 && std::isfinite(value) && value == special;
+    if (!(std::abs(value) <= largest) && !is_passed_on) value = NAN;
+  }
 }
 
 double set_error_scales(Reference& result, double least_size) {
@@ -32,7 +35,7 @@ double set_error_scales(Reference& result, double least_size) {
   }
   const double size = std::max(count > 0 ? std::sqrt(energy / static_cast<double>(count)) : 0, least_size);
   std::ranges::transform(values, result.scales.as<float>().begin(), [&](float value) {
-    return std::isnan(value) ? 0 : static_cast<float>(std::abs(value) + size + kNegligible);
+    return std::isnan(value) ? 0 : static_cast<float>(std::min(std::abs(value) + size + kNegligible, 3e38));
   });
   result.parts[0].least_energy = size * size * static_cast<double>(count);
   return size;

@@ -8,8 +8,8 @@ namespace vkb {
 // Throws an input error. For ordinary inputs.
 void require_finite(const Reference& result);
 
-// Leaves open what is not finite in the result's type.
-void leave_out_unrepresentable(Reference& result, const Type& type);
+// Leaves open what is not finite in the result's type, or nearly so and not simply the input `special`.
+void leave_out_unrepresentable(Reference& result, const Type& type, std::optional<float> special);
 
 // Each element is judged against its own size plus the whole result's root mean square, or `least_size` if that is
 // more: near zero, a GPU's functions have absolute errors. Returns the size that it took.

@@ -13,10 +13,11 @@ namespace {
 
 using Distribution = OpDefinition::Tensor::Distribution;
 
-enum class Hardship : uint8_t { None, Zero, Tiny, Huge, Low, High, Outlier, Edges, Special };
+enum class Hardship : uint8_t { None, Zero, Tiny, Small, Huge, Low, High, Outlier, Edges, Special, Masking };
 
 // Past the range of fp32's exponential, on both sides.
 constexpr double kFarFromZero = 200;
+constexpr float kLowest = std::numeric_limits<float>::lowest();
 
 struct OwnKind {
   std::string name;
@@ -44,6 +45,7 @@ std::vector<OwnKind> own_kinds(const OpDefinition& op) {
     if (may_hold_zero(tensor)) {
       add("zero", Hardship::Zero);
       add("tiny", Hardship::Tiny);
+      add("small", Hardship::Small);
     }
     add("low", Hardship::Low);
     add("high", Hardship::High);
@@ -51,6 +53,8 @@ std::vector<OwnKind> own_kinds(const OpDefinition& op) {
       add("huge", Hardship::Huge);
       add("outlier", Hardship::Outlier);
       if (std::ranges::count(tensor.also, -INFINITY) == 0) add("-inf in", Hardship::Special, -INFINITY);
+      if (tensor.type == &kF32 && std::ranges::count(tensor.also, kLowest) == 0)
+        add("masked", Hardship::Masking, kLowest);
     }
     for (const float value : tensor.also) add(fmt::format("{} in", value), Hardship::Special, value);
   }
@@ -76,7 +80,7 @@ class SourceValues {
   float operator()(Random& random, size_t index) const {
     const size_t row = index / length_;
     const size_t column = index % length_;
-    if (kind_.hardship == Hardship::Special && is_special_place(row, column, length_)) return kind_.special;
+    if (kind_.hardship >= Hardship::Special && is_special_place(row, column, length_)) return kind_.special;
     const double value = is_normal_ ? from_normal(random, row, column) : from_uniform(random, row, column);
     return static_cast<float>(value);
   }
@@ -85,6 +89,8 @@ class SourceValues {
   // Every second row throughout, and some of the others.
   static bool is_zero_place(size_t row, size_t column) { return row % 2 == 0 || column % 3 == 0; }
   double tiny() const { return is_half_ ? 1e-4 : 1e-8; }
+  // Where an epsilon beside a sum of squares, or beside its root, begins to count.
+  static double small(size_t row) { return std::array{3e-3, 3e-4, 3e-2, 3e-5, 3e-6}.at(row % 5); }
 
   double from_normal(Random& random, size_t row, size_t column) const {
     const double radius = std::sqrt(-2 * std::log(1 - random.unit()));
@@ -95,8 +101,11 @@ class SourceValues {
         return is_zero_place(row, column) ? 0 : declared;
       case Hardship::Tiny:
         return standard * tiny();
+      case Hardship::Small:
+        return standard * std::max(small(row), tiny());
       case Hardship::Huge:
-        return standard * (is_half_ ? 1e3 : 1e8);
+        // Some rows have one sign throughout.
+        return (row % 2 == 0 ? standard : (row % 4 == 1 ? -1 : 1) * (1 + std::abs(standard))) * (is_half_ ? 1e3 : 1e8);
       case Hardship::Low:
         return standard - kFarFromZero;
       case Hardship::High:
@@ -120,6 +129,8 @@ class SourceValues {
         break;
       case Hardship::Tiny:
         return std::clamp((2 * fraction - 1) * tiny(), low, high);
+      case Hardship::Small:
+        return std::clamp((2 * fraction - 1) * std::max(small(row), tiny()), low, high);
       case Hardship::Low:
         return low + near_end;
       case Hardship::High:
@@ -172,6 +183,25 @@ void fill_own_sources(const OpDefinition& op, const Scope& scope, const Draw& dr
       fill_with(sources, operand, draw, values);
     }
   }
+}
+
+std::optional<float> special_value(const OpDefinition& op, const Draw& draw) {
+  const OwnKind kind = kind_of(op, draw);
+  return kind.hardship >= Hardship::Special ? std::optional(kind.special) : std::nullopt;
+}
+
+std::optional<Tensors> infinitely_masked(const OpDefinition& op, const Scope& scope, const Draw& draw,
+                                         const Tensors& sources) {
+  const OwnKind kind = kind_of(op, draw);
+  if (kind.hardship != Hardship::Masking) return std::nullopt;
+  Tensors masked = copy_of(sources);
+  const auto values = masked[kind.source].as<float>();
+  const size_t length = op.sources[kind.source].ne[0].integer(scope);
+  for (size_t begin = 0; begin < values.size(); begin += length) {
+    const auto row = values.subspan(begin, length);
+    if (length == 1 || std::ranges::max(row) > kLowest) std::ranges::replace(row, kLowest, -INFINITY);
+  }
+  return masked;
 }
 
 std::optional<Tensors> nearby_sources(const OpDefinition& op, const Draw& draw, const Tensors& sources) {

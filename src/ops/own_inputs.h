@@ -15,4 +15,10 @@ std::optional<Tensors> nearby_sources(const OpDefinition& op, const Draw& draw, 
 // Of a tensor of indices.
 int64_t index_limit(const OpDefinition::Tensor& tensor, const Scope& scope);
 
+// What this kind of input has in its special places, if anything.
+std::optional<float> special_value(const OpDefinition& op, const Draw& draw);
+// For the kind that masks with the lowest float: the same with minus infinity, but for rows that are masked throughout.
+std::optional<Tensors> infinitely_masked(const OpDefinition& op, const Scope& scope, const Draw& draw,
+                                         const Tensors& sources);
+
 }  // namespace vkb

@@ -109,7 +109,11 @@ Reference OwnOp::expectation(const Case& shape, const Draw& draw, const Tensors&
   if (!ordinary_sizes_.contains(shape.text()))
     expectation(shape, ordinary, make_inputs(*this, shape, ordinary), evaluate);
   const Layout dst = signature(shape).dst;
-  leave_out_unrepresentable(result, *dst.type);
+  // Most ops overflow on the lowest float. It is asked of those for which it is a mask, as minus infinity is.
+  const auto masked = infinitely_masked(definition_, scope_of(shape), draw, sources);
+  if (masked && !std::ranges::equal(evaluate(*masked).values.as<float>(), result.values.as<float>()))
+    std::ranges::fill(result.values.as<float>(), NAN);
+  leave_out_unrepresentable(result, *dst.type, special_value(definition_, draw));
   set_error_scales(result, ordinary_sizes_.at(shape.text()));
   if (const auto nearby = nearby_sources(definition_, draw, sources))
     leave_out_ill_conditioned(result, evaluate(*nearby), dst.ne[0], definition_.tolerance);

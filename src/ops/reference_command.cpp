@@ -29,7 +29,8 @@ std::vector<std::string> stored_command(const OpDefinition& op, const TemporaryF
   if (environment_variable("VKBENCH_RUN_STORED_COMMANDS") != "1") {
     throw input_error(
         "the reference of {} is a command that the database holds: {}. If you trust that database, set "
-        "VKBENCH_RUN_STORED_COMMANDS=1. `bench` can read the manifest instead: --kernel FILE.toml --tuned",
+        "VKBENCH_RUN_STORED_COMMANDS=1. `run --kernel FILE.toml` and `bench --kernel FILE.toml --tuned` read the "
+        "manifest instead",
         op.name, join(op.command->words, " "));
   }
   std::vector<std::string> words = op.command->words;

@@ -48,11 +48,7 @@ void renew_winners(Database& database, const TableRequest& request, const Device
   options.timing = !stale.empty();
   Worker worker(options);
   worker.open(device);
-  if (how.may_go_unsaved) {
-    database.begin_unsaved_run_if_read_only(how.command);
-  } else {
-    database.begin_run(how.command, {});
-  }
+  database.begin_unsaved_run_if_read_only(how.command);
   Workbench bench(worker, options.jobs, how.progress);
   for (const Case& shape : stale) {
     bench.progress().note(fmt::format("Checking the stored winner of {} again on {}", shape.text(), device.name));

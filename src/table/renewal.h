@@ -11,7 +11,6 @@ struct Renewal {
   WorkerOptions worker;
   Progress progress;
   bool with_ranges = true;
-  bool may_go_unsaved = false;  // A read-only database is then no error.
 };
 
 // Checks again the wanted cases' winners that are not verified on the device as it is now, and verifies the ranges that

@@ -64,6 +64,18 @@ class Trial {
   std::vector<InputKind> kinds_ = find_op(place_.shape.op()).input_kinds();
 };
 
+// The op's own, and one with another value of each real key: at a scale of 1, a kernel that forgets it looks right.
+std::vector<Neighbour> neighbours_of(const Case& shape) {
+  const Op& op = find_op(shape.op());
+  std::vector<Neighbour> all = op.neighbours(shape);
+  const auto scaling = op.scaling(shape);
+  if (all.empty() || !scaling) return all;
+  Case scaled = all.front().shape;
+  for (const std::string& key : scaling->scalars) scaled = scaled.with(key, shape.real(key) / 4);
+  if (scaled != all.front().shape) all.push_back({scaled});
+  return all;
+}
+
 bool reads_indices(const Case& shape) {
   return std::ranges::count(find_op(shape.op()).signature(shape).sources, &kI32, &Layout::type) > 0;
 }
@@ -85,7 +97,7 @@ std::vector<Trial> neighbouring_trials(Workbench& bench, const Case& shape, uint
     plans.push_back(as_instrumented(candidate->plan));
   }
   std::vector<Trial> trials;
-  for (const Neighbour& neighbour : find_op(shape.op()).neighbours(shape)) {
+  for (const Neighbour& neighbour : neighbours_of(shape)) {
     try {
       trials.emplace_back(bench, neighbour, seed, bench.plan(variants, neighbour.shape));
     } catch (const Error& error) {
@@ -142,7 +154,7 @@ std::vector<ShapeFailure> check_fully(Workbench& bench, const Case& shape, uint6
 Exemptions failed_kinds(Workbench& bench, const Case& shape, uint64_t seed, const Candidate& candidate) {
   const Op& op = find_op(shape.op());
   std::vector<std::pair<Case, Plan>> places{{shape, candidate.plan}};
-  for (const Neighbour& neighbour : op.neighbours(shape)) {
+  for (const Neighbour& neighbour : neighbours_of(shape)) {
     Candidate there = bench.build({candidate}, neighbour.shape).front();
     if (there.outcome.ok()) places.emplace_back(neighbour.shape, std::move(there.plan));
   }
