@@ -126,11 +126,15 @@ Cost Product::cost(const Case& shape) const {
 std::vector<Neighbour> Product::resized(const Case& shape) {
   const int64_t m = std::min<int64_t>(shape.integer("m"), 256);
   const int64_t n = std::min<int64_t>(shape.integer("n"), 256);
-  const int64_t block = block_format(shape.word("type_a")).type.block_length;
-  return {{shape.with("m", m + 4).with("n", n > 8 ? n + 3 : n)},
-          {shape.with("m", m + 1).with("n", n > 2 ? n - 1 : n).with("k", shape.integer("k") + 64)},
-          // For kernels that need whole tiles.
-          {shape.with("m", m).with("n", n).with("k", shape.integer("k") + (block < 64 ? block : 3 * block)), false}};
+  const int64_t k = shape.integer("k");
+  std::vector<Neighbour> all{{shape.with("m", m + 4).with("n", n > 8 ? n + 3 : n)},
+                             {shape.with("m", m + 1).with("n", n > 2 ? n - 1 : n).with("k", k + 64)}};
+  // For kernels that need whole tiles.
+  for (const int64_t more : {32, 192}) {
+    if (more % block_format(shape.word("type_a")).type.block_length == 0)
+      all.push_back({shape.with("m", m).with("n", n).with("k", k + more), false});
+  }
+  return all;
 }
 
 GgmlCall Product::call_with_precision(int usual_number, Precision precision) {
