@@ -1,6 +1,5 @@
 // Bugs that the tuned shape does not show, and the one check behind every command.
-#include <random>
-
+#include "core/random.h"
 #include "support/edited.h"
 #include "support/sandbox.h"
 #include "table/remainders.h"
@@ -94,10 +93,10 @@ TEST_F(OtherShapes, AFaultThatIsNotOfItsShapeCostsTheWin) {
 }
 
 TEST(Remainders, AFewSizesLeaveEveryRemainderOfEveryUnroll) {
-  std::mt19937 random(3);
+  Random random(3);
   for (int trial = 0; trial < 12; ++trial) {
-    const int64_t step = int64_t{1} << random() % 7;
-    const auto low = static_cast<int64_t>(1 + random() % 3000) * step;
+    const int64_t step = int64_t{1} << random.below(7);
+    const auto low = static_cast<int64_t>(1 + random.below(3000)) * step;
     const int64_t high = 16 * low;
     const std::set<int64_t> sizes = telling_sizes({low, high, step}, {{"WG", 384}}, [](int64_t) { return true; });
     EXPECT_LE(sizes.size(), 48) << low;

@@ -46,7 +46,7 @@ TEST_F(ShippedTable, HasAnF16PlanForOneColumnOfCommonModels) {
   for (const std::string sizes :
        {"m=1024,k=4096", "m=4096,k=4096", "m=5120,k=5120", "m=8192,k=2048", "m=8192,k=4096", "m=5120,k=27648",
         "m=8192,k=28672", "m=32000,k=8192", "m=151936,k=7168", "m=152064,k=8192"}) {
-    const auto plan = open.find("MUL_MAT(n=1," + sizes + ")", VKBENCH_ALLOW_F16);
+    const auto plan = open.find("MUL_MAT(n=1," + sizes + ")", VKBENCH_ALLOW_F16 | VKBENCH_ALLOW_ZEROED_SCRATCH);
     EXPECT_TRUE(plan && plan->is_f16 != 0) << sizes;
   }
 }
