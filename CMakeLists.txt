@@ -50,7 +50,7 @@ add_subdirectory(src/lookup)
 set(layers vkb_lookup)
 vkbench_layer(core PUBLIC fmt::fmt Threads::Threads PRIVATE imported::uv imported::xxhash)
 vkbench_layer(ops PUBLIC vkb_core)
-vkbench_layer(kernel PUBLIC vkb_ops PRIVATE imported::shaderc tomlplusplus::tomlplusplus
+vkbench_layer(kernel PUBLIC vkb_ops vkb_lookup PRIVATE imported::shaderc tomlplusplus::tomlplusplus
   nlohmann_json::nlohmann_json)
 vkbench_layer(workload PUBLIC vkb_ops)
 vkbench_layer(peer PUBLIC vkb_ops)
@@ -73,7 +73,7 @@ set_property(SOURCE src/kernel/glsl.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_SHA
 set_property(SOURCE src/core/version.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_VERSION="${PROJECT_VERSION}")
 
 file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/* examples/*.toml examples/*.comp examples/*.py
-  src/lookup/include/vkbench/lookup.h src/table/*.inc)
+  src/lookup/include/vkbench/lookup.h src/runtime/*.h)
 add_custom_command(OUTPUT embedded.cpp DEPENDS ${embedded} cmake/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 target_sources(vkb_core PRIVATE ${PROJECT_BINARY_DIR}/embedded.cpp)

@@ -1,7 +1,7 @@
 # Writes OUTPUT, a C++ file that holds the files of ROOT/configs and ROOT/shaders, and those that `init` and `export` copy.
 file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/configs/*" "${ROOT}/shaders/*"
   "${ROOT}/examples/*.toml" "${ROOT}/examples/*.comp" "${ROOT}/examples/*.py"
-  "${ROOT}/src/lookup/include/vkbench/lookup.h" "${ROOT}/src/table/*.inc")
+  "${ROOT}/src/lookup/include/vkbench/lookup.h" "${ROOT}/src/runtime/*.h")
 set(header core/embedded.h)
 set(function embedded_files)
 # Or those of FOLDER, for the FUNCTION that HEADER declares.

@@ -1,9 +1,9 @@
 #include <thread>
 
 #include "core/random.h"
-#include "lookup/nearness.h"
 #include "lookup/packing.h"
-#include "lookup/shape_index.h"
+#include "lookup/ready_recipe.h"
+#include "lookup/stored_family.h"
 #include "support/stored_winners.h"
 #include "table/portable_default.h"
 
@@ -434,37 +434,58 @@ TEST_F(Lookup, APlanThatATableOfFormat1MarksAsOverflowingIsNeverServed) {
   EXPECT_THAT(open.find("MUL_MAT(m=8192,n=512,k=24576)", VKBENCH_ALLOW_F16).value().config, HasSubstr("ACC16=0"));
 }
 
-TEST(ShapeIndex, VisitsTheEntriesThatHoldAShapeNearestFirstWithTheirSurcharges) {
+TEST(Choosing, TakesTheNearestEntryThatHoldsAShapeAndHasNotFailed) {
   Random random(5);
   const auto size = [&] { return static_cast<int32_t>(std::exp2(10 * random.unit())); };
   lookup::Family family{{}, {0, 1, 2}, {}, {}, std::vector<lookup::Entry>(300)};
-  for (lookup::Entry& entry : family.entries) {
-    for (const int32_t tuned : {size(), size(), size()}) entry.spans.push_back({tuned, (tuned + 3) / 4, tuned * 4});
-    entry.recipes = {0};
+  for (uint32_t index = 0; lookup::Entry& entry : family.entries) {
+    for (const int32_t tuned : {size() + 1, size() + 1, size() + 1}) entry.spans.push_back({tuned, (tuned + 3) / 4, tuned * 4});
+    entry.devices = index;
+    entry.recipes = {index++};
   }
-  const auto surcharge = [](uint32_t entry) { return static_cast<int32_t>(entry % 3) * 2 * lookup::kOctave; };
-  const lookup::ShapeIndex index(stored_form(family), 3);
-  for (int query = 0; query < 200; ++query) {
+  const lookup::StoredFamily stored = stored_form(family);
+  const vkbench_family viewed = stored.view();
+  lookup::Recipe empty;
+  empty.numbers = {0};
+  empty.steps = {{}};
+  empty.device_steps = 1;
+  const lookup::ReadyRecipe recipe(empty, nullptr, {});
+  const auto unless_third = [](const vkbench_query* query, uint32_t index, int /*at_tuned_shape*/) {
+    return index % 3 == 0 ? nullptr : static_cast<const vkbench_recipe*>(query->context);
+  };
+  for (int trial = 0; trial < 200; ++trial) {
     const lookup::Slots slots{size(), size(), size()};
-    std::vector<lookup::ShapeIndex::Rank> expected;
-    for (uint32_t entry = 0; entry < family.entries.size(); ++entry) {
-      bool holds = true;
-      int64_t distance = 0;
+    std::vector<double> octaves;
+    for (const lookup::Entry& entry : family.entries) {
+      double& apart = octaves.emplace_back(entry.devices % 3 == 0 ? INFINITY : 0);
       for (size_t axis = 0; axis < 3; ++axis) {
-        const auto [tuned, low, high] = family.entries[entry].spans[axis];
-        holds &= low <= slots[axis] && slots[axis] <= high;
-        distance += std::abs(lookup::logarithm(slots[axis]) - lookup::logarithm(tuned));
-        distance += tuned == 1 && slots[axis] > 1 ? lookup::kBeyondOne : 0;
+        const auto [tuned, low, high] = entry.spans[axis];
+        apart += slots[axis] < low || slots[axis] > high ? INFINITY : std::abs(std::log2(static_cast<double>(slots[axis]) / tuned));
       }
-      if (holds) expected.push_back({distance == 0 ? 0 : distance + surcharge(entry), 2, entry});
     }
-    std::ranges::sort(expected);
-    std::vector<lookup::ShapeIndex::Rank> visited;
-    for (auto rank = index.nearest(slots, lookup::PrecisionClass::F32, surcharge, {}); rank;
-         rank = index.nearest(slots, lookup::PrecisionClass::F32, surcharge, *rank))
-      visited.push_back(*rank);
-    ASSERT_EQ(visited, expected);
+    vkbench_plan plan{};
+    vkbench_query query{nullptr, slots.data(), 0, &plan, unless_third, &recipe.view(), 0, VKBENCH_NO_LIMIT, VKBENCH_NO_OP};
+    ASSERT_EQ(vkbench_visit(&viewed, &query) != 0, std::isfinite(std::ranges::min(octaves)));
+    if (query.limit == VKBENCH_NO_LIMIT) continue;
+    EXPECT_NEAR(octaves[plan.devices], std::ranges::min(octaves), 0.06);
   }
+}
+
+TEST_F(Lookup, APlanGivesItsTensorsSizesAndNoMatchSaysWhy) {
+  crown(variant(1));
+  const OpenTables open({exported()}, gpu(1));
+  const vkbench_plan plan = open.find(rows(500, 6), 0).value();
+  EXPECT_THAT(std::span(plan.source_bytes).first(2), ElementsAre(500 * 6 * 4, 0));
+  EXPECT_EQ(plan.result_bytes, 6 * 4);
+  for (const auto& [shape, why] : {std::pair<std::string, std::string>("SOFT_MAX", "no table has this op"),
+                                   {"SUM_ROWS(ne=[1024,8,1,1],permute=1)", "other types or flags"},
+                                   {rows(1 << 20), "no verified range"},
+                                   {rows(1025), "needs other sizes"}}) {
+    EXPECT_FALSE(open.find(shape, 0));
+    EXPECT_THAT(vkbench_last_error(), HasSubstr(why));
+  }
+  EXPECT_FALSE(OpenTables({exported()}, gpu(1, 32, "2.0")).find(rows(500, 6), 0));
+  EXPECT_THAT(vkbench_last_error(), HasSubstr("VKBENCH_ALLOW_UNVERIFIED"));
 }
 
 }  // namespace

@@ -3,7 +3,6 @@
 
 #include "core/random.h"
 #include "kernel/planner.h"
-#include "lookup/shape_program.h"
 #include "ops/blocks.h"
 #include "ops/registry.h"
 #include "ops/suites.h"
@@ -11,7 +10,7 @@
 #include "support/devices.h"
 #include "support/environment.h"
 #include "support/parsers.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb::test {
 namespace {
@@ -160,26 +159,6 @@ TEST(AnyPlan, KeepsToTheLimitsOfItsDeviceOrHasAReason) {
     }
   }
   EXPECT_GE(planned_count, 30);
-}
-
-// The library turns some guards into limits and does not run their steps.
-TEST(AnyGuard, AdmitsJustTheValuesForWhichItsFormulaHolds) {
-  using enum lookup::Operator;
-  const std::array<int64_t, 8> numbers{INT64_MIN, INT64_MIN + 1, -1, 0, 1, 7, INT64_MAX - 1, INT64_MAX};
-  Random random(6);
-  for (int trial = 0; trial < 20'000; ++trial) {
-    const std::array operands{any_of(numbers, random), any_of(numbers, random), any_of(numbers, random)};
-    const auto operand = [&] { return static_cast<uint16_t>(random.below(operands.size())); };
-    const lookup::Step guard{any_of(std::array{Equal, Less, LessOrEqual, Between, Add}, random), operand(), operand(),
-                             operand()};
-    lookup::Recipe recipe;
-    recipe.steps = {{Constant, 0}, {Constant, 1}, {Slot, 0}, guard};
-    recipe.guards = {3};
-    std::array<int64_t, lookup::kMaxSteps> values;
-    ASSERT_EQ(lookup::ShapeProgram(recipe, {operands[0], operands[1]}).admits({operands[2]}, values),
-              lookup::apply(guard.op, operands[guard.a], operands[guard.b], operands[guard.c]) != 0)
-        << trial;
-  }
 }
 
 TEST(AnyBlock, DecodesAloneAndWithinTheRangeThatItWasDrawnFor) {

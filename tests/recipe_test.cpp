@@ -2,13 +2,13 @@
 
 #include "core/random.h"
 #include "core/text.h"
-#include "lookup/packing.h"
+#include "lookup/ready_recipe.h"
 #include "ops/suites.h"
 #include "support/faulty_sum.h"
 #include "support/stored_winners.h"
-#include "table/formula_builder.h"
+#include "kernel/formula_builder.h"
 #include "table/formula_text.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 #include "tune/field.h"
 
 namespace vkb::test {
@@ -23,24 +23,19 @@ TEST(FormulaBuilder, StepsAgreeWithTheExpressionWhereverTheirGuardsHold) {
     FormulaBuilder builder;
     const std::map<std::string, Term> names{{"a", builder.slot(0, int64_t{12})}, {"b", builder.slot(1, int64_t{5})}};
     lookup::Recipe recipe;
-    recipe.tensor_bytes =
+    recipe.total_bytes =
         builder.step_of(builder.compile(expression, [&](const std::string& name) { return names.at(name); }));
     builder.finish(recipe);
     size_t admitted = 0;
     for (int64_t i = 0; i < 400; ++i) {
       const lookup::Slots slots{i / 10 + 1, i % 10 + 1};
-      std::vector<int64_t> values;
-      for (const lookup::Step& step : recipe.steps) {
-        values.push_back(step.op == lookup::Operator::Constant ? recipe.numbers[step.a]
-                         : step.op == lookup::Operator::Slot
-                             ? slots[step.a]
-                             : lookup::apply(step.op, values[step.a], values[step.b], values[step.c]));
-      }
+      std::vector<int64_t> values(recipe.steps.size());
+      vkbench_evaluate(&lookup::ReadyRecipe(recipe, nullptr, {}).view(), nullptr, slots.data(), values.data());
       if (std::ranges::any_of(recipe.guards, [&](uint16_t guard) { return values[guard] == 0; })) continue;
       Scope scope;
       scope.set("a", slots[0]);
       scope.set("b", slots[1]);
-      ASSERT_EQ(values[recipe.tensor_bytes], expression.integer(scope)) << text << " at " << i;
+      ASSERT_EQ(values[recipe.total_bytes], expression.integer(scope)) << text << " at " << i;
       ++admitted;
     }
     EXPECT_GE(admitted, 200) << text;
@@ -124,7 +119,8 @@ class BuiltinRecipes : public StoredWinners {
   // What a C program with the header prints for these queries.
   std::string header_answers(const std::string& queries) {
     std::string properties;
-    for (const auto& [name, value] : lookup_device(device_).properties)
+    const lookup::Device device = lookup_device(device_);
+    for (const auto& [name, value] : std::span(device.described().properties, device.described().property_count))
       properties += fmt::format("{{\"{}\", {}}},", name, value);
     write("tuning.h", header_export(assemble_table(*database_, {})));
     write("queries.inc", fmt::format("const vkbench_property properties[] = {{{}}};\nconst vkbench_device device = "

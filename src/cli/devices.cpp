@@ -4,7 +4,7 @@
 #include "core/text.h"
 #include "report/results_json.h"
 #include "report/table.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb {
 namespace {
@@ -34,7 +34,9 @@ ExitCode list_devices(const DevicesFlags& options) {
     Json& entry = listed.emplace_back(device_json(device));
     entry["default"] = device.index == preferred;
     // All that an engine must give the lookup library, which has the shapes of matrices as properties too.
-    entry["properties"] = lookup_device(device).properties;
+    const lookup::Device known = lookup_device(device);
+    for (const auto& [name, value] : std::span(known.described().properties, known.described().property_count))
+      entry["properties"][name] = value;
     const int64_t least = device.property("min_subgroup_size");
     const int64_t most = device.property("max_subgroup_size");
     table.add({fmt::format("{}{}", device.index, device.index == preferred ? " (default)" : ""), device.name,

@@ -10,7 +10,7 @@
 #include "table/renewal.h"
 #include "table/shipped.h"
 #include "table/table_formats.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 #include "tune/tuner.h"
 
 namespace vkb {

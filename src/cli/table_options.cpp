@@ -5,7 +5,7 @@
 #include "cli/console.h"
 #include "core/text.h"
 #include "table/renewal.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb {
 namespace {

@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <algorithm>
 #include <array>
 #include <bit>
 #include <cmath>
@@ -12,48 +13,32 @@
 namespace vkb {
 namespace {
 
+using lookup::Operator;
 using Operands = std::span<const Value>;
 constexpr int64_t kLargest = std::numeric_limits<int64_t>::max() / 2;
 
-bool both_integers(Operands x) {
-  return std::holds_alternative<int64_t>(x[0]) && std::holds_alternative<int64_t>(x[1]);
-}
 Value truth(bool value) { return int64_t{value ? 1 : 0}; }
-
-Value finite(double value) {
-  if (!std::isfinite(value)) throw ExpressionFault("the result is not a finite number");
-  return value;
-}
+bool is_whole(const Value& value) { return std::holds_alternative<int64_t>(value); }
+bool is_numeric(const Value& value) { return is_whole(value) || std::holds_alternative<double>(value); }
 
 // The same sum in floating point tells whether the integer one would overflow.
-template <class Arithmetic>
-Value arithmetic(Operands x) {
-  const double estimate = Arithmetic{}(as_real(x[0]), as_real(x[1]));
-  if (!both_integers(x)) return finite(estimate);
-  if (std::abs(estimate) > static_cast<double>(kLargest)) throw ExpressionFault("integer overflow");
-  return Arithmetic{}(as_integer(x[0]), as_integer(x[1]));
+double estimate_of(Operator op, double a, double b) {
+  if (op == Operator::Add) return a + b;
+  if (op == Operator::Subtract) return a - b;
+  if (op == Operator::Multiply) return a * b;
+  if (op == Operator::Divide) return a / b;
+  return op == Operator::NextPow2 || op == Operator::CeilLog2 ? std::max(a, 0.0) : 0;
 }
 
-int64_t divisor(const Value& value) {
-  if (as_integer(value) == 0) throw ExpressionFault("division by zero");
-  return as_integer(value);
-}
-
-Value divide(Operands x) {
-  if (as_real(x[1]) == 0) throw ExpressionFault("division by zero");
-  return arithmetic<std::divides<>>(x);
-}
-
-Value ceil_div(Operands x) {
-  const int64_t numerator = as_integer(x[0]);
-  const int64_t denominator = divisor(x[1]);
-  const bool rounded_down = numerator % denominator != 0 && (numerator > 0) == (denominator > 0);
-  return numerator / denominator + (rounded_down ? 1 : 0);
-}
-
-template <class Order>
-bool ordered(Operands x) {
-  return both_integers(x) ? Order{}(as_integer(x[0]), as_integer(x[1])) : Order{}(as_real(x[0]), as_real(x[1]));
+Value checked_step(Operator op, const Value& a, const Value& b) {
+  const bool divides = (op >= Operator::Divide && op <= Operator::CeilDivide) || op == Operator::RealDivide;
+  if (divides && as_real(b) == 0) throw ExpressionFault("division by zero");
+  if (std::abs(estimate_of(op, as_real(a), as_real(b))) > static_cast<double>(kLargest))
+    throw ExpressionFault("integer overflow");
+  const int64_t bits = lookup::apply(op, bits_of(a), bits_of(b), 0);
+  if (!facts_of(op).gives_real) return bits;
+  if (!std::isfinite(std::bit_cast<double>(bits))) throw ExpressionFault("the result is not a finite number");
+  return std::bit_cast<double>(bits);
 }
 
 bool equal(Operands x) { return x[0].index() == x[1].index() ? x[0] == x[1] : as_real(x[0]) == as_real(x[1]); }
@@ -82,53 +67,81 @@ Value has_shape(Operands x) {
   return truth(false);
 }
 
-Value next_pow2(Operands x) {
-  if (as_integer(x[0]) > kLargest) throw ExpressionFault("integer overflow");
-  return static_cast<int64_t>(std::bit_ceil(static_cast<uint64_t>(std::max<int64_t>(1, as_integer(x[0])))));
+constexpr Operation spelt(std::string_view spelling) {
+  Operation operation{spelling};
+  for (size_t i = 0; i < lookup::kOperators.size(); ++i) {
+    if (lookup::kOperators.at(i).spelling != spelling) continue;
+    operation.arity = lookup::kOperators.at(i).operands;
+    (lookup::kOperators.at(i).takes_reals ? operation.on_reals : operation.on_wholes) = static_cast<Operator>(i);
+  }
+  return operation;
 }
 
-Value ceil_log2(Operands x) { return int64_t{std::countr_zero(static_cast<uint64_t>(as_integer(next_pow2(x))))}; }
-
-constexpr std::array kOperations = std::to_array<Operation>({
-    {"+", 2, arithmetic<std::plus<>>},
-    {"-", 2, arithmetic<std::minus<>>},
-    {"*", 2, arithmetic<std::multiplies<>>},
-    {"/", 2, divide},
-    {"%", 2, [](Operands x) -> Value { return as_integer(x[0]) % divisor(x[1]); }},
-    {"<", 2, [](Operands x) { return truth(ordered<std::less<>>(x)); }},
-    {"<=", 2, [](Operands x) { return truth(ordered<std::less_equal<>>(x)); }},
-    {">", 2, [](Operands x) { return truth(ordered<std::greater<>>(x)); }},
-    {">=", 2, [](Operands x) { return truth(ordered<std::greater_equal<>>(x)); }},
-    {"==", 2, [](Operands x) { return truth(equal(x)); }},
-    {"!=", 2, [](Operands x) { return truth(!equal(x)); }},
-    {"!", 1, [](Operands x) { return truth(as_integer(x[0]) == 0); }},
-    {"[]", 2, element},
-    {"min", 2, [](Operands x) { return ordered<std::less<>>(x) ? x[0] : x[1]; }},
-    {"max", 2, [](Operands x) { return ordered<std::less<>>(x) ? x[1] : x[0]; }},
-    {"ceil_div", 2, ceil_div},
-    {"round_up", 2, [](Operands x) { return arithmetic<std::multiplies<>>(std::array{ceil_div(x), x[1]}); }},
-    {"next_pow2", 1, next_pow2},
-    {"ceil_log2", 1, ceil_log2},
-    {"sqrt", 1, [](Operands x) { return finite(std::sqrt(as_real(x[0]))); }},
-    {"pow", 2, [](Operands x) { return finite(std::pow(as_real(x[0]), as_real(x[1]))); }},
-    {"has_shape", 4, has_shape},
-});
+// The runtime's operators, and what a manifest has beside them.
+const std::vector<Operation>& operations() {
+  using enum Operation::Form;
+  const auto from = [](std::string_view spelling, std::string_view name, Operation::Form form,
+                       decltype(Operation::on_others) on_others = nullptr) {
+    const Operation base = spelt(spelling);
+    return Operation{name, base.arity, base.on_wholes, base.on_reals, form, on_others};
+  };
+  static const std::vector<Operation> all = [&] {
+    std::vector<Operation> found{
+        from("<", ">", Swapped),
+        from("<=", ">=", Swapped),
+        from("ceil_div", "round_up", TimesRight),
+        from("==", "==", Plain, [](Operands x) { return truth(equal(x)); }),
+        from("==", "!=", Negated, [](Operands x) { return truth(!equal(x)); }),
+        from("min", "min", Plain, [](Operands x) { return as_real(x[0]) < as_real(x[1]) ? x[0] : x[1]; }),
+        from("max", "max", Plain, [](Operands x) { return as_real(x[0]) < as_real(x[1]) ? x[1] : x[0]; }),
+        {.name = "!", .arity = 1, .on_wholes = Operator::Equal},
+        {.name = "[]", .on_others = element},
+        {.name = "has_shape", .arity = 4, .on_others = has_shape},
+    };
+    for (const lookup::OperatorFacts& facts : lookup::kOperators) {
+      const bool is_inner = facts.operands == 0 || facts.spelling.find('{') != std::string_view::npos;
+      if (!is_inner && std::ranges::count(found, facts.spelling, &Operation::name) == 0)
+        found.push_back(spelt(facts.spelling));
+    }
+    return found;
+  }();
+  return all;
+}
 
 }  // namespace
 
+Operator Operation::operator_for(const Value& a, const Value& b) const {
+  if (!is_numeric(a) || !is_numeric(b)) return Operator::Count;
+  return is_whole(a) && is_whole(b) && on_wholes != Operator::Count ? on_wholes : on_reals;
+}
+
+Value Operation::apply(Operands operands) const {
+  const Value none;
+  const Value& b = operands.size() > 1 ? operands[1] : none;
+  if (const Operator op = operator_for(operands[0], b); op != Operator::Count)
+    return compose(op, operands[0], b, checked_step);
+  if (on_others) return on_others(operands);
+  // One of these throws.
+  if (on_reals != Operator::Count) return as_real(operands[0]) + as_real(b);
+  return as_integer(operands[0]) + as_integer(b);
+}
+
 const Operation* find_operation(std::string_view name) {
-  for (const Operation& operation : kOperations) {
-    if (operation.name == name) return &operation;
-  }
-  return nullptr;
+  const auto found = std::ranges::find(operations(), name, &Operation::name);
+  return found == operations().end() ? nullptr : &*found;
 }
 
 std::vector<std::string> function_names() {
   std::vector<std::string> names;
-  for (const Operation& operation : kOperations) {
-    if (operation.name[0] >= 'a') names.emplace_back(operation.name);
+  for (const Operation& operation : operations()) {
+    if (is_function_name(operation.name)) names.emplace_back(operation.name);
   }
   return names;
+}
+
+int64_t bits_of(const Value& number) {
+  const auto* real = std::get_if<double>(&number);
+  return real ? std::bit_cast<int64_t>(*real) : as_integer(number);
 }
 
 int64_t as_integer(const Value& value) {

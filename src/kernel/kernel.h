@@ -38,6 +38,9 @@ struct PushValue {
   Expression value;
 };
 
+// Several values are for an array or a vector.
+using NamedPush = std::map<std::string, std::vector<Expression>>;
+
 struct PassRecipe {
   std::string origin;  // Where it stands in the manifest.
   std::string shader;  // A key of Sources::files.
@@ -46,8 +49,9 @@ struct PassRecipe {
   bool vulkan13 = false;
   bool robust = false;
   std::string missing;           // Why the shader could not be read, if it is one of several.
-  std::vector<Expression> bind;  // Each gives a buffer's name.
+  std::vector<Expression> bind;  // Each gives a buffer's name, or '' for none.
   std::vector<PushValue> push;
+  NamedPush named_push;
   std::vector<Expression> groups;  // Three axes, or one count that is folded to fit the device.
   std::vector<Definition> defines;
   Expression when;
@@ -75,6 +79,7 @@ struct Kernel {
   std::set<std::string> zeroed;  // Names in `scratch`.
   std::string in_place;          // As in Plan.
   std::set<std::string> overwritten;
+  NamedPush push;  // For every pass that gives no list, and no value of its own.
   std::vector<PassRecipe> passes;
   std::map<std::string, std::string> origins;  // Where the manifest declares a name, or says that it changes a source.
 

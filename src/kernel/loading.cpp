@@ -11,6 +11,7 @@ namespace vkb {
 namespace {
 
 constexpr std::string_view kEngineFolder = "configs/engines/";
+constexpr std::string_view kPartsFolder = "configs/parts/";
 
 std::string read_source_file(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -97,7 +98,7 @@ const std::vector<KernelPtr>& builtin_kernels() {
   static const std::vector<KernelPtr> kernels = [] {
     std::vector<KernelPtr> found;
     for (const auto& [path, content] : embedded_files()) {
-      if (!path.starts_with("configs/") || path.starts_with(kEngineFolder) || !path.ends_with(".toml")) continue;
+      if (!path.starts_with("configs/") || path.starts_with(kEngineFolder) || path.starts_with(kPartsFolder) || !path.ends_with(".toml")) continue;
       found.push_back(read_kernel({std::string(path), {}}, read_embedded));
     }
     std::ranges::stable_sort(found, {},

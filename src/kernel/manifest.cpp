@@ -1,6 +1,7 @@
 #include "kernel/manifest.h"
 
 #include <algorithm>
+#include <list>
 
 #include "core/hash.h"
 #include "core/outcome.h"
@@ -15,6 +16,7 @@ namespace {
 using namespace manifest;
 
 constexpr size_t kMaxParameters = 64;
+constexpr size_t kMaxFiles = 64;
 constexpr size_t kMaxPasses = 16;
 constexpr size_t kMaxBindings = 32;
 constexpr size_t kMaxShadersPerPass = 64;
@@ -35,24 +37,35 @@ class ManifestReader {
 
   Manifest read() && {
     Sources& sources = kernel_.sources;
-    read_root(read_toml(sources.manifest));
+    add_file(sources.manifest);
+    read_files();
     kernel_.source_hash = sources.hash();
     return {std::move(kernel_), std::move(own_op_)};
   }
 
  private:
+  struct File {
+    std::string key;
+    toml::table table;
+  };
+  struct Entry {
+    std::string section;
+    std::string name;
+    const toml::node* node;
+  };
+
   toml::table read_toml(const std::string& key) {
     const std::string path = kernel_.sources.display_path(key);
     return parse(kernel_.sources.files[key] = decode_saved_text(read_(key), path), path);
   }
 
   // A built-in op's name, a table that defines an op, or a file that holds such a table.
-  void read_op(const toml::node& node) {
+  void read_op(const std::string& file, const toml::node& node) {
     Sources& sources = kernel_.sources;
     if (node.is_table()) {
-      own_op_ = read_op_definition(node, sources.manifest, sources, read_);
+      own_op_ = read_op_definition(node, file, sources, read_);
     } else if (const std::string name = text(node); lower(name).ends_with(".toml")) {
-      const std::string key = relative_key(sources.manifest, name);
+      const std::string key = relative_key(file, name);
       at_node(node, [&] { read_(key); });
       own_op_ = read_op_definition(read_toml(key), key, sources, read_);
     } else {
@@ -86,45 +99,111 @@ class ManifestReader {
     return Expression("device." + text(node), position(node.source()));
   }
 
-  void read_root(const toml::table& table) {
+  static Record record_of(const toml::table& table) {
     if (const toml::node* schema = table.get("schema"); schema && integer(*schema) != kManifestSchema) {
       fail(schema->source(),
            fmt::format("this vkbench reads manifests of schema {}, not {}", kManifestSchema, integer(*schema)));
     }
-    const Record root(
-        table, {"schema", "name", "op", "description", "baseline", "engine", "precision", "features", "constraints",
-                "in_place", "overwrites", "params", "derived", "constants", "scratch", "pass"});
+    return {table,
+            {"schema", "name", "op", "include", "description", "baseline", "engine", "precision", "features",
+             "constraints", "in_place", "overwrites", "params", "derived", "constants", "scratch", "push", "pass"}};
+  }
+
+  void add_file(const std::string& key) {
+    named_files_.insert(key);
+    toml::table table = read_toml(key);
+    std::vector<const toml::node*> includes;
+    record_of(table).read_each("include", includes, [](const toml::node& node) { return &node; });
+    for (const toml::node* node : includes) {
+      const std::string included = relative_key(key, text(*node));
+      if (named_files_.size() == kMaxFiles) fail(node->source(), fmt::format("a manifest has at most {} files", kMaxFiles));
+      if (!named_files_.contains(included)) {
+        at_node(*node, [&] { read_(included); });
+        add_file(included);
+      } else if (std::ranges::count(files_, included, &File::key) == 0) {
+        fail(node->source(), "this file includes itself, directly or not");
+      }
+    }
+    files_.push_back({key, std::move(table)});
+  }
+
+  // A later file's entry takes the place of an earlier file's.
+  std::vector<Entry> entries_of(const std::vector<std::string>& sections) const {
+    std::vector<Entry> all;
+    for (const File& file : files_) {
+      std::set<std::string> own;
+      for (const std::string& section : sections) {
+        for (const auto& [name, node] : entries(file.table.get(section))) {
+          if (!own.insert(name).second) fail(node->source(), fmt::format("{} is defined twice", name));
+          const auto earlier = std::ranges::find(all, name, &Entry::name);
+          (earlier == all.end() ? all.emplace_back() : *earlier) = {section, name, node};
+        }
+      }
+    }
+    return all;
+  }
+
+  void read_keys(const Record& record) {
+    record.read("description", kernel_.description, text);
+    record.read("baseline", kernel_.baseline, flag);
+    record.read("precision", kernel_.precision, precision);
+    record.read("engine", kernel_.engine, text);
+    const auto source = [&](const toml::node& node) { return source_name(node); };
+    record.read("in_place", kernel_.in_place, source);
+    std::vector<std::string> overwritten;
+    record.read_each("overwrites", overwritten, source);
+    kernel_.overwritten.insert(overwritten.begin(), overwritten.end());
+    record.read_each("features", kernel_.constraints, feature);
+    record.read_each("constraints", kernel_.constraints, expression);
+  }
+
+  // The last file that has the key, or else the manifest itself.
+  const File& file_with(std::string_view key) const {
+    const auto found = std::find_if(files_.rbegin(), files_.rend(), [&](auto& file) { return file.table.contains(key); });
+    return found == files_.rend() ? files_.back() : *found;
+  }
+
+  void read_files() {
+    const Record root = record_of(files_.back().table);
     root.at("schema");
     kernel_.name = text(root.at("name"));
     if (trim(kernel_.name).empty()) fail(root.at("name").source(), "the name is empty");
-    read_op(root.at("op"));
-    root.read("description", kernel_.description, text);
-    root.read("baseline", kernel_.baseline, flag);
-    root.read("precision", kernel_.precision, precision);
-    root.read("engine", kernel_.engine, text);
-    const auto source = [&](const toml::node& node) { return source_name(node); };
-    root.read("in_place", kernel_.in_place, source);
-    std::vector<std::string> overwritten;
-    root.read_each("overwrites", overwritten, source);
-    kernel_.overwritten.insert(overwritten.begin(), overwritten.end());
+    read_op(file_with("op").key, record_of(file_with("op").table).at("op"));
+    for (const File& file : files_) read_keys(record_of(file.table));
     kernel_.overwritten.erase(kernel_.in_place);
-    root.read_each("features", kernel_.constraints, feature);
-    root.read_each("constraints", kernel_.constraints, expression);
 
-    for (const auto& [name, node] : entries(root.find("params"))) kernel_.parameters.push_back(parameter(name, *node));
-    for (const auto& [name, node] : entries(root.find("derived"))) {
-      kernel_.derived.push_back({declare(name, *node), expression(*node)});
+    for (const auto& [section, name, node] : entries_of({"params", "derived", "constants"})) {
+      if (section == "params") kernel_.parameters.push_back(parameter(name, *node));
+      if (section == "derived") kernel_.derived.push_back({declare(name, *node), expression(*node)});
+      if (section == "constants") kernel_.constants.push_back(constant(name, *node));
     }
-    for (const auto& [name, node] : entries(root.find("constants"))) kernel_.constants.push_back(constant(name, *node));
-    for (const auto& [name, node] : entries(root.find("scratch"))) {
+    for (const auto& [section, name, node] : entries_of({"scratch"})) {
       if (name == "dst" || name.starts_with("src")) fail(node->source(), fmt::format("'{}' is a tensor's name", name));
       kernel_.scratch.push_back({name, scratch_bytes(name, *node)});
     }
-    const toml::array& passes = as<toml::array>(root.at("pass"), "[[pass]], with double brackets");
-    if (passes.empty() || passes.size() > kMaxPasses) {
-      fail(passes.source(), fmt::format("a kernel has 1 to {} passes", kMaxPasses));
+    read_passes();
+    for (const auto& [section, name, node] : entries_of({"push"})) {
+      const auto may_have_it = [&](const PassRecipe& pass) { return is_spirv_path(pass.shader) || pass.words.contains(name); };
+      if (std::ranges::none_of(kernel_.passes, may_have_it))
+        fail(node->source(), fmt::format("no shader has a push constant {}", name));
+      kernel_.push[name] = push_values(*node);
     }
-    for (const toml::node& node : passes) add_pass(node);
+  }
+
+  void read_passes() {
+    const toml::node& last = record_of(file_with("pass").table).at("pass");
+    std::vector<std::pair<std::string, const toml::node*>> passes;
+    for (const File& file : files_) {
+      if (!file.table.contains("pass")) continue;
+      for (const toml::node& node : as<toml::array>(*file.table.get("pass"), "[[pass]], with double brackets"))
+        passes.emplace_back(file.key, &node);
+    }
+    if (passes.empty() || passes.size() > kMaxPasses)
+      fail(last.source(), fmt::format("a kernel has 1 to {} passes", kMaxPasses));
+    for (const auto& [file, node] : passes) {
+      file_in_hand_ = file;
+      add_pass(*node);
+    }
   }
 
   static Expression precision(const toml::node& node) {
@@ -140,8 +219,7 @@ class ManifestReader {
   }
 
   std::string declare(const std::string& name, const toml::node& node) {
-    if (!declared_.insert(identifier(name, node)).second) fail(node.source(), fmt::format("{} is defined twice", name));
-    kernel_.origins[name] = position(node.source());
+    kernel_.origins[identifier(name, node)] = position(node.source());
     return name;
   }
 
@@ -208,10 +286,17 @@ class ManifestReader {
     return {record.find("u32") ? Kind::U32 : record.find("i32") ? Kind::I32 : Kind::F32, expression(*fields[0].second)};
   }
 
+  static std::vector<Expression> push_values(const toml::node& node) {
+    if (!node.is_array()) return {expression(node)};
+    std::vector<Expression> values;
+    for (const toml::node& item : list(node)) values.push_back(expression(item));
+    return values;
+  }
+
   PassRecipe& add_recipe(const PassRecipe& common, const toml::node& file) {
     PassRecipe& recipe = kernel_.passes.emplace_back(common);
     Sources& sources = kernel_.sources;
-    recipe.shader = relative_key(sources.manifest, text(file));
+    recipe.shader = relative_key(file_in_hand_, text(file));
     try {
       at_node(file, [&] { add_shader(sources, recipe.shader, read_); });
     } catch (const Error& error) {
@@ -265,7 +350,11 @@ class ManifestReader {
     if (result.bind.empty() || result.bind.size() > kMaxBindings) {
       fail(node.source(), fmt::format("'bind' must list 1 to {} buffers", kMaxBindings));
     }
-    record.read_each("push", result.push, push_value);
+    if (const toml::node* push = record.find("push"); push && push->is_table()) {
+      for (const auto& [name, value] : entries(push)) result.named_push[name] = push_values(*value);
+    } else {
+      record.read_each("push", result.push, push_value);
+    }
     for (const auto& [name, value] : entries(record.find("defines")))
       result.defines.push_back({name, expression(*value)});
 
@@ -278,10 +367,12 @@ class ManifestReader {
     add_shaders(result, record.at("shader"));
   }
 
+  std::list<File> files_;  // Each after those that it includes.
+  std::set<std::string> named_files_;
+  std::string file_in_hand_;
   Kernel kernel_;
   std::optional<OpDefinition> own_op_;
   FileReader read_;
-  std::set<std::string> declared_;
   std::set<int64_t> spec_ids_;
   size_t scanned_bytes_ = 0;
 };

@@ -59,6 +59,22 @@ class Reflector {
     if (type.bytes != sizeof(uint32_t)) result_.wide_spec_ids.insert(*id);
   }
 
+  void read_push_block(Id block) {
+    constexpr uint64_t more_than_any_device = 1 << 16;
+    result_.push_bytes = module_.type(block).bytes;
+    if (result_.push_bytes > more_than_any_device) throw input_error("it has {} bytes of push constants", result_.push_bytes);
+    result_.push_members.clear();
+    for (uint32_t index = 0; const auto& [type_id, offset] : module_.type(block).members) {
+      const DataType& whole = module_.type(type_id);
+      const DataType& number = whole.length > 0 ? module_.type(whole.inner) : whole;
+      Reflection::PushMember member{module_.member_name(block, index++), {}, number.opcode == OpTypeFloat, number.is_signed};
+      const bool is_word = (member.is_float || number.opcode == OpTypeInt) && number.bytes == sizeof(uint32_t);
+      for (uint32_t i = 0; is_word && i < std::clamp<uint32_t>(whole.length, 1, more_than_any_device); ++i)
+        member.words.push_back((offset + i * whole.stride) / sizeof(uint32_t));
+      result_.push_members.push_back(std::move(member));
+    }
+  }
+
   void read_variable(Id type_id, Id variable, uint32_t storage) {
     const DataType& type = module_.type(type_id);
     if (storage == StorageWorkgroup) {
@@ -70,7 +86,7 @@ class Reflector {
         result_.shared_bytes += type.bytes;
       }
     }
-    if (storage == StoragePushConstant) result_.push_bytes = std::max(result_.push_bytes, type.bytes);
+    if (storage == StoragePushConstant && type.bytes > result_.push_bytes) read_push_block(type_id);
     const auto binding = module_.decoration(variable, Binding);
     if (!binding) return;
     const auto allows = [&](uint32_t restriction) {

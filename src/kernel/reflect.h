@@ -20,9 +20,17 @@ struct Reflection {
     bool writable = true;
   };
 
+  struct PushMember {
+    std::string name;
+    std::vector<size_t> words = {};  // The place of each of its numbers. None unless those are of 32 bits.
+    bool is_float = false;
+    bool is_signed = false;
+  };
+
   std::array<uint64_t, 3> workgroup{1, 1, 1};
   uint64_t shared_bytes = 0;
   uint64_t push_bytes = 0;
+  std::vector<PushMember> push_members;
   std::vector<Resource> resources;
   std::set<uint32_t> spec_ids;
   std::set<uint32_t> float_spec_ids;

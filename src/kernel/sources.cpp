@@ -63,8 +63,8 @@ std::vector<std::string> Sources::closure(const std::string& shader) const {
 }
 
 std::string read_embedded(const std::string& path) {
-  const auto file =
-      embedded_files().find(path.starts_with('<') ? "shaders/include/" + path.substr(1, path.size() - 2) : path);
+  const char* folder = path.starts_with("<formats/") ? "shaders/" : "shaders/include/";
+  const auto file = embedded_files().find(path.starts_with('<') ? folder + path.substr(1, path.size() - 2) : path);
   if (file == embedded_files().end()) throw MissingFile("there is no built-in file " + path);
   return std::string(file->second);
 }

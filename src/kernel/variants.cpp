@@ -19,6 +19,12 @@ std::vector<const Expression*> all_expressions(const Kernel& kernel) {
   const auto add_definitions = [&](const std::vector<Definition>& definitions) {
     for (const Definition& definition : definitions) all.push_back(&definition.value);
   };
+  const auto add_push = [&](const NamedPush& push) {
+    for (const auto& [name, values] : push) {
+      for (const Expression& value : values) all.push_back(&value);
+    }
+  };
+  add_push(kernel.push);
   for (const Expression& constraint : kernel.constraints) all.push_back(&constraint);
   for (const Parameter& parameter : kernel.parameters) all.push_back(&parameter.when);
   add_definitions(kernel.derived);
@@ -29,6 +35,7 @@ std::vector<const Expression*> all_expressions(const Kernel& kernel) {
     for (const Expression& count : pass.groups) all.push_back(&count);
     for (const Expression& buffer : pass.bind) all.push_back(&buffer);
     for (const PushValue& push : pass.push) all.push_back(&push.value);
+    add_push(pass.named_push);
     add_definitions(pass.defines);
   }
   return all;

@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <span>
 #include <cstdio>
 
 #include "lookup/fault.h"
@@ -15,12 +16,13 @@ using vkb::lookup::Fault;
 // Not a string: reporting a lack of memory must not need any.
 thread_local std::array<char, 1024> last_error;
 
+vkbench_status failed(vkbench_status status, const char* message) {
+  std::snprintf(last_error.data(), last_error.size(), "%s", message);
+  return status;
+}
+
 template <class Action>
 vkbench_status guarded(Action action) noexcept {
-  const auto failed = [](vkbench_status status, const char* message) {
-    std::snprintf(last_error.data(), last_error.size(), "%s", message);
-    return status;
-  };
   try {
     return action();
   } catch (const Fault& fault) {
@@ -36,17 +38,12 @@ void require(bool given, const char* what) {
   if (!given) throw Fault(VKBENCH_ERROR_ARGUMENT, std::string(what) + " is null");
 }
 
-vkb::lookup::Device copy_of(const vkbench_device& device) {
+const vkbench_device& checked(const vkbench_device& device) {
   require(device.name != nullptr && device.driver_info != nullptr, "the device's name or driver_info");
   require(device.properties != nullptr || device.property_count == 0, "properties");
-  vkb::lookup::Device copy{device.name, device.driver_info, {}};
-  copy.driver_info.erase(copy.driver_info.find_last_not_of(" \t\r\n") + 1);
-  copy.driver_info.erase(0, copy.driver_info.find_first_not_of(" \t\r\n"));
-  for (const vkbench_property& property : std::span(device.properties, device.property_count)) {
+  for (const vkbench_property& property : std::span(device.properties, device.property_count))
     require(property.name != nullptr, "a property's name");
-    copy.properties[property.name] = property.value;
-  }
-  return copy;
+  return device;
 }
 
 }  // namespace
@@ -58,7 +55,7 @@ vkbench_status vkbench_open(const char* const* paths, size_t path_count, const v
     *tuning = nullptr;
     require(device != nullptr, "device");
     require(path_count == 0 || (paths != nullptr && std::count(paths, paths + path_count, nullptr) == 0), "a path");
-    *tuning = new vkbench_tuning({paths, paths + path_count}, copy_of(*device));
+    *tuning = new vkbench_tuning({paths, paths + path_count}, checked(*device));
     return VKBENCH_OK;
   });
 }
@@ -68,7 +65,10 @@ vkbench_status vkbench_lookup(const vkbench_tuning* tuning, const char* case_tex
     require(tuning != nullptr && case_text != nullptr && plan != nullptr, "tuning, case_text or plan");
     if (flags >= 2 * VKBENCH_ALLOW_ZEROED_SCRATCH)
       throw Fault(VKBENCH_ERROR_ARGUMENT, "this library does not know one of the flags");
-    return tuning->find(case_text, flags, *plan) ? VKBENCH_OK : VKBENCH_NO_MATCH;
+    const auto refusal = tuning->find(case_text, flags, *plan);
+    if (!refusal) return VKBENCH_OK;
+    plan->details = vkbench_refusal_text(*refusal);
+    return failed(VKBENCH_NO_MATCH, plan->details);
   });
 }
 

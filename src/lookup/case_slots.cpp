@@ -137,13 +137,6 @@ void read_slots(Cursor& cursor, const Key& key, int64_t* slots) {
 
 }  // namespace
 
-// FNV-1a, without the sign bit.
-int64_t word_code(std::string_view word) {
-  uint64_t code = 0xCBF29CE484222325;
-  for (const char letter : word) code = (code ^ static_cast<unsigned char>(lowered(letter))) * 0x100000001B3;
-  return static_cast<int64_t>(code >> 1);
-}
-
 CaseReader::CaseReader(OpKeys op) : op_(std::move(op)), first_slots_{0} {
   for (const Key& key : op_.keys) {
     require_sound(!key.fallback.empty() && slot_count() + key.fallback.size() <= kMaxSlots, "an op has too many keys");

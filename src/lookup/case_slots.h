@@ -7,10 +7,7 @@
 // Case strings, read without allocating.
 namespace vkb::lookup {
 
-using Slots = std::array<int64_t, kMaxSlots>;
-
-// Stands for a word, in any letter case.
-int64_t word_code(std::string_view word);
+inline int64_t word_code(std::string_view word) { return vkbench_word_code(word.data(), word.size()); }
 
 std::string_view op_name_of(const char* case_text);
 

@@ -5,9 +5,9 @@
 #include <vector>
 
 #include "lookup/formula.h"
-#include "vkbench/lookup.h"
+#include "runtime/choosing.h"
 
-// What a tuning table holds. Each fields() lists a record's parts in the order of the file, which never changes within
+// What a tuning table holds; src/runtime says what it means. Each fields() lists a record's parts in the order of the file, which never changes within
 // a format version.
 namespace vkb::lookup {
 
@@ -17,10 +17,9 @@ inline constexpr int64_t kFormatVersion = 2;
 // The strictest first. Format 1 has only the first two.
 enum class PrecisionClass : uint8_t { F32, F16, I8 };
 
-inline PrecisionClass loosest_class(uint32_t flags) {
-  if ((flags & VKBENCH_ALLOW_I8) != 0) return PrecisionClass::I8;
-  return (flags & VKBENCH_ALLOW_F16) != 0 ? PrecisionClass::F16 : PrecisionClass::F32;
-}
+inline constexpr size_t kMaxSteps = VKBENCH_MAX_STEPS;
+inline constexpr size_t kMaxSlots = VKBENCH_MAX_SLOTS;
+using Slots = std::array<int64_t, kMaxSlots>;
 
 // A key of an op's cases. It takes one slot for each element of its default.
 struct Key {
@@ -60,7 +59,6 @@ struct PassFormula {
   }
 };
 
-// One variant with its shaders compiled one way, and the rule that makes its plan for any shape that its guards admit.
 struct Recipe {
   std::string kernel;
   std::string config;
@@ -77,36 +75,21 @@ struct Recipe {
   std::vector<Step> steps;
   uint32_t device_steps = 0;     // So many come first that do not depend on the case.
   std::vector<uint16_t> guards;  // Values that must not be zero.
-  uint16_t tensor_bytes = 0;     // Of the sources and the result together.
+  uint16_t total_bytes = 0;     // Of the sources and the result together.
   std::vector<uint16_t> scratch;
   uint32_t zeroed = 0;  // A bit for each scratch buffer.
   std::vector<PassFormula> passes;
+  std::vector<uint16_t> tensors;  // The bytes of each source, then of the result. Format 1 lacks them.
 
   void fields(auto& visit) {
     visit(kernel, config, details, variant, precision, weakly_verified, changes_inputs, in_place, overwritten, numbers,
-          properties, steps, device_steps, guards, tensor_bytes, scratch, zeroed, passes);
+          properties, steps, device_steps, guards, total_bytes, scratch, zeroed, passes);
+    if (!visit.at_end()) visit(tensors);
   }
 };
 
-// The first pass that reads the first source: those before it prepare its work, and those after it gather the results.
-inline const PassFormula* main_pass(const Recipe& recipe) {
-  for (const PassFormula& pass : recipe.passes) {
-    for (size_t i = 0; i < pass.binding_kinds.size(); ++i) {
-      if (pass.binding_kinds[i] == VKBENCH_SOURCE && pass.binding_indices[i] == 0) return &pass;
-    }
-  }
-  return nullptr;
-}
+using Span = vkbench_span;
 
-struct Span {
-  static constexpr bool kStoredAsBytes = true;
-
-  int32_t tuned = 0;
-  int32_t low = 0;
-  int32_t high = 0;
-};
-
-// A winner and the shapes that it serves.
 struct Entry {
   std::string tuned_case;
   std::vector<Span> spans;  // For each axis of its family.
@@ -119,7 +102,6 @@ struct Entry {
   std::vector<uint32_t> recipes;  // Indices of Contents::recipes, the tuned shape's first. At most one admits a shape.
 };
 
-// The entries of one op that agree in all but their sizes.
 struct Family {
   OpKeys op;
   std::vector<uint8_t> axes;         // The slots that ranges span.
@@ -135,7 +117,6 @@ struct Failure {
   void fields(auto& visit) { visit(variant, case_text); }
 };
 
-// Whom entries are for. Even a default is for one driver only: what is right under one may be wrong under another.
 struct Audience {
   enum class Kind : uint8_t { Device, Architecture, Vendor };
 
@@ -152,6 +133,13 @@ struct Audience {
 
   void fields(auto& visit) {
     visit(kind, vendor_id, driver_id, architecture, description, device_id, name, driver_version, driver_text);
+  }
+  vkbench_audience view() const {
+    const vkbench_match best = kind == Kind::Vendor         ? VKBENCH_MATCH_VENDOR
+                               : kind == Kind::Architecture ? VKBENCH_MATCH_ARCHITECTURE
+                                                            : VKBENCH_MATCH_EXACT;
+    return {best,      vendor_id,    driver_id,      architecture.c_str(),
+            device_id, name.c_str(), driver_version, driver_text.c_str()};
   }
 };
 

@@ -12,21 +12,19 @@ namespace vkb::lookup {
 
 static_assert(std::endian::native == std::endian::little);
 
-inline uint64_t mix(uint64_t state, uint64_t word) { return std::rotl((state ^ word) * 0x9E3779B97F4A7C15, 29); }
-
 inline uint64_t checksum(std::string_view bytes) {
   uint64_t state = bytes.size();
   uint64_t word = 0;
   for (; bytes.size() >= sizeof word; bytes.remove_prefix(sizeof word)) {
     std::memcpy(&word, bytes.data(), sizeof word);
-    state = mix(state, word);
+    state = vkbench_mix(state, word);
   }
-  for (const char byte : bytes) state = mix(state, static_cast<unsigned char>(byte));
+  for (const char byte : bytes) state = vkbench_mix(state, static_cast<unsigned char>(byte));
   return state;
 }
 
 template <class T>
-concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || T::kStoredAsBytes;
+concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Span> || std::is_same_v<T, vkbench_entry>;
 
 class Packer {
  public:
@@ -34,8 +32,9 @@ class Packer {
   void operator()(const Fields&... fields) {
     (put(fields), ...);
   }
+  static bool at_end() { return false; }
   std::string finish(uint64_t seal = 0) && {
-    put(mix(checksum(bytes_), seal));
+    put(vkbench_mix(checksum(bytes_), seal));
     return std::move(bytes_);
   }
 
@@ -109,7 +108,7 @@ class Unpacker {
 };
 
 // A checksum covers this too, so that no record can pass for that of another row, or of a table that replaced its own.
-inline uint64_t seal_of(int64_t table_digest, int64_t row) { return mix(table_digest, row); }
+inline uint64_t seal_of(int64_t table_digest, int64_t row) { return vkbench_mix(table_digest, row); }
 
 template <class Record>
 std::string pack(const Record& record, uint64_t seal = 0) {
@@ -124,7 +123,7 @@ Record unpack(std::string_view blob, uint64_t seal) {
   require_sound(blob.size() >= sizeof sum, "a record is missing");
   const std::string_view body = blob.substr(0, blob.size() - sizeof sum);
   std::memcpy(&sum, blob.data() + body.size(), sizeof sum);
-  require_sound(sum == mix(checksum(body), seal),
+  require_sound(sum == vkbench_mix(checksum(body), seal),
                 "a record does not match its checksum, or the file changed while it was open");
   Record record;
   Unpacker unpacker(body);

@@ -1,6 +1,7 @@
 #include "lookup/ready_recipe.h"
 
 #include <algorithm>
+#include <span>
 
 #include "lookup/packing.h"
 
@@ -21,7 +22,8 @@ void check_bounds(const Recipe& recipe) {
   const auto are_values = [&](const auto& indices, size_t most) {
     return indices.size() <= most && std::ranges::all_of(indices, [&](uint16_t index) { return index < steps; });
   };
-  require_sound(steps <= kMaxSteps && recipe.device_steps <= steps && recipe.tensor_bytes < steps &&
+  require_sound(steps <= kMaxSteps && recipe.device_steps <= steps && recipe.total_bytes < steps &&
+ are_values(recipe.tensors, VKBENCH_MAX_SOURCES + 1) &&
                     are_values(recipe.guards, kMaxSteps) && are_values(recipe.scratch, VKBENCH_MAX_SCRATCH) &&
                     recipe.passes.size() <= VKBENCH_MAX_PASSES,
                 "a recipe is too large");
@@ -39,8 +41,6 @@ void check_bounds(const Recipe& recipe) {
   }
 }
 
-}  // namespace
-
 uint64_t pipeline_seed(const PassFormula& pass, const Module& module) {
   Packer fixed;
   fixed(checksum({reinterpret_cast<const char*>(module.spirv.data()), module.spirv.size() * sizeof(uint32_t)}),
@@ -49,70 +49,55 @@ uint64_t pipeline_seed(const PassFormula& pass, const Module& module) {
   return checksum(std::move(fixed).finish());
 }
 
-ReadyRecipe::ReadyRecipe(Recipe recipe, const Device& device, const FindModule& find_module)
+vkbench_values listed(std::span<const uint16_t> values) { return {values.size(), values.data()}; }
+
+}  // namespace
+
+ReadyRecipe::ReadyRecipe(Recipe recipe, const vkbench_device* device, const FindModule& find_module)
     : recipe_(std::move(recipe)) {
   check_bounds(recipe_);
-  std::vector<int64_t> values;
-  for (const Step& step : std::span(recipe_.steps).first(recipe_.device_steps)) {
-    values.push_back(step.op == Operator::Constant   ? recipe_.numbers[step.a]
-                     : step.op == Operator::Property ? device.property(recipe_.properties[step.a])
-                                                     : apply(step.op, values[step.a], values[step.b], values[step.c]));
-  }
-  fits_device_ =
-      std::ranges::all_of(recipe_.guards, [&](uint16_t guard) { return guard >= values.size() || values[guard] != 0; });
-  program_ = ShapeProgram(recipe_, std::move(values));
-  if (!fits_device_) return;
+  for (const std::string& name : recipe_.properties) properties_.push_back(name.c_str());
+  for (const auto& [op, a, b, c] : recipe_.steps) steps_.push_back({static_cast<uint8_t>(op), a, b, c});
   for (const PassFormula& pass : recipe_.passes) {
     const Module& module = find_module(pass.module);
-    passes_.push_back({&module, pipeline_seed(pass, module), {}});
+    std::vector<vkbench_binding>& bindings = bindings_.emplace_back();
     for (size_t i = 0; i < pass.binding_kinds.size(); ++i)
-      passes_.back().bindings.push_back({pass.binding_kinds[i], pass.binding_indices[i]});
+      bindings.push_back({pass.binding_kinds[i], pass.binding_indices[i]});
+    passes_.push_back({module.spirv.data(), module.spirv.size() * sizeof(uint32_t), pass.entry.c_str(),
+                       pipeline_seed(pass, module), pass.subgroup_size, static_cast<uint32_t>(bindings.size()),
+                       bindings.data(), pass.constant_ids.data(), listed(pass.constants), listed(pass.push),
+                       listed(pass.groups)});
   }
-}
-
-void ReadyRecipe::write_pass(size_t index, const int64_t* values, vkbench_pass& pass) const {
-  const PassFormula& formula = recipe_.passes[index];
-  const ReadyPass& ready = passes_[index];
-  const auto word = [&](uint16_t value) { return static_cast<uint32_t>(values[value]); };
-  pass.spirv = ready.module->spirv.data();
-  pass.spirv_bytes = ready.module->spirv.size() * sizeof(uint32_t);
-  pass.entry = formula.entry.c_str();
-  pass.subgroup_size = formula.subgroup_size;
-  pass.binding_count = static_cast<uint32_t>(ready.bindings.size());
-  pass.bindings = ready.bindings.data();
-  pass.constant_ids = formula.constant_ids.data();
-  pass.constant_count = static_cast<uint32_t>(formula.constants.size());
-  pass.pipeline_key = ready.key;
-  for (size_t i = 0; i < formula.constants.size(); ++i) {
-    pass.constant_values[i] = word(formula.constants[i]);
-    pass.pipeline_key = mix(pass.pipeline_key, pass.constant_values[i]);
+  view_ = {.kernel = recipe_.kernel.c_str(),
+           .config = recipe_.config.c_str(),
+           .details = recipe_.details.c_str(),
+           .precision = static_cast<uint32_t>(recipe_.precision),
+           .needed_flags = (recipe_.zeroed != 0 ? uint32_t{VKBENCH_ALLOW_ZEROED_SCRATCH} : 0) |
+                           (recipe_.changes_inputs ? uint32_t{VKBENCH_ALLOW_OVERWRITE} : 0),
+           .weakly_verified = recipe_.weakly_verified,
+           .in_place = recipe_.in_place,
+           .overwritten = recipe_.overwritten,
+           .zeroed = recipe_.zeroed,
+           .numbers = recipe_.numbers.data(),
+           .properties = properties_.data(),
+           .step_count = recipe_.device_steps,
+           .steps = steps_.data(),
+           .known_count = 0,
+           .known = nullptr,
+           .total_bytes = recipe_.total_bytes,
+           .guards = listed(recipe_.guards),
+           .tensors = listed(recipe_.tensors),
+           .scratch = listed(recipe_.scratch),
+           .pass_count = passes_.size(),
+           .passes = passes_.data()};
+  if (device) {
+    const Slots unused{};
+    known_.resize(recipe_.device_steps);
+    vkbench_evaluate(&view_, device, unused.data(), known_.data());
+    view_.known_count = known_.size();
+    view_.known = known_.data();
   }
-  pass.push_bytes = static_cast<uint32_t>(formula.push.size() * sizeof(uint32_t));
-  std::ranges::transform(formula.push, pass.push, word);
-  std::ranges::transform(formula.groups, pass.groups, word);
-}
-
-bool ReadyRecipe::plan(const Slots& slots, int64_t max_bytes, vkbench_plan& plan) const {
-  if (!fits_device_) return false;
-  std::array<int64_t, kMaxSteps> values;
-  if (!program_.admits(slots, values) || values[recipe_.tensor_bytes] > max_bytes) return false;
-
-  plan.kernel = recipe_.kernel.c_str();
-  plan.config = recipe_.config.c_str();
-  plan.details = recipe_.details.c_str();
-  plan.is_f16 = recipe_.precision == PrecisionClass::F16;
-  plan.is_i8 = recipe_.precision == PrecisionClass::I8;
-  plan.overflows = 0;
-  plan.weakly_verified = recipe_.weakly_verified;
-  plan.in_place = recipe_.in_place;
-  plan.overwritten = recipe_.overwritten;
-  plan.scratch_count = static_cast<uint32_t>(recipe_.scratch.size());
-  for (size_t i = 0; i < recipe_.scratch.size(); ++i) {
-    plan.scratch[i] = {static_cast<uint64_t>(values[recipe_.scratch[i]]), recipe_.zeroed >> i & 1, 0};
-  }
-  plan.pass_count = static_cast<uint32_t>(passes_.size());
-  for (size_t i = 0; i < passes_.size(); ++i) write_pass(i, values.data(), plan.passes[i]);
-  return true;
+  view_.step_count = steps_.size();
 }
 
 }  // namespace vkb::lookup

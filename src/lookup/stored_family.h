@@ -6,34 +6,23 @@
 // each.
 namespace vkb::lookup {
 
-// An Entry without its lists. It has no padding, and is stored as its bytes.
-struct StoredEntry {
-  static constexpr bool kStoredAsBytes = true;
-
-  int64_t max_bytes = 0;
-  double median_us = 0;
-  double nmse = 0;
-  double worst_slowdown = 1;
-  uint32_t case_offset = 0;   // In StoredFamily::cases.
-  uint32_t first_recipe = 0;  // In StoredFamily::recipes.
-  uint32_t devices = 1;
-  uint16_t recipe_count = 0;
-  PrecisionClass won = PrecisionClass::F32;
-  uint8_t overflows = 0;  // Set only in format 1. Such an entry is never served.
-};
-static_assert(sizeof(StoredEntry) == 48 && sizeof(Span) == 12);
+static_assert(sizeof(vkbench_entry) == 48 && sizeof(Span) == 12);
 
 struct StoredFamily {
   OpKeys op;
   std::vector<uint8_t> axes;
   std::vector<uint8_t> fixed_slots;
   std::vector<int64_t> fixed_values;
-  std::vector<StoredEntry> entries = {};
+  std::vector<vkbench_entry> entries = {};
   std::vector<Span> spans = {};  // Entry by entry.
   std::vector<uint32_t> recipes = {};
   std::string cases = {};  // Each ends in a zero.
 
   void fields(auto& visit) { visit(op, axes, fixed_slots, fixed_values, entries, spans, recipes, cases); }
+  vkbench_family view() const {
+    return {axes.size(),    axes.data(),    fixed_slots.size(), fixed_slots.data(), fixed_values.data(),
+            entries.size(), entries.data(), spans.data(),       recipes.data(),     cases.c_str()};
+  }
 };
 
 struct StoredSection {
@@ -50,7 +39,7 @@ inline StoredFamily stored_form(const Family& family) {
   for (const Entry& entry : family.entries) {
     stored.entries.push_back({entry.max_bytes, entry.median_us, entry.nmse, entry.worst_slowdown,
                               static_cast<uint32_t>(stored.cases.size()), static_cast<uint32_t>(stored.recipes.size()),
-                              entry.devices, static_cast<uint16_t>(entry.recipes.size()), entry.won});
+                              entry.devices, static_cast<uint16_t>(entry.recipes.size()), static_cast<uint8_t>(entry.won), 0});
     stored.spans.insert(stored.spans.end(), entry.spans.begin(), entry.spans.end());
     stored.recipes.insert(stored.recipes.end(), entry.recipes.begin(), entry.recipes.end());
     stored.cases.append(entry.tuned_case).push_back('\0');

@@ -105,7 +105,7 @@ std::vector<StoredSection> TableFile::sections(const std::function<bool(const Au
   return found;
 }
 
-const ReadyRecipe& TableFile::read_recipe(uint32_t index, const Device& device) {
+const ReadyRecipe& TableFile::read_recipe(uint32_t index, const vkbench_device& device) {
   const std::scoped_lock lock(reading_);
   const auto find_module = [&](uint32_t id) -> const Module& {
     if (!modules_.contains(id)) modules_.emplace(id, record<Module>("SELECT packed FROM modules WHERE id = ?", id));
@@ -115,7 +115,7 @@ const ReadyRecipe& TableFile::read_recipe(uint32_t index, const Device& device) 
     require_sound(index < ready_.size(), "a recipe is missing");
     if (ready_[index].load()) return;
     recipes_.push_back(std::make_unique<ReadyRecipe>(record<Recipe>("SELECT packed FROM recipes WHERE id = ?", index),
-                                                     device, find_module));
+&device, find_module));
     ready_[index].store(recipes_.back().get(), std::memory_order_release);
   });
   return *ready_[index].load();

@@ -20,7 +20,7 @@ class TableFile {
   // Those whose audience is `wanted`, in the file's order.
   std::vector<StoredSection> sections(const std::function<bool(const Audience&)>& wanted);
   // Read at its first use, and from then on without a lock. The device must be the same at every call.
-  const ReadyRecipe& recipe(uint32_t index, const Device& device) {
+  const ReadyRecipe& recipe(uint32_t index, const vkbench_device& device) {
     const ReadyRecipe* ready = index < ready_.size() ? ready_[index].load(std::memory_order_acquire) : nullptr;
     return ready ? *ready : read_recipe(index, device);
   }
@@ -34,7 +34,7 @@ class TableFile {
   int64_t integer(const char* query);
   template <class Record>
   Record record(const char* query, int64_t id);
-  const ReadyRecipe& read_recipe(uint32_t index, const Device& device);
+  const ReadyRecipe& read_recipe(uint32_t index, const vkbench_device& device);
 
   std::string path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;

@@ -1,46 +1,38 @@
 #include "lookup/tuning.h"
 
 #include <algorithm>
+#include <span>
 
 #include "lookup/fault.h"
-#include "lookup/nearness.h"
 
 namespace vkb::lookup {
 namespace {
 
-constexpr int64_t kClassCount = 3;
-
-bool is_allowed(const Recipe& recipe, uint32_t flags) {
-  return recipe.precision <= loosest_class(flags) &&
-         (recipe.zeroed == 0 || (flags & VKBENCH_ALLOW_ZEROED_SCRATCH) != 0) &&
-         (!recipe.changes_inputs || (flags & VKBENCH_ALLOW_OVERWRITE) != 0);
+std::map<std::string, int64_t> properties_of(const vkbench_device& device) {
+  std::map<std::string, int64_t> properties;
+  for (const auto& [name, value] : std::span(device.properties, device.property_count)) properties[name] = value;
+  return properties;
 }
 
-// What a winner's workgroups add to the distance between the two shapes' sizes.
-int32_t workgroup_surcharge(const ReadyRecipe& winner, std::span<const uint8_t> axes, const Slots& asked,
-                            const Slots& tuned) {
-  const int64_t workgroups = winner.workgroups(asked);
-  int32_t surcharge = regrouping(workgroups, winner.workgroups(tuned));
-  for (const uint8_t axis : axes) {
-    if (tuned[axis] != 1 || asked[axis] <= 1) continue;
-    Slots at_one = asked;
-    at_one[axis] = 1;
-    surcharge += looping(workgroups, winner.workgroups(at_one));
+void check_bounds(const StoredFamily& family, size_t slot_count) {
+  const auto is_slot = [&](uint8_t slot) { return slot < slot_count; };
+  require_sound(family.axes.size() <= kMaxSlots && std::ranges::all_of(family.axes, is_slot) &&
+                    std::ranges::all_of(family.fixed_slots, is_slot) &&
+                    family.fixed_slots.size() == family.fixed_values.size() && !family.entries.empty() &&
+                    family.entries.size() >> VKBENCH_ENTRY_BITS == 0 &&
+                    family.spans.size() == family.entries.size() * family.axes.size(),
+                "a family does not fit its op");
+  for (const vkbench_entry& entry : family.entries) {
+    require_sound(entry.case_offset < family.cases.size() && entry.recipe_count > 0 && entry.won < VKBENCH_CLASS_COUNT &&
+                      size_t{entry.first_recipe} + entry.recipe_count <= family.recipes.size(),
+                  "an entry does not fit its family");
   }
-  return surcharge;
-}
-
-void describe(const StoredFamily& family, const StoredEntry& entry, vkbench_plan& plan) {
-  plan.tuned_case = &family.cases[entry.case_offset];
-  plan.median_us = entry.median_us;
-  plan.nmse = entry.nmse;
-  plan.worst_slowdown = entry.worst_slowdown;
-  plan.devices = entry.devices;
 }
 
 }  // namespace
 
-Tuning::Tuning(const std::vector<std::string>& paths, Device device) : device_(std::move(device)) {
+Tuning::Tuning(const std::vector<std::string>& paths, const vkbench_device& device)
+    : device_(device.name, device.driver_info, properties_of(device)) {
   for (uint32_t table = 0; table < paths.size(); ++table) {
     TableFile& file = files_.emplace_back(paths[table]);
     for (StoredSection& section :
@@ -63,75 +55,52 @@ void Tuning::add(StoredFamily family, vkbench_match match, uint32_t table) {
   OpShelves& op = known == ops_.end() ? ops_.emplace_back() : *known;
   const size_t index = std::ranges::find(op.readers, family.op, &CaseReader::op) - op.readers.begin();
   if (index == op.readers.size()) op.readers.push_back(std::move(reader));
-  op.shelves.push_back({match, table, index, ShapeIndex(std::move(family), op.readers[index].slot_count())});
+  check_bounds(family, op.readers[index].slot_count());
+  op.shelves.push_back({match, table, index, std::move(family)});
 }
 
 // A variant that failed anywhere on this device is trusted only at the very shapes where it passed there, unless it has
 // been verified under this driver and failed under another.
-bool Tuning::is_known_to_fail(const Recipe& recipe, vkbench_match match, bool at_tuned_shape,
-                              const Request& request) const {
-  const auto [first, last] = failures_.equal_range(recipe.variant);
-  return std::any_of(first, last, [&](const auto& entry) {
-    if (match == VKBENCH_MATCH_EXACT && !entry.second.under_this_driver) return false;
-    return !at_tuned_shape || match > VKBENCH_MATCH_OTHER_DRIVER ||
-           request.reader.read(entry.second.case_text.c_str()) == request.slots;
+const vkbench_recipe* Tuning::recipe_unless_failed(const vkbench_query* query, uint32_t index, int at_tuned_shape) {
+  const Visit& visit = *static_cast<const Visit*>(query->context);
+  const ReadyRecipe& ready = visit.file.recipe(index, *query->device);
+  const auto [first, last] = visit.tuning.failures_.equal_range(ready.variant());
+  const bool barred = std::any_of(first, last, [&](const auto& entry) {
+    if (query->match == VKBENCH_MATCH_EXACT && !entry.second.under_this_driver) return false;
+    return at_tuned_shape == 0 || query->match > VKBENCH_MATCH_OTHER_DRIVER ||
+           std::ranges::equal(visit.reader.read(entry.second.case_text.c_str()), std::span(query->slots, kMaxSlots));
   });
+  return barred ? nullptr : &ready.view();
 }
 
-std::optional<int64_t> Tuning::take_from(const Shelf& shelf, const Request& request, int64_t limit,
-                                         vkbench_plan& plan) const {
-  const StoredFamily& family = shelf.index.family();
-  const auto surcharge_of = [&](uint32_t entry) {
-    const ReadyRecipe& winner = files_[shelf.table].recipe(family.recipes[family.entries[entry].first_recipe], device_);
-    return workgroup_surcharge(winner, family.axes, request.slots, shelf.index.with_sizes_of(entry, request.slots));
-  };
-  ShapeIndex::Rank after;
-  while (const auto rank =
-             shelf.index.nearest(request.slots, loosest_class(request.flags), std::cref(surcharge_of), after)) {
-    const int64_t cost = kClassCount * rank->distance + rank->strictness;
-    if (cost >= limit) break;
-    after = *rank;
-    const StoredEntry& entry = family.entries[rank->entry];
-    if (entry.overflows != 0) continue;
-    for (const uint32_t index : std::span(family.recipes).subspan(entry.first_recipe, entry.recipe_count)) {
-      const ReadyRecipe& ready = files_[shelf.table].recipe(index, device_);
-      if (!is_allowed(ready.recipe(), request.flags) ||
-          is_known_to_fail(ready.recipe(), shelf.match, rank->distance == 0, request) ||
-          !ready.plan(request.slots, entry.max_bytes, plan)) {
-        continue;
-      }
-      describe(family, entry, plan);
-      plan.table = shelf.table;
-      plan.match = shelf.match == VKBENCH_MATCH_EXACT && rank->distance > 0 ? VKBENCH_MATCH_NEIGHBOUR : shelf.match;
-      return cost;
-    }
-  }
-  return std::nullopt;
-}
-
-bool Tuning::find(const char* case_text, uint32_t flags, vkbench_plan& plan) const {
+std::optional<vkbench_refusal> Tuning::find(const char* case_text, uint32_t flags, vkbench_plan& plan) const {
   const std::string_view op_name = op_name_of(case_text);
   const auto op =
       std::ranges::find_if(ops_, [&](const OpShelves& known) { return known.readers.front().reads(op_name); });
-  if (op == ops_.end()) return false;
+  if (op == ops_.end()) return VKBENCH_NO_OP;
   size_t reader = 0;
   Slots slots = op->readers[reader].read(case_text);
+  vkbench_query query{&device_.described(), slots.data(), flags, &plan, recipe_unless_failed, nullptr, 0,
+                      VKBENCH_NO_LIMIT,     VKBENCH_NO_OP};
   const Shelf* taken = nullptr;
-  int64_t cost = INT64_MAX;
   for (const Shelf& shelf : op->shelves) {
     if (taken && shelf.match != taken->match) break;
-    if (shelf.match != VKBENCH_MATCH_EXACT && (flags & VKBENCH_ALLOW_UNVERIFIED) == 0) break;
-    // A later table overrules an earlier one only with the tuned shape itself.
-    const int64_t limit = !taken || shelf.table == taken->table ? cost : cost >= kClassCount ? kClassCount : 0;
-    if (limit == 0) break;
-    if (shelf.reader != reader) slots = op->readers[reader = shelf.reader].read(case_text);
-    if (!shelf.index.includes(slots)) continue;
-    if (const auto found = take_from(shelf, {op->readers[reader], slots, flags}, limit, plan)) {
-      taken = &shelf;
-      cost = *found;
+    if (taken && shelf.table != taken->table) {
+      // A later table overrules an earlier one only with the tuned shape itself.
+      const int64_t tuned_shapes = (int64_t{shelf.match} << VKBENCH_MATCH_SHIFT) + VKBENCH_CLASS_COUNT;
+      if (query.limit < tuned_shapes) break;
+      query.limit = tuned_shapes;
     }
+    if (shelf.reader != reader) slots = op->readers[reader = shelf.reader].read(case_text);
+    const Visit visit{*this, files_[shelf.table], op->readers[reader]};
+    const vkbench_family family = shelf.family.view();
+    query.context = &visit;
+    query.match = shelf.match;
+    if (vkbench_visit(&family, &query) == 0) continue;
+    taken = &shelf;
+    plan.table = shelf.table;
   }
-  return taken != nullptr;
+  return taken ? std::nullopt : std::optional(query.refusal);
 }
 
 }  // namespace vkb::lookup

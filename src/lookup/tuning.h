@@ -2,7 +2,8 @@
 
 #include <deque>
 
-#include "lookup/shape_index.h"
+#include "lookup/case_slots.h"
+#include "lookup/device.h"
 #include "lookup/table_file.h"
 
 namespace vkb::lookup {
@@ -10,17 +11,17 @@ namespace vkb::lookup {
 // All that some tables hold for one device.
 class Tuning {
  public:
-  Tuning(const std::vector<std::string>& paths, Device device);
+  Tuning(const std::vector<std::string>& paths, const vkbench_device& device);
 
-  // False if nothing fits. Throws a Fault for a bad case or a damaged table.
-  bool find(const char* case_text, uint32_t flags, vkbench_plan& plan) const;
+  // Writes the plan, or says why there is none. Throws a Fault for a bad case or a damaged table.
+  std::optional<vkbench_refusal> find(const char* case_text, uint32_t flags, vkbench_plan& plan) const;
 
  private:
   struct Shelf {
     vkbench_match match;  // Of its entries at their tuned shapes.
     uint32_t table;
     size_t reader;
-    ShapeIndex index;
+    StoredFamily family;
   };
   // The tables may differ on the keys of an op, if it is a user's own.
   struct OpShelves {
@@ -31,17 +32,14 @@ class Tuning {
     std::string case_text;
     bool under_this_driver;
   };
-  struct Request {
+  struct Visit {
+    const Tuning& tuning;
+    TableFile& file;
     const CaseReader& reader;
-    const Slots& slots;
-    uint32_t flags;
   };
 
   void add(StoredFamily family, vkbench_match match, uint32_t table);
-  // Writes the plan of the best entry that costs less than `limit`, and returns its cost: its distance, and then the
-  // strictness of its class.
-  std::optional<int64_t> take_from(const Shelf& shelf, const Request& request, int64_t limit, vkbench_plan& plan) const;
-  bool is_known_to_fail(const Recipe& recipe, vkbench_match match, bool at_tuned_shape, const Request& request) const;
+  static const vkbench_recipe* recipe_unless_failed(const vkbench_query* query, uint32_t index, int at_tuned_shape);
 
   Device device_;
   mutable std::deque<TableFile> files_;

@@ -6,7 +6,7 @@
 #include "core/statistics.h"
 #include "ops/registry.h"
 #include "table/recipes.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb {
 namespace {
@@ -151,9 +151,9 @@ class Assembler {
     std::vector<uint32_t> indices;
     for (const Case& probe : probes) {
       const Variants variants(variant.kernel, probe, device);
-      const Planned planned = make_plan(variants, variant.config, compiler_);
+      const Planned planned = make_plan(variants, variant.config, compiler_, &free_keys);
       if (!planned.outcome.ok()) throw input_error("{} cannot be built: {}", variant.label(), planned.outcome.reason);
-      const uint32_t index = recipes_.add(variants, variant.config, planned.plan, free_keys);
+      const uint32_t index = recipes_.add(planned);
       if (std::ranges::count(indices, index) == 0) indices.push_back(index);
       // What was verified is the planner's plan.
       if (!recipes_.serve(indices, variants, planned.plan))

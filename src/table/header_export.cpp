@@ -1,28 +1,22 @@
+// The runtime's own text, then a table's contents as its data.
 #include <fmt/ranges.h>
 
 #include <algorithm>
-#include <bit>
-#include <map>
 #include <set>
 
 #include "core/embedded.h"
-#include "core/json.h"
 #include "core/text.h"
-#include "lookup/nearness.h"
 #include "lookup/ready_recipe.h"
+#include "lookup/stored_family.h"
 #include "ops/registry.h"
 #include "table/formula_text.h"
 #include "table/table_formats.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb {
 namespace {
 
-using lookup::Audience;
 using lookup::Contents;
-using lookup::Entry;
-using lookup::Family;
-using lookup::Recipe;
 using KeyKind = lookup::Key::Kind;
 
 constexpr const char* kOpening =
@@ -33,246 +27,192 @@ constexpr const char* kOpening =
  *   vkbench_plan plan;
  *   if (vkbench_choose_OP(&device, &shape, flags, &plan) == VKBENCH_OK) ...
  *
- * The choices are the tables vkbench_rows_OP. Before them stand their ranges and dispatch rules, and before those the
- * SPIR-V. Everything is static, so include it in one file. */
+ * The choices are the tables vkbench_entries_N, near the end. Everything is static, so include it in one file. */
 #ifndef VKBENCH_TUNING_H
 #define VKBENCH_TUNING_H
 
-#include <math.h>
 #include <stddef.h>
 #include <stdint.h>
-#include <string.h>
 
 )";
 
-std::string library_types() {
+std::string runtime_text() {
   const std::string_view header = embedded_files().at("src/lookup/include/vkbench/lookup.h");
   const size_t begin = header.find("#ifndef VKBENCH_LOOKUP_TYPES");
-  return std::string(header.substr(begin, header.find("#endif /* VKBENCH_LOOKUP_TYPES") - begin)) + "#endif\n\n";
-}
-
-std::string module_text(const lookup::Module& module, size_t index) {
-  std::string text = fmt::format("static const uint32_t vkbench_spirv_{}[] = {{", index);
-  for (size_t i = 0; i < module.spirv.size(); ++i)
-    text += fmt::format("{}{},", i % 256 == 0 ? "\n" : "", module.spirv[i]);
-  return text + "};\n";
-}
-
-std::string audience_text(const Audience& audience, size_t index) {
-  if (audience.kind == Audience::Kind::Vendor) {
-    return fmt::format(
-        "static const vkbench_audience vkbench_for_{} = {{VKBENCH_MATCH_VENDOR, 0x{:04x}, {}, 0, 0, NULL, NULL, 0, "
-        "NULL}};\n",
-        index, audience.vendor_id, audience.driver_id);
-  }
-  lookup::Device device = lookup_device(Json::parse(audience.description));
-  std::string ranges;
-  if (audience.kind == Audience::Kind::Device)
-    ranges = fmt::format("{{0x{0:04x}, 0x{0:04x}}}, ", audience.device_id & 0xFFFF);
-  // An architecture's IDs begin and end at multiples of 128.
-  bool inside = false;
-  for (int64_t id = 0; audience.kind == Audience::Kind::Architecture && id <= 0x10000; id += 128) {
-    device.properties["device_id"] = id;
-    if ((id < 0x10000 && device.architecture() == audience.architecture) == inside) continue;
-    ranges += inside ? fmt::format("0x{:04x}}}, ", id - 1) : fmt::format("{{0x{:04x}, ", id);
-    inside = !inside;
-  }
-  return fmt::format(
-      "static const uint16_t vkbench_ids_{0}[][2] = {{{1}{{1, 0}}}};\n"
-      "static const vkbench_audience vkbench_for_{0} = {{{2}, 0x{3:04x}, {4}, {5}, {6}, vkbench_ids_{0}, {7}, {8}, "
-      "{9}}};\n",
-      index, ranges, audience.kind == Audience::Kind::Device ? "VKBENCH_MATCH_EXACT" : "VKBENCH_MATCH_ARCHITECTURE",
-      audience.vendor_id, audience.driver_id, device.property("min_subgroup_size"),
-      device.property("max_subgroup_size"), c_string(audience.name), audience.driver_version,
-      c_string(audience.driver_text));
-}
-
-std::string c_value(const Value& value) {
-  if (const auto* list = std::get_if<IntList>(&value)) return fmt::format("{{{}}}", fmt::join(*list, ", "));
-  return std::holds_alternative<std::string>(value) ? c_string(to_text(value)) : to_text(value);
-}
-
-std::string case_type_text(const lookup::OpKeys& op) {
-  std::string fields;
-  for (const lookup::Key& key : op.keys) {
-    const char* type = key.kind == KeyKind::Word ? "const char*" : key.kind == KeyKind::Real ? "double" : "int64_t";
-    fields += fmt::format("  {} {}{};\n", type, key.name,
-                          key.kind == KeyKind::List ? fmt::format("[{}]", key.fallback.size()) : "");
-  }
-  std::vector<std::string> defaults;
-  for (const CaseKey& key : find_op(op.name).keys()) defaults.push_back(c_value(key.fallback));
-  return fmt::format(
-      "\ntypedef struct vkbench_{0} {{\n{1}}} vkbench_{0};\n\nstatic inline vkbench_{0} vkbench_default_{0}(void) {{\n"
-      "  const vkbench_{0} shape = {{{2}}};\n  return shape;\n}}\n",
-      op.name, fields, join(defaults, ", "));
-}
-
-std::string pass_text(const Contents& contents, const lookup::PassFormula& pass, size_t index,
-                      const FormulaText& formulas) {
-  std::vector<std::string> bindings;
-  for (size_t i = 0; i < pass.binding_kinds.size(); ++i) {
-    bindings.push_back(fmt::format(
-        "{{{}, {}}}", std::array{"VKBENCH_SOURCE", "VKBENCH_RESULT", "VKBENCH_SCRATCH"}.at(pass.binding_kinds[i]),
-        pass.binding_indices[i]));
-  }
-  std::string text = fmt::format(
-      "  {{\n    static const vkbench_binding bindings[] = {{{}}};\n    static const uint32_t ids[] = {{{}}};\n"
-      "    vkbench_pass* s = &p->passes[{}];\n    s->spirv = vkbench_spirv_{}; s->spirv_bytes = {}; s->entry = {}; "
-      "s->subgroup_size = {};\n"
-      "    s->bindings = bindings; s->binding_count = {}; s->constant_ids = ids; s->constant_count = {}; s->push_bytes "
-      "= {};\n",
-      join(bindings, ", "), pass.constant_ids.empty() ? "0" : fmt::format("{}", fmt::join(pass.constant_ids, ", ")),
-      index, pass.module, contents.modules[pass.module].spirv.size() * sizeof(uint32_t), c_string(pass.entry),
-      pass.subgroup_size, bindings.size(), pass.constants.size(), pass.push.size() * sizeof(uint32_t));
-  const auto assign = [&](const char* field, const auto& values) {
-    for (size_t i = 0; i < values.size(); ++i)
-      text += fmt::format("    s->{}[{}] = (uint32_t)({});\n", field, i, formulas.of(values[i]));
-  };
-  assign("constant_values", pass.constants);
-  assign("push", pass.push);
-  assign("groups", pass.groups);
-  return text + fmt::format("    vkbench_finish_pass(s, 0x{:016x}u);\n  }}\n",
-                            lookup::pipeline_seed(pass, contents.modules[pass.module]));
-}
-
-std::string recipe_text(const Contents& contents, uint32_t index, const lookup::OpKeys& op) {
-  const Recipe& recipe = contents.recipes[index];
-  const FormulaText formulas(recipe, op, FormulaText::Language::C);
-  std::string text = fmt::format(
-      "\nstatic int vkbench_recipe_{0}(const vkbench_device* d, const void* shape, int64_t max_bytes, uint32_t flags, "
-      "vkbench_plan* p) {{\n"
-      "  const vkbench_{1}* c = (const vkbench_{1}*)shape;\n  (void)c, (void)flags;\n",
-      index, op.name);
-  if (recipe.zeroed != 0) text += "  if (!(flags & VKBENCH_ALLOW_ZEROED_SCRATCH)) return 0;\n";
-  if (recipe.changes_inputs) text += "  if (!(flags & VKBENCH_ALLOW_OVERWRITE)) return 0;\n";
-  for (const std::string& definition : formulas.definitions()) text += "  " + definition + "\n";
-  text += fmt::format("  if (({}) > max_bytes) return 0;\n", formulas.of(recipe.tensor_bytes));
-  for (const uint16_t guard : recipe.guards) text += fmt::format("  if (({}) == 0) return 0;\n", formulas.of(guard));
-  text += fmt::format(
-      "  p->kernel = {}; p->config = {};\n  p->details = {};\n"
-      "  p->is_f16 = {:d}; p->is_i8 = {:d}; p->weakly_verified = {:d}; p->in_place = {}; p->overwritten = {}; "
-      "p->scratch_count = {}; "
-      "p->pass_count = {};\n",
-      c_string(recipe.kernel), c_string(recipe.config), c_string(recipe.details),
-      recipe.precision == lookup::PrecisionClass::F16, recipe.precision == lookup::PrecisionClass::I8,
-      recipe.weakly_verified, recipe.in_place, recipe.overwritten, recipe.scratch.size(), recipe.passes.size());
-  for (size_t i = 0; i < recipe.scratch.size(); ++i) {
-    text += fmt::format("  p->scratch[{0}].bytes = (uint64_t)({1}); p->scratch[{0}].zeroed = {2};\n", i,
-                        formulas.of(recipe.scratch[i]), recipe.zeroed >> i & 1);
-  }
-  for (size_t i = 0; i < recipe.passes.size(); ++i) text += pass_text(contents, recipe.passes[i], i, formulas);
-  return text + "  return 1;\n}\n";
-}
-
-std::string workgroups_function(const Recipe& recipe, uint32_t index, const lookup::OpKeys& op) {
-  const FormulaText formulas(recipe, op, FormulaText::Language::InlineC);
-  std::string count = "(int64_t)1";
-  if (const lookup::PassFormula* pass = lookup::main_pass(recipe)) {
-    for (const uint16_t value : pass->groups) count += " * (" + formulas.of(value) + ")";
-  }
-  return fmt::format(
-      "\nstatic int64_t vkbench_workgroups_{}(const vkbench_device* d, const vkbench_{}* c) {{\n  (void)d, (void)c;\n"
-      "  return {};\n}}\n",
-      index, op.name, count);
-}
-
-std::string range_function(const Family& family, const Entry& entry, const std::string& name) {
-  const std::vector<SlotName> slots = slot_names(family.op);
-  const Case tuned = parse_case(entry.tuned_case);
-  std::vector<std::string> tests;
-  for (size_t i = 0; i < family.fixed_slots.size(); ++i) {
-    const SlotName& slot = slots[family.fixed_slots[i]];
-    const std::string value =
-        slot.kind == KeyKind::List ? std::to_string(family.fixed_values[i]) : c_value(tuned.value(slot.key));
-    tests.push_back(slot.kind == KeyKind::Word ? fmt::format("strcmp(c->{}, {}) == 0", slot.key, value)
-                                               : fmt::format("c->{} == {}", slot.text(), value));
-  }
-  const std::string count = fmt::format("vkbench_workgroups_{}", entry.recipes.front());
-  std::string tuned_sizes;
-  std::string locals = fmt::format("\n  const int64_t workgroups = {}(d, c);", count);
-  std::vector<std::string> distances{fmt::format("vkbench_regrouping(workgroups, {}(d, &tuned))", count)};
-  for (size_t axis = 0; axis < family.axes.size(); ++axis) {
-    const auto [middle, low, high] = entry.spans[axis];
-    const std::string size = slots[family.axes[axis]].text();
-    tests.push_back(fmt::format("vkbench_between(c->{}, {}, {})", size, low, high));
-    if (low == high) continue;
-    tuned_sizes += fmt::format(" tuned.{} = {};", size, middle);
-    distances.push_back(fmt::format("vkbench_apart(c->{0}, tuned.{0})", size));
-    if (middle != 1) continue;
-    locals += fmt::format("\n  vkbench_{0} one_{1} = *c; one_{1}.{2} = 1;", family.op.name, axis, size);
-    distances.push_back(
-        fmt::format("(c->{} > 1 ? vkbench_looping(workgroups, {}(d, &one_{})) : 0)", size, count, axis));
-  }
-  return fmt::format(
-      "\nstatic int64_t {0}(const vkbench_device* d, const void* shape) {{\n  const vkbench_{1}* c = (const "
-      "vkbench_{1}*)shape;\n  if (!({2})) "
-      "return -1;\n  vkbench_{1} tuned = *c;{3}\n  return {4};\n}}\n",
-      name, family.op.name, join(tests, " && "), tuned_sizes + locals, join(distances, " + "));
-}
-
-// Such an entry has no range, and is no default, so its own shape is the only one to ask about.
-bool failed_there(const Contents& contents, const Audience& audience, const Entry& entry) {
-  const auto is_this = [&](const lookup::Failure& failure) {
-    return failure.variant == contents.recipes[entry.recipes.front()].variant && failure.case_text == entry.tuned_case;
-  };
-  return std::ranges::any_of(contents.sections, [&](const lookup::Section& section) {
-    return section.audience.name == audience.name && std::ranges::any_of(section.failures, is_this);
-  });
-}
-
-std::string op_text(const Contents& contents, const lookup::OpKeys& op) {
-  std::set<uint32_t> written;
-  std::set<uint32_t> counted;
-  std::string text = case_type_text(op);
-  std::string rows;
-  size_t count = 0;
-  for (size_t section = 0; section < contents.sections.size(); ++section) {
-    for (const Family& family : contents.sections[section].families) {
-      if (family.op.name != op.name) continue;
-      for (const Entry& entry : family.entries) {
-        const std::string name = fmt::format("vkbench_{}_{}", op.name, count++);
-        std::string recipes;
-        for (const uint32_t recipe : entry.recipes) {
-          if (written.insert(recipe).second) text += recipe_text(contents, recipe, op);
-          recipes += fmt::format("vkbench_recipe_{}, ", recipe);
-        }
-        const Recipe& first = contents.recipes[entry.recipes.front()];
-        if (counted.insert(entry.recipes.front()).second) text += workgroups_function(first, entry.recipes.front(), op);
-        text += range_function(family, entry, name + "_range");
-        text += fmt::format("static const vkbench_recipe {}_recipes[] = {{{}NULL}};\n", name, recipes);
-        rows += fmt::format(
-            "  /* {}, {}, {} */\n  {{&vkbench_for_{}, {}, {}, {:d}, {}, {}, {}, {}, {}, {}_range, "
-            "{}_recipes}},\n",
-            c_string(audience_title(contents.sections[section].audience)), c_string(first.kernel + " " + first.config),
-            c_string(range_text(family, entry)), section, c_string(entry.tuned_case), static_cast<int>(entry.won),
-            failed_there(contents, contents.sections[section].audience, entry), entry.median_us, entry.nmse,
-            entry.worst_slowdown, entry.devices, entry.max_bytes, name, name);
-      }
+  std::string text = std::string(header.substr(begin, header.find("#endif /* VKBENCH_LOOKUP_TYPES") - begin)) + "#endif\n";
+  for (const std::string part : {"operators", "matching", "recipe", "choosing", "built_in_table"}) {
+    for (const std::string& line : split_lines(embedded_files().at("src/runtime/" + part + ".h"))) {
+      if (!line.starts_with("#include \"")) text.append(line) += '\n';
     }
   }
-  return text + fmt::format(
-                    "\nstatic const vkbench_row vkbench_rows_{0}[] = {{\n{1}}};\n\n"
-                    "static inline vkbench_status vkbench_choose_{0}(const vkbench_device* device, const vkbench_{0}* "
-                    "shape, uint32_t flags, vkbench_plan* plan) {{\n"
-                    "  return vkbench_choose(vkbench_rows_{0}, {2}, device, shape, flags, plan);\n}}\n",
-                    op.name, rows, count);
+  return text;
 }
+
+class HeaderWriter {
+ public:
+  explicit HeaderWriter(const Contents& contents) : contents_(contents) {}
+
+  std::string write() && {
+    for (size_t i = 0; i < contents_.modules.size(); ++i) modules_.push_back(array("uint32_t", contents_.modules[i].spirv));
+    std::vector<std::string> recipes;
+    for (const lookup::Recipe& recipe : contents_.recipes) recipes.push_back(recipe_text(recipe));
+    const std::string all_recipes = array("struct vkbench_recipe", recipes, "recipes");
+    std::map<std::string, std::pair<lookup::OpKeys, std::vector<std::string>>> ops;
+    for (const lookup::Section& section : contents_.sections) {
+      for (const lookup::Family& family : section.families) {
+        auto& [keys, shelves] = ops[family.op.name];
+        keys = family.op;
+        shelves.push_back(shelf_text(section.audience, family, all_recipes));
+      }
+    }
+    for (const auto& [name, op] : ops) write_op(op.first, array("struct vkbench_shelf", op.second, "shelves"), op.second.size());
+    return std::move(text_);
+  }
+
+ private:
+  // Defines it, unless an equal one is there, and gives its name.
+  template <class Items>
+  std::string array(std::string_view type, const Items& items, std::string_view kind = "data") {
+    if (std::empty(items)) return "NULL";
+    std::string body;
+    for (size_t i = 0; const auto& item : items) {
+      const bool is_long = kind != "data";
+      body += fmt::format("{}{},", is_long ? "\n  " : ++i % 256 == 0 ? "\n" : "", item);
+    }
+    const auto [known, is_new] =
+        names_.try_emplace(std::string(type) + body, fmt::format("vkbench_{}_{}", kind, names_.size()));
+    if (is_new) text_ += fmt::format("static {} const {}[] = {{{}}};\n", type, known->second, body);
+    return known->second;
+  }
+
+  std::string values(const vkbench_values& list) {
+    return fmt::format("{{{}, {}}}", list.count, array("uint16_t", std::span(list.at, list.count)));
+  }
+
+  // The lowest number has no literal.
+  std::string numbers(const std::vector<int64_t>& list) {
+    std::vector<std::string> texts;
+    for (const int64_t number : list) texts.push_back(number == INT64_MIN ? "INT64_MIN" : std::to_string(number));
+    return array("int64_t", texts);
+  }
+
+  std::string pass_text(const vkbench_pass_rule& pass, uint32_t module) {
+    std::vector<std::string> bindings;
+    for (const auto [kind, index] : std::span(pass.bindings, pass.binding_count))
+      bindings.push_back(fmt::format("{{{},{}}}", kind, index));
+    return "{" + join({modules_.at(module), std::to_string(pass.spirv_bytes), c_string(pass.entry),
+                       fmt::format("0x{:016x}u, {}, {}", pass.key, pass.subgroup_size, pass.binding_count),
+                       array("vkbench_binding", bindings),
+                       array("uint32_t", std::span(pass.constant_ids, pass.constants.count)), values(pass.constants),
+                       values(pass.push), values(pass.groups)}, ", ") + "}";
+  }
+
+  std::string recipe_text(const lookup::Recipe& recipe) {
+    const lookup::ReadyRecipe ready(recipe, nullptr, [&](uint32_t id) -> auto& { return contents_.modules.at(id); });
+    const vkbench_recipe& view = ready.view();
+    std::vector<std::string> properties;
+    for (const std::string& name : recipe.properties) properties.push_back(c_string(name));
+    std::vector<std::string> steps;
+    for (const auto [op, a, b, c] : std::span(view.steps, view.step_count))
+      steps.push_back(fmt::format("{{{},{},{},{}}}", op, a, b, c));
+    std::vector<std::string> passes;
+    for (size_t i = 0; i < view.pass_count; ++i) passes.push_back(pass_text(view.passes[i], recipe.passes[i].module));
+    return "{" + join({c_string(view.kernel), c_string(view.config), c_string(view.details),
+                       fmt::format("{}, {}, {}, {}, {}, {}", view.precision, view.needed_flags, view.weakly_verified,
+                                   view.in_place, view.overwritten, view.zeroed),
+                       numbers(recipe.numbers), array("const char*", properties), std::to_string(steps.size()),
+                       array("struct vkbench_step", steps), "0, NULL", std::to_string(view.total_bytes),
+                       values(view.guards), values(view.tensors), values(view.scratch), std::to_string(passes.size()),
+                       array("struct vkbench_pass_rule", passes)}, ", ") + "}";
+  }
+
+  // Such an entry has no range, and is no default, so its own shape is the only one to ask about.
+  bool failed_under_another_driver(const lookup::Audience& audience, const lookup::Entry& entry) const {
+    const auto is_this = [&](const lookup::Failure& failure) {
+      return failure.variant == contents_.recipes[entry.recipes.front()].variant && failure.case_text == entry.tuned_case;
+    };
+    return std::ranges::any_of(contents_.sections, [&](const lookup::Section& section) {
+      return section.audience.name == audience.name && std::ranges::any_of(section.failures, is_this);
+    });
+  }
+
+  std::string shelf_text(const lookup::Audience& audience, const lookup::Family& family, const std::string& recipes) {
+    const lookup::StoredFamily stored = stored_form(family);
+    std::vector<std::string> entries;
+    std::set<uint32_t> doubtful;
+    for (size_t i = 0; i < stored.entries.size(); ++i) {
+      const vkbench_entry& entry = stored.entries[i];
+      const lookup::Recipe& first = contents_.recipes[family.entries[i].recipes.front()];
+      entries.push_back(fmt::format("/* {}, {}, {} */ {{{}, {}, {}, {}, {}, {}, {}, {}, {}, 0}}",
+                                    c_string(family.entries[i].tuned_case), c_string(first.kernel + " " + first.config),
+                                    c_string(range_text(family, family.entries[i])), entry.max_bytes, entry.median_us,
+                                    entry.nmse, entry.worst_slowdown, entry.case_offset, entry.first_recipe,
+                                    entry.devices, entry.recipe_count, entry.won));
+      if (failed_under_another_driver(audience, family.entries[i])) doubtful.insert(family.entries[i].recipes.front());
+    }
+    std::vector<std::string> spans;
+    for (const auto [tuned, low, high] : stored.spans) spans.push_back(fmt::format("{{{},{},{}}}", tuned, low, high));
+    const vkbench_audience whom = audience.view();
+    return fmt::format("/* {} */ {{{{(vkbench_match){}, {}, {}, {}, {}, {}, {}, {}}}, {{", c_string(audience_title(audience)),
+                       int{whom.best}, whom.vendor_id, whom.driver_id, c_string(whom.architecture), whom.device_id,
+                       c_string(whom.name), whom.driver_version, c_string(whom.driver_text)) +
+           join({std::to_string(stored.axes.size()), array("uint8_t", stored.axes),
+                 std::to_string(stored.fixed_slots.size()), array("uint8_t", stored.fixed_slots),
+                 numbers(stored.fixed_values), std::to_string(entries.size()),
+                 array("struct vkbench_entry", entries, "entries"), array("struct vkbench_span", spans),
+                 array("uint32_t", stored.recipes),
+                 // Not a string, whose length compilers limit.
+                 array("char", std::vector<int>(stored.cases.begin(), stored.cases.end())) + "}", recipes,
+                 std::to_string(doubtful.size()), array("uint32_t", doubtful)}, ", ") + "}";
+  }
+
+  static std::string c_value(const Value& value) {
+    if (const auto* list = std::get_if<IntList>(&value)) return fmt::format("{{{}}}", fmt::join(*list, ", "));
+    return std::holds_alternative<std::string>(value) ? c_string(to_text(value)) : to_text(value);
+  }
+
+  void write_op(const lookup::OpKeys& op, const std::string& shelves, size_t count) {
+    std::string fields;
+    for (const lookup::Key& key : op.keys) {
+      const char* type = key.kind == KeyKind::Word ? "const char*" : key.kind == KeyKind::Real ? "double" : "int64_t";
+      fields += fmt::format("  {} {}{};\n", type, key.name,
+                            key.kind == KeyKind::List ? fmt::format("[{}]", key.fallback.size()) : "");
+    }
+    std::vector<std::string> defaults;
+    for (const CaseKey& key : find_op(op.name).keys()) defaults.push_back(c_value(key.fallback));
+    std::string slots;
+    for (size_t i = 0; const SlotName& slot : slot_names(op)) {
+      const char* pattern = slot.kind == KeyKind::Word   ? "vkbench_word_code(shape->{0}, strlen(shape->{0}))"
+                            : slot.kind == KeyKind::Real ? "vkbench_bits(shape->{0})"
+                                                         : "shape->{0}";
+      slots += fmt::format("  slots[{}] = {};\n", i++, fmt::format(fmt::runtime(pattern), slot.text()));
+    }
+    text_ += fmt::format(R"(
+typedef struct vkbench_{0} {{
+{1}}} vkbench_{0};
+
+static inline vkbench_{0} vkbench_default_{0}(void) {{
+  const vkbench_{0} shape = {{{2}}};
+  return shape;
+}}
+
+static inline vkbench_status vkbench_choose_{0}(const vkbench_device* device, const vkbench_{0}* shape, uint32_t flags, vkbench_plan* plan) {{
+  int64_t slots[VKBENCH_MAX_SLOTS] = {{0}};
+{3}  return vkbench_choose_among({4}, {5}, device, slots, flags, plan);
+}}
+)", op.name, fields, join(defaults, ", "), slots, shelves, count);
+  }
+
+  const Contents& contents_;
+  std::string text_;
+  std::map<std::string, std::string> names_;
+  std::vector<std::string> modules_;
+};
 
 }  // namespace
 
 std::string header_export(const Contents& contents) {
-  std::string text = kOpening + library_types();
-  text += fmt::format("enum {{ vkbench_beyond_one = {} }}; /* What growing from 1 adds to a distance. */\n\n",
-                      lookup::kBeyondOne);
-  text += std::string(embedded_files().at("src/table/header_runtime.inc")) + "\n";
-  for (size_t i = 0; i < contents.modules.size(); ++i) text += module_text(contents.modules[i], i);
-  std::map<std::string, lookup::OpKeys> ops;
-  for (size_t i = 0; i < contents.sections.size(); ++i) {
-    if (!contents.sections[i].families.empty()) text += "\n" + audience_text(contents.sections[i].audience, i);
-    for (const Family& family : contents.sections[i].families) ops.emplace(family.op.name, family.op);
-  }
-  for (const auto& [name, op] : ops) text += op_text(contents, op);
-  return text + "\n#endif\n";
+  return kOpening + runtime_text() + HeaderWriter(contents).write() + "\n#endif\n";
 }
 
 }  // namespace vkb

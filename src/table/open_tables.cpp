@@ -8,7 +8,7 @@
 #include "lookup/fault.h"
 #include "lookup/table_file.h"
 #include "ops/registry.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb {
 namespace {
@@ -35,13 +35,10 @@ std::vector<lookup::StoredSection> all_sections(const std::vector<std::string>& 
 OpenTables::OpenTables(const std::vector<std::string>& paths, const DeviceInfo& device)
     : tuning_(nullptr, vkbench_close) {
   const lookup::Device known = lookup_device(device);
-  std::vector<vkbench_property> properties;
-  for (const auto& [name, value] : known.properties) properties.push_back({name.c_str(), value});
   std::vector<const char*> names;
   for (const std::string& path : paths) names.push_back(path.c_str());
-  const vkbench_device described{known.name.c_str(), known.driver_info.c_str(), properties.data(), properties.size()};
   vkbench_tuning* opened = nullptr;
-  check(vkbench_open(names.data(), names.size(), &described, &opened));
+  check(vkbench_open(names.data(), names.size(), &known.described(), &opened));
   tuning_.reset(opened);
 }
 

@@ -9,7 +9,7 @@
 #include "ops/registry.h"
 #include "table/recipes.h"
 #include "table/remainders.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb {
 namespace {
@@ -93,9 +93,9 @@ class ProbeFinder {
     if (!is_legal(shape)) return std::nullopt;
     try {
       const Variants variants(variant_.kernel, shape, device_);
-      Planned planned = make_plan(variants, variant_.config, compiler_);
+      Planned planned = make_plan(variants, variant_.config, compiler_, &free_keys_);
       if (!planned.outcome.ok()) return std::nullopt;
-      const uint32_t recipe = recipes_.add(variants, variant_.config, planned.plan, free_keys_);
+      const uint32_t recipe = recipes_.add(planned);
       return std::pair(std::move(planned.plan), recipe);
     } catch (const Error&) {
       return std::nullopt;

@@ -1,16 +1,14 @@
 #pragma once
 
 #include "kernel/planner.h"
-#include "lookup/contents.h"
-#include "table/recipe_names.h"
 
 namespace vkb {
 
-// Makes the recipes of a table, and keeps each distinct recipe and module once.
+// Keeps each distinct recipe and module once.
 class Recipes {
  public:
-  // The index of the recipe that gives `plan` at this shape. An input error if a table cannot hold the plan.
-  uint32_t add(const Variants& variants, const Config& config, const Plan& plan, const FreeKeys& free_keys);
+  // Gives its index. An input error if a table cannot hold the plan.
+  uint32_t add(const Planned& planned);
   // Whether the first of these recipes that admits the shape gives `plan`, as a lookup must.
   bool serve(const std::vector<uint32_t>& indices, const Variants& variants, const Plan& plan) const;
   size_t size() const { return recipes_.size(); }

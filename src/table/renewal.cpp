@@ -4,7 +4,7 @@
 
 #include "core/error.h"
 #include "ops/registry.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 #include "tune/tuner.h"
 
 namespace vkb {

@@ -7,7 +7,7 @@
 #include "kernel/own_ops.h"
 #include "ops/registry.h"
 #include "table/portable_default.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb {
 namespace {

@@ -4,7 +4,7 @@
 #include "core/text.h"
 #include "store/table_writer.h"
 #include "table/formula_text.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb {
 namespace {
@@ -24,23 +24,23 @@ TableLine line_of(const Contents& contents, const lookup::Audience& audience, co
 }
 
 Json recipe_json(const Recipe& recipe, const lookup::OpKeys& op) {
-  const FormulaText formulas(recipe, op, FormulaText::Language::Manifest);
+  const std::vector<std::string> formulas = formula_texts(recipe, op);
   const auto texts = [&](const auto& values) {
     Json list = Json::array();
-    for (const uint16_t value : values) list.push_back(formulas.of(value));
+    for (const uint16_t value : values) list.push_back(formulas.at(value));
     return list;
   };
   Json json = Json::parse(recipe.details);
   const Json scratch_names = std::exchange(json["scratch"], Json::object());
   for (size_t i = 0; i < recipe.scratch.size(); ++i) {
-    json["scratch"][scratch_names.at(i).get<std::string>()] = {{"bytes", formulas.of(recipe.scratch[i])},
+    json["scratch"][scratch_names.at(i).get<std::string>()] = {{"bytes", formulas.at(recipe.scratch[i])},
                                                                {"zeroed", (recipe.zeroed >> i & 1) != 0}};
   }
   for (size_t i = 0; i < recipe.passes.size(); ++i) {
     const lookup::PassFormula& pass = recipe.passes[i];
     Json constants = Json::object();
     for (size_t j = 0; j < pass.constants.size(); ++j)
-      constants[std::to_string(pass.constant_ids[j])] = formulas.of(pass.constants[j]);
+      constants[std::to_string(pass.constant_ids[j])] = formulas.at(pass.constants[j]);
     json["passes"].at(i).update({{"entry", pass.entry},
                                  {"subgroup_size", pass.subgroup_size},
                                  {"constants", constants},

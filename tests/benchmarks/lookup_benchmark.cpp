@@ -9,7 +9,7 @@
 #include "table/open_tables.h"
 #include "table/recipes.h"
 #include "table/table_formats.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace {
 
@@ -42,9 +42,9 @@ std::string make_table(const DeviceInfo& device, const std::vector<Case>& cases)
     const Variants variants(*std::ranges::find(builtin_kernels(), name, &Kernel::name), parse_case(text), device);
     Config config = variants.default_config();
     if (config.contains("SPLIT")) config["SPLIT"] = 4;
-    const Planned planned = make_plan(variants, config, compiler);
+    const Planned planned = make_plan(variants, config, compiler, &sizes);
     if (!planned.outcome.ok()) throw std::runtime_error(planned.outcome.reason);
-    recipes.add(variants, config, planned.plan, sizes);
+    recipes.add(planned);
   }
   lookup::Contents contents{{{audience_of(device, lookup::Audience::Kind::Device)}}, {}, {}};
   std::move(recipes).move_to(contents);

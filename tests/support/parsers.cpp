@@ -19,7 +19,7 @@
 #include "ops/suites.h"
 #include "store/sqlite.h"
 #include "table/open_tables.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 #include "tune/recorded_space.h"
 #include "workload/model_cases.h"
 #include "workload/workload_files.h"

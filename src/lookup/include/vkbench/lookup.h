@@ -24,7 +24,7 @@ extern "C" {
 
 typedef enum vkbench_status {
   VKBENCH_OK = 0,
-  VKBENCH_NO_MATCH = 1, /* No error: keep the engine's own kernel. */
+  VKBENCH_NO_MATCH = 1, /* No error: keep the engine's own kernel. The plan's `details` says why, in words. */
   VKBENCH_ERROR_ARGUMENT = -1,
   VKBENCH_ERROR_CASE = -2, /* The case string is malformed, or has a key that its op lacks. */
   VKBENCH_ERROR_OPEN = -3,
@@ -54,7 +54,7 @@ enum {
   VKBENCH_ALLOW_ZEROED_SCRATCH = 32 /* Plans with scratch that is marked `zeroed`. */
 };
 
-enum { VKBENCH_MAX_PASSES = 16, VKBENCH_MAX_SCRATCH = 16, VKBENCH_MAX_CONSTANTS = 32, VKBENCH_MAX_PUSH_WORDS = 64 };
+enum { VKBENCH_MAX_SOURCES = 12, VKBENCH_MAX_PASSES = 16, VKBENCH_MAX_SCRATCH = 16, VKBENCH_MAX_CONSTANTS = 32, VKBENCH_MAX_PUSH_WORDS = 64 };
 
 typedef struct vkbench_property {
   const char* name;
@@ -123,8 +123,11 @@ typedef struct vkbench_plan {
   uint32_t pass_count;
   vkbench_scratch scratch[VKBENCH_MAX_SCRATCH];
   vkbench_pass passes[VKBENCH_MAX_PASSES];
-  uint64_t is_i8;
-  uint64_t reserved[7];
+  uint32_t is_i8;
+  /* What each buffer must hold at least. Tables of format 1 give 0. */
+  uint32_t result_bytes;
+  uint32_t source_bytes[VKBENCH_MAX_SOURCES];
+  uint32_t reserved[2];
 } vkbench_plan;
 
 #endif /* VKBENCH_LOOKUP_TYPES, which an exported header has too */
@@ -144,7 +147,7 @@ VKBENCH_API vkbench_status vkbench_lookup(const vkbench_tuning* tuning, const ch
 
 VKBENCH_API void vkbench_close(vkbench_tuning* tuning);
 
-/* The cause of this thread's last error. */
+/* The cause of this thread's last error, or of its last VKBENCH_NO_MATCH. */
 VKBENCH_API const char* vkbench_last_error(void);
 
 /* "exact", "neighbour", "other_driver", "architecture" or "vendor". */

@@ -2,7 +2,7 @@
 
 #include "kernel/variants.h"
 #include "ops/op.h"
-#include "table/formula_builder.h"
+#include "kernel/formula_builder.h"
 
 namespace vkb {
 
@@ -18,11 +18,15 @@ using FreeKeys = std::map<std::string, RealBounds>;
 class RecipeNames {
  public:
   // Also requires of the builder that a case makes sense for its op, and that its tensors fit the device's buffers.
-  RecipeNames(FormulaBuilder& builder, const Variants& variants, const Config& config, const FreeKeys& free_keys);
+  // Without `free_keys`, nothing varies, not even the device.
+  RecipeNames(FormulaBuilder& builder, const Variants& variants, const Config& config, const FreeKeys* free_keys);
 
+  const Scope& concrete() const { return concrete_; }
   Term of(const std::string& name);
   Term of(const Expression& expression);
-  const Term& tensor_bytes() const { return tensor_bytes_; }
+  // Of each source, then of the result.
+  const std::vector<Term>& tensor_bytes() const { return tensor_bytes_; }
+  const Term& total_bytes() const { return total_bytes_; }
 
  private:
   void add_keys(const FreeKeys& free_keys);
@@ -33,7 +37,9 @@ class RecipeNames {
   const Config& config_;
   Scope concrete_;
   std::map<std::string, Term> terms_;
-  Term tensor_bytes_;
+  std::vector<Term> tensor_bytes_;
+  Term total_bytes_;
+  bool varies_;
 };
 
 }  // namespace vkb

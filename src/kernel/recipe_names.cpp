@@ -1,11 +1,11 @@
-#include "table/recipe_names.h"
+#include "kernel/recipe_names.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 
 #include "ops/registry.h"
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 namespace vkb {
 namespace {
@@ -21,11 +21,12 @@ Term list_of(std::vector<Term> items) {
 }  // namespace
 
 RecipeNames::RecipeNames(FormulaBuilder& builder, const Variants& variants, const Config& config,
-                         const FreeKeys& free_keys)
-    : builder_(builder), variants_(variants), config_(config), concrete_(variants.scope_for(config)) {
+                         const FreeKeys* free_keys)
+    : builder_(builder), variants_(variants), config_(config), concrete_(variants.scope_for(config)), varies_(free_keys != nullptr) {
+  if (!free_keys) return;
   const Op& op = find_op(variants.shape().op());
-  const auto scaling = free_keys.empty() ? std::nullopt : op.scaling(variants.shape());
-  add_keys(free_keys);
+  const auto scaling = free_keys->empty() ? std::nullopt : op.scaling(variants.shape());
+  add_keys(*free_keys);
   const Signature tensors = op.signature(variants.shape());
   for (size_t i = 0; i <= tensors.sources.size(); ++i) {
     const bool is_dst = i == tensors.sources.size();
@@ -90,10 +91,12 @@ void RecipeNames::add_tensor(const std::string& name, const Layout& layout, cons
     }
   }
   builder_.require(builder_.apply(Operator::LessOrEqual, bytes, of("device.max_buffer_bytes")));
-  tensor_bytes_ = builder_.apply(Operator::Add, tensor_bytes_, bytes);
+  tensor_bytes_.push_back(builder_.in_whole_words(bytes));
+  total_bytes_ = builder_.apply(Operator::Add, total_bytes_, bytes);
 }
 
 Term RecipeNames::of(const Expression& expression) {
+  if (!varies_) return {expression.evaluate(concrete_)};
   return builder_.compile(expression, [&](const std::string& name) { return of(name); });
 }
 
@@ -102,6 +105,7 @@ Term RecipeNames::of(const std::string& name) {
   const Value* found = concrete_.find(name);
   // A property that the device does not list is 0, as in DeviceInfo.
   const Value value = found ? *found : Value(int64_t{0});
+  if (!varies_) return {value};
   if (constexpr std::string_view prefix = "device."; name.starts_with(prefix)) {
     if (const auto* number = std::get_if<int64_t>(&value))
       return builder_.property(name.substr(prefix.size()), *number);

@@ -1,4 +1,4 @@
-#include "table/formula_builder.h"
+#include "kernel/formula_builder.h"
 
 #include <algorithm>
 #include <bit>
@@ -15,9 +15,6 @@ using lookup::Step;
 bool is_real(const Term& term) { return std::holds_alternative<double>(term.value); }
 bool is_number(const Term& term) { return is_real(term) || std::holds_alternative<int64_t>(term.value); }
 bool is(const Term& term, int64_t constant) { return !term.varies() && term.value == Value(constant); }
-int64_t bits_of(const Term& term) {
-  return is_real(term) ? std::bit_cast<int64_t>(as_real(term.value)) : as_integer(term.value);
-}
 
 template <class T>
 uint16_t index_in(std::vector<T>& items, const T& item) {
@@ -27,51 +24,12 @@ uint16_t index_in(std::vector<T>& items, const T& item) {
   return static_cast<uint16_t>(index);
 }
 
-struct Translation {
-  std::string_view name;
-  Operator on_integers;
-  Operator on_reals = Operator::Count;
-  bool swapped = false;
-};
-
-constexpr auto kTranslations = std::to_array<Translation>({
-    {"+", Operator::Add, Operator::RealAdd},
-    {"-", Operator::Subtract, Operator::RealSubtract},
-    {"*", Operator::Multiply, Operator::RealMultiply},
-    {"/", Operator::Divide, Operator::RealDivide},
-    {"%", Operator::Remainder},
-    {"<", Operator::Less, Operator::RealLess},
-    {"<=", Operator::LessOrEqual, Operator::RealLessOrEqual},
-    {">", Operator::Less, Operator::RealLess, true},
-    {">=", Operator::LessOrEqual, Operator::RealLessOrEqual, true},
-    {"==", Operator::Equal, Operator::RealEqual},
-    {"!", Operator::Equal},
-    {"min", Operator::Min},
-    {"max", Operator::Max},
-    {"ceil_div", Operator::CeilDivide},
-    {"next_pow2", Operator::NextPow2},
-    {"ceil_log2", Operator::CeilLog2},
-    {"sqrt", Operator::Count, Operator::Sqrt},
-    {"pow", Operator::Count, Operator::Pow},
-});
-
 }  // namespace
-
-bool gives_real(Operator op) {
-  return op == Operator::ToReal || (op >= Operator::RealAdd && op <= Operator::RealDivide) || op == Operator::Sqrt ||
-         op == Operator::Pow;
-}
-
-size_t operand_count(Operator op) {
-  if (op <= Operator::Slot) return 0;
-  if (op == Operator::Select || op == Operator::Between) return 3;
-  return (op >= Operator::CeilLog2 && op <= Operator::FloatBits) || op == Operator::Sqrt ? 1 : 2;
-}
 
 uint16_t FormulaBuilder::add(const Step& step) { return index_in(steps_, step); }
 
 uint16_t FormulaBuilder::step_of(const Term& term) {
-  return term.step ? *term.step : add({Operator::Constant, index_in(numbers_, bits_of(term))});
+  return term.step ? *term.step : add({Operator::Constant, index_in(numbers_, bits_of(term.value))});
 }
 
 Term FormulaBuilder::slot(size_t index, Value value) {
@@ -90,7 +48,7 @@ bool FormulaBuilder::is_truth(const Term& term) const {
 bool FormulaBuilder::is_arithmetic(uint16_t step) const {
   const auto [op, a, b, c] = steps_[step];
   if (op <= Operator::Slot) return true;
-  const bool plain = (op <= Operator::CeilDivide && op != Operator::Remainder) || gives_real(op);
+  const bool plain = (op <= Operator::CeilDivide && op != Operator::Remainder) || facts_of(op).gives_real;
   return plain && is_arithmetic(a) && is_arithmetic(b);
 }
 
@@ -105,8 +63,8 @@ Term FormulaBuilder::apply(Operator op, const Term& a, const Term& b, const Term
     if (is(b, neutral) && is_truth(a)) return a;
   }
   if (op == Operator::Equal && is(b, 1) && is_truth(a)) return a;
-  const int64_t bits = lookup::apply(op, bits_of(a), bits_of(b), bits_of(c));
-  const bool real = gives_real(op) || (op == Operator::Select && is_real(b));
+  const int64_t bits = lookup::apply(op, bits_of(a.value), bits_of(b.value), bits_of(c.value));
+  const bool real = facts_of(op).gives_real || (op == Operator::Select && is_real(b));
   Term result{real ? Value(std::bit_cast<double>(bits)) : Value(bits)};
   if (a.varies() || b.varies() || c.varies()) result.step = add({op, step_of(a), step_of(b), step_of(c)});
   return result;
@@ -153,27 +111,13 @@ Term FormulaBuilder::choose(const Term& condition, const std::function<Term(bool
   return taken;
 }
 
-std::optional<Term> FormulaBuilder::call_on_numbers(std::string_view name, const Term& a, const Term& b) {
-  if (!is_number(a) || !is_number(b)) return std::nullopt;
-  if (name == "!=") return apply(Operator::Equal, *call_on_numbers("==", a, b));
-  if (name == "round_up" && !is_real(a) && !is_real(b))
-    return apply(Operator::Multiply, apply(Operator::CeilDivide, a, b), b);
-  const auto found = std::ranges::find(kTranslations, name, &Translation::name);
-  if (found == kTranslations.end()) return std::nullopt;
-  const Term& left = found->swapped ? b : a;
-  const Term& right = found->swapped ? a : b;
-  if (!is_real(a) && !is_real(b) && found->on_integers != Operator::Count)
-    return apply(found->on_integers, left, right);
-  if (found->on_reals == Operator::Count) return std::nullopt;
-  return apply(found->on_reals, as_real_term(left), operand_count(found->on_reals) == 1 ? Term{} : as_real_term(right));
-}
-
 Term FormulaBuilder::call(const ExpressionNode& node, std::vector<Term> operands) {
   const std::string_view name = node.operation->name;
   const Term& first = operands.front();
-  if (operands.size() <= 2 && std::ranges::any_of(operands, &Term::varies)) {
-    if (auto result = call_on_numbers(name, first, operands.size() == 2 ? operands[1] : Term{})) return *result;
-  }
+  const Term second = operands.size() > 1 ? operands[1] : Term{};
+  const Operator op = node.operation->operator_for(first.value, second.value);
+  if (op != Operator::Count && (first.varies() || second.varies()))
+    return node.operation->compose(op, first, second, [&](Operator step, auto& a, const auto& b) { return apply(step, a, b); });
   std::vector<Value> values;
   for (const Term& operand : operands) values.push_back(name == "[]" && values.empty() ? operand.value : pin(operand));
   Term result{node.operation->apply(values)};
@@ -211,12 +155,13 @@ Term FormulaBuilder::compile(const ExpressionNode& node, const Resolve& resolve)
 
 void FormulaBuilder::finish(lookup::Recipe& recipe) const {
   recipe.guards = guards_;
-  std::vector<uint16_t*> references{&recipe.tensor_bytes};
+  std::vector<uint16_t*> references{&recipe.total_bytes};
   const auto refer = [&](auto& indices) {
     for (uint16_t& index : indices) references.push_back(&index);
   };
   refer(recipe.guards);
   refer(recipe.scratch);
+  refer(recipe.tensors);
   for (lookup::PassFormula& pass : recipe.passes) {
     refer(pass.constants);
     refer(pass.push);

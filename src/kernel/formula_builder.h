@@ -33,9 +33,9 @@ class FormulaBuilder {
   Term apply(lookup::Operator op, const Term& a, const Term& b = {}, const Term& c = {});
   // A number as the 32 bits of a float.
   Term float_bits(const Term& number) { return apply(lookup::Operator::FloatBits, as_real_term(number)); }
-
-  // Whether it is one of the case's whole numbers, which lie between 0 and 2^31 - 1.
-  bool is_size(const Term& term) const { return term.step && steps_[*term.step].op == lookup::Operator::Slot; }
+  Term in_whole_words(const Term& bytes) {
+    return apply(lookup::Operator::Multiply, apply(lookup::Operator::CeilDivide, bytes, {int64_t{4}}), {int64_t{4}});
+  }
 
   // Whether it comes from sums, products and quotients alone, with no test, remainder or rounding to a power of two.
   bool is_arithmetic(uint16_t step) const;
@@ -50,7 +50,6 @@ class FormulaBuilder {
   Term compile(const ExpressionNode& node, const Resolve& resolve);
   Term choose(const Term& condition, const std::function<Term(bool)>& branch);
   Term call(const ExpressionNode& node, std::vector<Term> operands);
-  std::optional<Term> call_on_numbers(std::string_view name, const Term& a, const Term& b);
   Term as_real_term(const Term& number);
   bool is_truth(const Term& term) const;
   void add_guard(uint16_t index);
@@ -61,8 +60,5 @@ class FormulaBuilder {
   std::vector<std::string> properties_;
   std::vector<uint16_t> guards_;
 };
-
-bool gives_real(lookup::Operator op);
-size_t operand_count(lookup::Operator op);
 
 }  // namespace vkb

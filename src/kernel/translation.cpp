@@ -1,4 +1,4 @@
-#include "table/translation.h"
+#include "kernel/translation.h"
 
 #include <fmt/format.h>
 
@@ -48,19 +48,19 @@ Case with_size(const Case& shape, const SlotName& slot, int64_t size) {
 }
 
 lookup::Device lookup_device(const DeviceInfo& device) {
-  lookup::Device result{device.name, device.driver_version, device.properties};
+  auto properties = device.properties;
   for (const auto& [name, shapes] :
        {std::pair("coopmat_f16", device.coopmat_f16), std::pair("coopmat_f32", device.coopmat_f32)}) {
     for (size_t i = 0; i + 2 < shapes.size(); i += 3) {
-      result.properties[fmt::format("{}_{}x{}x{}", name, shapes[i], shapes[i + 1], shapes[i + 2])] = 1;
+      properties[fmt::format("{}_{}x{}x{}", name, shapes[i], shapes[i + 1], shapes[i + 2])] = 1;
     }
   }
   Scope scope;
   device.add_to(scope);
   for (const std::string name : {"coopmat_m", "coopmat_n", "coopmat_k"}) {
-    result.properties[name] = std::get<int64_t>(*scope.find("device." + name));
+    properties[name] = std::get<int64_t>(*scope.find("device." + name));
   }
-  return result;
+  return {device.name, device.driver_version, std::move(properties)};
 }
 
 lookup::Audience audience_of(const DeviceInfo& device, lookup::Audience::Kind kind) {
