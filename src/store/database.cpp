@@ -210,9 +210,15 @@ std::vector<Measured> Database::known(const Question& question, Builds builds) {
 
 std::optional<Choice> Database::choice(const Question& question, Precision precision, const std::string& search) {
   std::optional<Choice> found;
+  const char* question_is = "device_key = ?1 AND case_text = ?2 AND precision = ?3 AND cache_mode = ?4";
   connection_.run(
-      "SELECT * FROM standing_choices WHERE (device_key, case_text, precision, cache_mode) = (?1, ?2, ?3, ?4) "
-      "AND ?5 IN ('', search) ORDER BY driver = ?6 DESC, verification DESC, id DESC LIMIT 1",
+      search.empty()
+          ? fmt::format("SELECT * FROM winning_choices WHERE {} AND coalesce(for_driver, ?6) = ?6 ORDER BY for_driver "
+                        "DESC LIMIT 1",
+                        question_is)
+          : fmt::format(
+                "SELECT * FROM standing_choices WHERE {} AND search = ?5 ORDER BY driver = ?6 DESC, id DESC LIMIT 1",
+                question_is),
       {device_.key(), question.shape.text(), name_of(precision), name_of(question.cache), search,
        device_.driver_version},
       [&](const sql::Row& row) {
@@ -258,9 +264,8 @@ std::vector<Measured> Database::nearest_winners(const Case& shape, size_t most) 
   const std::string key = device_.key();
   std::multimap<double, int64_t> by_distance;
   connection_.run(
-      "SELECT c.case_text, device_key, winner_id, source_hash, max(c.id) AS latest FROM standing_choices c "
-      "JOIN measurements m ON m.id = winner_id WHERE c.case_text GLOB ? "
-      "GROUP BY device_key, c.case_text, c.precision, c.cache_mode ORDER BY latest DESC",
+      "SELECT c.case_text, device_key, winner_id, source_hash FROM winning_choices c "
+      "JOIN measurements m ON m.id = winner_id WHERE c.case_text GLOB ? AND is_present ORDER BY c.id DESC",
       {shape.op() + "(*"}, [&](const sql::Row& row) {
         const std::string theirs = row.text("device_key");
         const double unlike = theirs == key                                      ? 0

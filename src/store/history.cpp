@@ -185,9 +185,7 @@ Snapshot History::read_choices(const std::string& ids, const std::vector<sql::Ar
 }
 
 Snapshot History::winners(const std::string& token) {
-  if (token.empty())
-    return read_choices("SELECT max(id) FROM standing_choices GROUP BY device_key, case_text, precision, cache_mode",
-                        {});
+  if (token.empty()) return read_choices("SELECT id FROM winning_choices WHERE is_present", {});
   return read_choices("SELECT c.id FROM choices c JOIN runs r ON r.id = c.run_id WHERE instr(token, ?) = 1", {token});
 }
 

@@ -197,6 +197,31 @@ WHERE NOT EXISTS (
   JOIN runs fr ON fr.id = f.run_id
   WHERE w.id IN (c.winner_id, c.plain_id) AND fr.device_key = r.device_key AND f.status NOT IN ('ok', 'skipped')
     AND (f.id > w.id OR (f.status = 'wrong' AND (fr.driver, fr.compiler, fr.vkbench) = (r.driver, r.compiler, r.vkbench))));
+)sql",
+                            R"sql(
+CREATE VIEW device_drivers AS
+SELECT device_key, driver, max(id) = max(max(id)) OVER (PARTITION BY device_key) AS is_present
+FROM runs WHERE command != 'import' GROUP BY device_key, driver
+UNION ALL SELECT DISTINCT device_key, NULL, 0 FROM runs;
+
+CREATE VIEW winning_choices AS
+SELECT * FROM (
+  SELECT c.*, d.driver AS for_driver, d.is_present, row_number() OVER (
+    PARTITION BY c.device_key, c.case_text, c.precision, c.cache_mode, d.driver
+    ORDER BY c.driver IS d.driver DESC, c.verification DESC, c.id DESC) AS place
+  FROM standing_choices c JOIN device_drivers d ON d.device_key = c.device_key)
+WHERE place = 1;
+
+DROP VIEW winners;
+CREATE VIEW winners AS
+SELECT c.device_key, c.device_name, c.driver, c.started, k.op, c.case_text, c.precision, c.cache_mode,
+       k.name AS kernel, m.config, m.median_us, m.ci_low_us, m.ci_high_us, m.nmse, m.overflows,
+       b.median_us AS baseline_us
+FROM winning_choices c
+JOIN measurements m ON m.id = c.winner_id
+JOIN kernels k USING (source_hash)
+LEFT JOIN measurements b ON b.id = c.baseline_id
+WHERE c.is_present;
 )sql"};
 
 size_t checked_version(sql::Connection& connection, size_t latest) {

@@ -91,17 +91,16 @@ std::optional<SurveyedVariant> Survey::measurement(int64_t id) {
 
 std::vector<SurveyedWinner> Survey::winners(const SurveyedDevice& device) {
   std::vector<SurveyedWinner> found;
-  connection_.run(
-      "SELECT * FROM (SELECT *, row_number() OVER (PARTITION BY case_text, precision, cache_mode "
-      "  ORDER BY driver = ?2 DESC, id DESC) AS place FROM standing_choices WHERE device_key = ?1) WHERE place = 1",
-      {device.key, device.info.driver_version}, [&](const sql::Row& row) {
-        const auto winner = measurement(row.integer("winner_id"));
-        if (!winner) throw input_error("the database {} is damaged: a winner is missing", connection_.path().string());
-        found.push_back({{device.key, row.text("case_text"), parse_precision(row.text("precision")),
-                          parse_cache_mode(row.text("cache_mode"))},
-                         *winner,
-                         measurement(row.integer("baseline_id"))});
-      });
+  connection_.run("SELECT * FROM winning_choices WHERE device_key = ? AND is_present", {device.key},
+                  [&](const sql::Row& row) {
+                    const auto winner = measurement(row.integer("winner_id"));
+                    if (!winner)
+                      throw input_error("the database {} is damaged: a winner is missing", connection_.path().string());
+                    found.push_back({{device.key, row.text("case_text"), parse_precision(row.text("precision")),
+                                      parse_cache_mode(row.text("cache_mode"))},
+                                     *winner,
+                                     measurement(row.integer("baseline_id"))});
+                  });
   return found;
 }
 
