@@ -54,7 +54,7 @@ vkbench_layer(kernel PUBLIC vkb_ops vkb_lookup PRIVATE imported::shaderc tomlplu
   nlohmann_json::nlohmann_json)
 vkbench_layer(workload PUBLIC vkb_ops)
 vkbench_layer(peer PUBLIC vkb_ops)
-vkbench_layer(gpu PUBLIC vkb_core PRIVATE Vulkan::Headers ${CMAKE_DL_LIBS})
+vkbench_layer(gpu PUBLIC vkb_core PRIVATE vkb_lookup Vulkan::Headers ${CMAKE_DL_LIBS})
 vkbench_layer(worker PUBLIC vkb_kernel vkb_gpu PRIVATE imported::uv nlohmann_json::nlohmann_json)
 vkbench_layer(store PUBLIC vkb_kernel vkb_lookup PRIVATE SQLite3::SQLite3 nlohmann_json::nlohmann_json)
 vkbench_layer(tune PUBLIC vkb_worker vkb_store PRIVATE benchmark::benchmark nlohmann_json::nlohmann_json ZLIB::ZLIB)

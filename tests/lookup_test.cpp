@@ -439,7 +439,8 @@ TEST(Choosing, TakesTheNearestEntryThatHoldsAShapeAndHasNotFailed) {
   const auto size = [&] { return static_cast<int32_t>(std::exp2(10 * random.unit())); };
   lookup::Family family{{}, {0, 1, 2}, {}, {}, std::vector<lookup::Entry>(300)};
   for (uint32_t index = 0; lookup::Entry& entry : family.entries) {
-    for (const int32_t tuned : {size() + 1, size() + 1, size() + 1}) entry.spans.push_back({tuned, (tuned + 3) / 4, tuned * 4});
+    for (const int32_t tuned : {size() + 1, size() + 1, size() + 1})
+      entry.spans.push_back({tuned, (tuned + 3) / 4, tuned * 4});
     entry.devices = index;
     entry.recipes = {index++};
   }
@@ -460,11 +461,14 @@ TEST(Choosing, TakesTheNearestEntryThatHoldsAShapeAndHasNotFailed) {
       double& apart = octaves.emplace_back(entry.devices % 3 == 0 ? INFINITY : 0);
       for (size_t axis = 0; axis < 3; ++axis) {
         const auto [tuned, low, high] = entry.spans[axis];
-        apart += slots[axis] < low || slots[axis] > high ? INFINITY : std::abs(std::log2(static_cast<double>(slots[axis]) / tuned));
+        apart += slots[axis] < low || slots[axis] > high
+                     ? INFINITY
+                     : std::abs(std::log2(static_cast<double>(slots[axis]) / tuned));
       }
     }
     vkbench_plan plan{};
-    vkbench_query query{nullptr, slots.data(), 0, &plan, unless_third, &recipe.view(), 0, VKBENCH_NO_LIMIT, VKBENCH_NO_OP};
+    vkbench_query query{nullptr,          slots.data(), 0, &plan, unless_third, &recipe.view(), 0,
+                        VKBENCH_NO_LIMIT, VKBENCH_NO_OP};
     ASSERT_EQ(vkbench_visit(&viewed, &query) != 0, std::isfinite(std::ranges::min(octaves)));
     if (query.limit == VKBENCH_NO_LIMIT) continue;
     EXPECT_NEAR(octaves[plan.devices], std::ranges::min(octaves), 0.06);

@@ -1,6 +1,7 @@
-#include "kernel/variants.h"
+#include "kernel/planner.h"
 #include "ops/registry.h"
 #include "support/devices.h"
+#include "support/inline_kernel.h"
 #include "support/sandbox.h"
 
 namespace vkb::test {
@@ -43,6 +44,49 @@ TEST_F(Manifest, KeepsParametersInTheOrderOfTheFile) {
   EXPECT_THAT(kernel->parameters[0].values, ElementsAre(32, 64, 256));
   EXPECT_EQ(kernel->parameters[0].spec_id, 0);
   EXPECT_EQ(kernel->parameters[1].spec_id, std::nullopt);
+}
+
+TEST_F(Manifest, IncludesOthersAndReplacesWhatItNamesAgain) {
+  load();
+  write("parts/limit.toml", "include = ['../mine.toml']\nconstraints = ['WG > 32']");
+  const KernelPtr kernel = load_kernel(std::filesystem::path(write("deep/er/top.toml", R"(schema = 1
+name = "top"
+include = ["../../mine.toml", "../../parts/limit.toml"]
+params.WG = { values = [64] }
+constants.UNROLL = 8)")));
+  for (const KernelPtr& loaded : {kernel, load_kernel(kernel->sources)}) {
+    EXPECT_EQ(loaded->name, "top");
+    EXPECT_THAT(loaded->constraints, SizeIs(2));
+    ASSERT_THAT(loaded->parameters, SizeIs(1));
+    EXPECT_THAT(loaded->parameters[0].values, ElementsAre(64));
+    EXPECT_EQ(loaded->constants.at(0).name, "UNROLL");
+    ASSERT_THAT(loaded->passes, SizeIs(1));
+    EXPECT_EQ(loaded->passes[0].shader, "../../mine.comp");
+  }
+}
+
+TEST_F(Manifest, AnIncludeThatIsMissingOrCircularIsNamed) {
+  const auto problem = [&] { return refusal([&] { load("op =", "include = ['part.toml']\nop ="); }); };
+  EXPECT_THAT(problem(), AllOf(HasSubstr("mine.toml:3:12"), HasSubstr("part.toml")));
+  write("part.toml", "include = ['mine.toml']");
+  EXPECT_THAT(problem(), HasSubstr("part.toml:1:12: this file includes itself"));
+}
+
+TEST_F(Manifest, NamedPushConstantsTakeTheShadersOrderAndTypesAndMustAllMatch) {
+  Compiler compiler;
+  const auto plan = [&](const std::string& shared, const std::string& own) {
+    const KernelPtr kernel = inline_kernel("push = {" + shared + "}" + inline_pass() + "push = {" + own + "}", R"(
+      layout(push_constant) uniform Push { float gain; uvec2 size; int shift; };
+      layout(binding = 1) buffer Y { float y; };
+      void main() { y = gain + float(size.y + shift); })");
+    return make_plan(Variants(kernel, parse_case("SUM_ROWS(ne=[64,6,1,1])"), minimal_gpu()), {}, compiler);
+  };
+  EXPECT_THAT(plan("shift = 5, gain = 2", "shift = -1, size = ['ne[0]', 'ne[1]']").plan.passes.at(0).push,
+              ElementsAre(std::bit_cast<uint32_t>(2.0F), 0, 64, 6, UINT32_MAX));
+  EXPECT_THAT(plan("gain = 2", "size = [1, 2]").outcome.reason, HasSubstr("the push constant shift no value"));
+  EXPECT_THAT(plan("gain = 2, shift = 1", "size = 1").outcome.reason, HasSubstr("size has 2 values"));
+  EXPECT_THAT(plan("gain = 2, size = [1, 2]", "shft = 1").outcome.reason, HasSubstr("did you mean shift"));
+  EXPECT_THAT(refusal([&] { plan("surplus = 1", ""); }), HasSubstr("no shader has a push constant surplus"));
 }
 
 TEST_F(Manifest, ItsHashCoversNestedIncludesAndNothingElse) {

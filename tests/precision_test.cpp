@@ -49,9 +49,8 @@ TEST_F(PrecisionClasses, EightBitActivationsAreTunedAndServedOnlyByName) {
 }
 
 TEST_F(PrecisionClasses, EightBitActivationsCannotClaimF16) {
-  const std::string manifest = edited(
-      read_file(test_file("../configs/mul_mat/vector.toml")),
-      {{"'i8'", "'f16'"}, {"mm_vector", "claimant"}, {"../../shaders", test_file("../shaders").generic_string()}});
+  const std::string manifest = fmt::format("schema = 1\nname = 'claimant'\nprecision = 'f16'\ninclude = ['{}']",
+                                           test_file("../configs/mul_mat/vector.toml").generic_string());
   const Json verified = vkbench_json({"verify", "--kernel", write("claim.toml", manifest), "--set", "METHOD=3",
                                       "--budget", "1", "--case", "MUL_MAT(type_a=q4_0,m=32,n=1,k=1024)"},
                                      ExitCode::CheckFailed);

@@ -3,6 +3,7 @@
 
 #include "core/random.h"
 #include "kernel/planner.h"
+#include "kernel/translation.h"
 #include "ops/blocks.h"
 #include "ops/registry.h"
 #include "ops/suites.h"
@@ -10,7 +11,6 @@
 #include "support/devices.h"
 #include "support/environment.h"
 #include "support/parsers.h"
-#include "kernel/translation.h"
 
 namespace vkb::test {
 namespace {

@@ -2,13 +2,13 @@
 
 #include "core/random.h"
 #include "core/text.h"
+#include "kernel/formula_builder.h"
+#include "kernel/translation.h"
 #include "lookup/ready_recipe.h"
 #include "ops/suites.h"
 #include "support/faulty_sum.h"
 #include "support/stored_winners.h"
-#include "kernel/formula_builder.h"
 #include "table/formula_text.h"
-#include "kernel/translation.h"
 #include "tune/field.h"
 
 namespace vkb::test {

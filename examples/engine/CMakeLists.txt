@@ -4,7 +4,7 @@ project(engine LANGUAGES CXX)
 
 find_package(Vulkan REQUIRED)
 if(NOT TARGET vkbench::lookup)
-  find_package(vkbench_lookup 1 REQUIRED)
+  find_package(vkbench_lookup 1.1 REQUIRED)
 endif()
 
 add_executable(engine main.cpp gpu.cpp layer.cpp)

@@ -11,8 +11,6 @@
 namespace {
 
 constexpr size_t kStagingBytes = 16 << 20;
-constexpr uint32_t kMaxSets = 1024;
-constexpr VkAccessFlags kShaderAccess = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
 
 void check(VkResult result) {
   if (result < 0) throw std::runtime_error("a Vulkan call failed with " + std::to_string(result));
@@ -67,9 +65,6 @@ Gpu::Gpu() {
   physical_ = choose_device(instance_);
   create_device();
 
-  const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 16 * kMaxSets};
-  const VkDescriptorPoolCreateInfo pool{VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, kMaxSets, 1, &size};
-  check(vkCreateDescriptorPool(device_, &pool, nullptr, &descriptors_));
   const VkQueryPoolCreateInfo queries{
       VK_STRUCTURE_TYPE_QUERY_POOL_CREATE_INFO, nullptr, 0, VK_QUERY_TYPE_TIMESTAMP, 2, 0};
   check(vkCreateQueryPool(device_, &queries, nullptr, &timestamps_));
@@ -135,26 +130,16 @@ void Gpu::create_device() {
   const VkCommandPoolCreateInfo pool{VK_STRUCTURE_TYPE_COMMAND_POOL_CREATE_INFO, nullptr, 0, family};
   check(vkCreateCommandPool(device_, &pool, nullptr, &command_pool_));
 
-  vkbench_describe_vulkan(vkGetInstanceProcAddr, instance_, physical_, &create, &description_);
-  controls_subgroups_ =
-      std::any_of(description_.properties, description_.properties + description_.device.property_count,
-                  [](const vkbench_property& property) {
-                    return std::strcmp(property.name, "subgroup_size_control") == 0 && property.value != 0;
-                  });
+  vkbench_start_launcher(vkGetInstanceProcAddr, instance_, physical_, device_, &create, &launcher_);
 }
 
 Gpu::~Gpu() {
-  for (const auto& [key, pipeline] : pipelines_) {
-    vkDestroyPipeline(device_, pipeline.handle, nullptr);
-    vkDestroyPipelineLayout(device_, pipeline.layout, nullptr);
-    vkDestroyDescriptorSetLayout(device_, pipeline.set_layout, nullptr);
-  }
+  vkbench_stop_launcher(&launcher_);
   for (const auto& [buffer, memory] : buffers_) {
     vkDestroyBuffer(device_, buffer, nullptr);
     vkFreeMemory(device_, memory, nullptr);
   }
   vkDestroyQueryPool(device_, timestamps_, nullptr);
-  vkDestroyDescriptorPool(device_, descriptors_, nullptr);
   vkDestroyCommandPool(device_, command_pool_, nullptr);
   vkDestroyDevice(device_, nullptr);
   vkDestroyInstance(instance_, nullptr);
@@ -227,109 +212,13 @@ std::vector<float> Gpu::download(const Buffer& buffer) {
   return values;
 }
 
-const Gpu::Pipeline& Gpu::pipeline_for(const vkbench_pass& pass) {
-  const auto [entry, is_new] = pipelines_.try_emplace(pass.pipeline_key);
-  Pipeline& pipeline = entry->second;
-  if (!is_new) return pipeline;
-
-  std::vector<VkDescriptorSetLayoutBinding> bindings;
-  for (uint32_t i = 0; i < pass.binding_count; ++i)
-    bindings.push_back({i, VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, 1, VK_SHADER_STAGE_COMPUTE_BIT, nullptr});
-  const VkDescriptorSetLayoutCreateInfo set{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_LAYOUT_CREATE_INFO, nullptr, 0,
-                                            pass.binding_count, bindings.data()};
-  check(vkCreateDescriptorSetLayout(device_, &set, nullptr, &pipeline.set_layout));
-  const VkPushConstantRange push{VK_SHADER_STAGE_COMPUTE_BIT, 0, pass.push_bytes};
-  const VkPipelineLayoutCreateInfo layout{VK_STRUCTURE_TYPE_PIPELINE_LAYOUT_CREATE_INFO,
-                                          nullptr,
-                                          0,
-                                          1,
-                                          &pipeline.set_layout,
-                                          pass.push_bytes > 0 ? 1U : 0U,
-                                          &push};
-  check(vkCreatePipelineLayout(device_, &layout, nullptr, &pipeline.layout));
-
-  std::vector<VkSpecializationMapEntry> constants;
-  for (uint32_t i = 0; i < pass.constant_count; ++i) constants.push_back({pass.constant_ids[i], 4 * i, 4});
-  const VkSpecializationInfo specialisation{pass.constant_count, constants.data(),
-                                            sizeof(uint32_t) * pass.constant_count, pass.constant_values};
-  auto subgroup = typed<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
-      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO);
-  subgroup.requiredSubgroupSize = pass.subgroup_size;
-  const VkShaderModuleCreateInfo code{VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO, nullptr, 0, pass.spirv_bytes,
-                                      pass.spirv};
-  VkShaderModule shader = VK_NULL_HANDLE;
-  check(vkCreateShaderModule(device_, &code, nullptr, &shader));
-  const VkPipelineShaderStageCreateInfo stage{
-      VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_CREATE_INFO,
-      pass.subgroup_size != 0 && controls_subgroups_ ? &subgroup : nullptr,
-      pass.subgroup_size != 0 ? VkFlags{VK_PIPELINE_SHADER_STAGE_CREATE_REQUIRE_FULL_SUBGROUPS_BIT} : 0,
-      VK_SHADER_STAGE_COMPUTE_BIT,
-      shader,
-      pass.entry,
-      &specialisation};
-  const VkComputePipelineCreateInfo create{
-      VK_STRUCTURE_TYPE_COMPUTE_PIPELINE_CREATE_INFO, nullptr, 0, stage, pipeline.layout, VK_NULL_HANDLE, 0};
-  const VkResult created = vkCreateComputePipelines(device_, VK_NULL_HANDLE, 1, &create, nullptr, &pipeline.handle);
-  vkDestroyShaderModule(device_, shader, nullptr);
-  check(created);
-  return pipeline;
-}
-
-Gpu::Bound Gpu::bind(const vkbench_plan& plan, const std::vector<Buffer>& sources, const Buffer& result) {
-  // Its own, so that no other plan writes to one that must stay zero.
-  std::vector<Buffer> scratch;
-  for (uint32_t i = 0; i < plan.scratch_count; ++i) {
-    const Buffer& buffer = scratch.emplace_back(allocate(plan.scratch[i].bytes));
-    if (plan.scratch[i].zeroed != 0) submit([&] { vkCmdFillBuffer(commands_, buffer.handle, 0, VK_WHOLE_SIZE, 0); });
-  }
-  Bound bound{plan, {}};
-  for (uint32_t i = 0; i < plan.pass_count; ++i) {
-    const vkbench_pass& pass = plan.passes[i];
-    const VkDescriptorSetAllocateInfo allocation{VK_STRUCTURE_TYPE_DESCRIPTOR_SET_ALLOCATE_INFO, nullptr, descriptors_,
-                                                 1, &pipeline_for(pass).set_layout};
-    check(vkAllocateDescriptorSets(device_, &allocation, &bound.sets.emplace_back()));
-    for (uint32_t binding = 0; binding < pass.binding_count; ++binding) {
-      const auto [kind, index] = pass.bindings[binding];
-      const Buffer& buffer = kind == VKBENCH_RESULT   ? result
-                             : kind == VKBENCH_SOURCE ? sources.at(index)
-                                                      : scratch.at(index);
-      const VkDescriptorBufferInfo range{buffer.handle, 0, VK_WHOLE_SIZE};
-      const VkWriteDescriptorSet write{VK_STRUCTURE_TYPE_WRITE_DESCRIPTOR_SET,
-                                       nullptr,
-                                       bound.sets.back(),
-                                       binding,
-                                       0,
-                                       1,
-                                       VK_DESCRIPTOR_TYPE_STORAGE_BUFFER,
-                                       nullptr,
-                                       &range,
-                                       nullptr};
-      vkUpdateDescriptorSets(device_, 1, &write, 0, nullptr);
-    }
-  }
-  return bound;
-}
-
-double Gpu::run(const Bound& bound, uint32_t times) {
-  const auto record_plan = [&] {
-    for (uint32_t i = 0; i < bound.plan.pass_count; ++i) {
-      const vkbench_pass& pass = bound.plan.passes[i];
-      const Pipeline& pipeline = pipeline_for(pass);
-      vkCmdBindPipeline(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.handle);
-      vkCmdBindDescriptorSets(commands_, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline.layout, 0, 1, &bound.sets[i], 0,
-                              nullptr);
-      if (pass.push_bytes > 0)
-        vkCmdPushConstants(commands_, pipeline.layout, VK_SHADER_STAGE_COMPUTE_BIT, 0, pass.push_bytes, pass.push);
-      vkCmdDispatch(commands_, pass.groups[0], pass.groups[1], pass.groups[2]);
-      barrier(VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT, kShaderAccess);
-    }
-  };
+double Gpu::run(vkbench_bound& bound, uint32_t times) {
   submit([&] {
     vkCmdResetQueryPool(commands_, timestamps_, 0, 2);
     // Untimed, to fill the caches.
-    if (times > 1) record_plan();
+    if (times > 1) vkbench_record(&bound, commands_);
     vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, 0);
-    for (uint32_t i = 0; i < times; ++i) record_plan();
+    for (uint32_t i = 0; i < times; ++i) vkbench_record(&bound, commands_);
     vkCmdWriteTimestamp(commands_, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, timestamps_, 1);
   });
   std::array<uint64_t, 2> ticks{};

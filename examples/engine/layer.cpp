@@ -105,11 +105,16 @@ Gpu::Buffer Layer::run(const std::string& case_text, const std::vector<Gpu::Buff
   vkbench_plan plan;
   const vkbench_status status = vkbench_lookup(tuning_, case_text.c_str(), flags_, &plan);
   // A real engine would use a kernel of its own here.
-  if (status == VKBENCH_NO_MATCH) throw std::runtime_error("the table has no plan for " + case_text);
+  if (status == VKBENCH_NO_MATCH)
+    throw std::runtime_error("the table has no plan for " + case_text + ": " + plan.details);
   if (status != VKBENCH_OK) throw std::runtime_error(vkbench_last_error());
 
   const Gpu::Buffer result = gpu_.allocate(result_values * sizeof(float));
-  const Gpu::Bound bound = gpu_.bind(plan, sources, result);
+  std::vector<VkDescriptorBufferInfo> ranges;
+  for (const Gpu::Buffer& source : sources) ranges.push_back(source.whole());
+  vkbench_bound bound;
+  if (vkbench_bind(&gpu_.launcher(), &plan, ranges.data(), ranges.size(), result.whole(), &bound) != VK_SUCCESS)
+    throw std::runtime_error(gpu_.launcher().error ? gpu_.launcher().error : "the device refused the plan");
   gpu_.run(bound);
   const std::vector<float> values = gpu_.download(result);
   double error = 0;
@@ -124,11 +129,12 @@ Gpu::Buffer Layer::run(const std::string& case_text, const std::vector<Gpu::Buff
               vkbench_match_name(plan.match), plan.kernel, plan.config);
   if (timed_) std::printf(", %.2f us; the table has %.2f us at its tuned shape", median_us(bound), plan.median_us);
   std::printf("\n");
+  vkbench_unbind(&bound);
   return result;
 }
 
 // An idle GPU lowers its clock, and so does one at full power for long; hence the work first, and the pauses.
-double Layer::median_us(const Gpu::Bound& bound) {
+double Layer::median_us(vkbench_bound& bound) {
   using namespace std::chrono_literals;
   uint32_t batch = 1;
   const auto sample = [&] {

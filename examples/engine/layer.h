@@ -32,7 +32,7 @@ class Layer {
 
   Gpu::Buffer run(const std::string& case_text, const std::vector<Gpu::Buffer>& sources, size_t result_values,
                   const std::vector<Expected>& expected, double most_nmse);
-  double median_us(const Gpu::Bound& bound);
+  double median_us(vkbench_bound& bound);
 
   Gpu& gpu_;
   const vkbench_tuning* tuning_;

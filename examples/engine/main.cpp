@@ -58,7 +58,7 @@ bool run(const std::vector<std::string>& words) {
     if (given) ++next;
     return given;
   };
-  // This engine clears the scratch that a plan marks as zeroed.
+  // The launcher clears the scratch that a plan marks as zeroed.
   const uint32_t flags = VKBENCH_ALLOW_ZEROED_SCRATCH | (accept("--f16") ? VKBENCH_ALLOW_F16 : 0);
   const bool timed = accept("--time");
   if (next >= words.size()) throw std::runtime_error(kUsage);

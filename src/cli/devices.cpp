@@ -2,9 +2,9 @@
 #include "cli/options.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "kernel/translation.h"
 #include "report/results_json.h"
 #include "report/table.h"
-#include "kernel/translation.h"
 
 namespace vkb {
 namespace {

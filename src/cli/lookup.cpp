@@ -4,13 +4,13 @@
 #include "core/files.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "kernel/translation.h"
 #include "ops/registry.h"
 #include "report/results_json.h"
 #include "table/open_tables.h"
 #include "table/renewal.h"
 #include "table/shipped.h"
 #include "table/table_formats.h"
-#include "kernel/translation.h"
 #include "tune/tuner.h"
 
 namespace vkb {

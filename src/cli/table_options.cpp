@@ -4,8 +4,8 @@
 
 #include "cli/console.h"
 #include "core/text.h"
-#include "table/renewal.h"
 #include "kernel/translation.h"
+#include "table/renewal.h"
 
 namespace vkb {
 namespace {

@@ -12,7 +12,6 @@ namespace vkb::gpu {
 namespace {
 
 constexpr uint64_t kStagingBytes = 32 << 20;
-constexpr uint32_t kMaxDescriptorsPerSet = 32;
 
 using Access = vk::AccessFlagBits;
 using Stage = vk::PipelineStageFlagBits;
@@ -35,39 +34,25 @@ void copy_in_parallel(const std::byte* from, std::byte* to, size_t bytes) {
                   [&](size_t begin, size_t end) { std::memcpy(to + begin, from + begin, end - begin); });
 }
 
-void memory_barrier(DeviceState& device, vk::PipelineStageFlags stages, vk::AccessFlags writes, vk::AccessFlags reads) {
-  device.commands.pipelineBarrier(stages, stages, {}, vk::MemoryBarrier(writes, writes | reads), {}, {});
+void check(VkResult result) {
+  if (result != VK_SUCCESS) throw vk::SystemError(vk::make_error_code(static_cast<vk::Result>(result)));
 }
 
 }  // namespace
 
 Commands::Bound Commands::bind(const Pipeline& pipeline, std::span<const Buffer> buffers) {
-  // Not a RAII set: the pool is reset as a whole.
-  const vk::DescriptorSet set =
-      (*device_.device)
-          .allocateDescriptorSets({*device_.descriptor_pool, *pipeline->set_layout}, *device_.device.getDispatcher())
-          .front();
-  std::vector<vk::DescriptorBufferInfo> ranges(buffers.size());
-  std::vector<vk::WriteDescriptorSet> writes;
-  for (uint32_t binding = 0; binding < buffers.size(); ++binding) {
-    ranges[binding] =
-        vk::DescriptorBufferInfo(*buffers[binding].state->handle, buffers[binding].offset, buffers[binding].size);
-    writes.emplace_back(set, binding, 0, 1, vk::DescriptorType::eStorageBuffer, nullptr, &ranges[binding]);
-  }
-  device_.device.updateDescriptorSets(writes, {});
-  device_.sets.push_back(set);
+  if (buffers.size() != pipeline->binding_count) throw std::logic_error("a pipeline takes other buffers");
+  std::vector<VkDescriptorBufferInfo> ranges;
+  for (const Buffer& buffer : buffers) ranges.push_back({*buffer.state->handle, buffer.offset, buffer.size});
+  check(vkbench_create_set(&device_.launch, *device_.descriptor_pool, pipeline.get(), ranges.data(),
+                           &device_.sets.emplace_back()));
   return {pipeline.get(), device_.sets.size() - 1};
 }
 
 void Commands::dispatch(const Bound& bound, std::span<const uint32_t> push, const std::array<uint32_t, 3>& groups) {
-  const vk::PipelineLayout layout = *bound.pipeline->layout;
-  device_.commands.bindPipeline(vk::PipelineBindPoint::eCompute, *bound.pipeline->handle);
-  device_.commands.bindDescriptorSets(vk::PipelineBindPoint::eCompute, layout, 0, device_.sets[bound.set], {});
-  if (!push.empty()) {
-    device_.commands.pushConstants<uint32_t>(layout, vk::ShaderStageFlagBits::eCompute, 0,
-                                             {static_cast<uint32_t>(push.size()), push.data()});
-  }
-  device_.commands.dispatch(groups[0], groups[1], groups[2]);
+  if (push.size_bytes() != bound.pipeline->push_bytes) throw std::logic_error("a pipeline takes other push constants");
+  vkbench_dispatch(&device_.launch, *device_.commands, bound.pipeline, device_.sets[bound.set], push.data(),
+                   groups.data());
 }
 
 void Commands::fill(const Buffer& target, uint32_t word) {
@@ -80,13 +65,13 @@ void Commands::copy(const Buffer& from, const Buffer& to) {
                               vk::BufferCopy(from.offset, to.offset, from.size));
 }
 
-void Commands::compute_barrier() {
-  memory_barrier(device_, Stage::eComputeShader, Access::eShaderWrite, Access::eShaderRead);
-}
+void Commands::compute_barrier() { vkbench_compute_barrier(&device_.launch, *device_.commands); }
 
 void Commands::full_barrier() {
-  memory_barrier(device_, Stage::eComputeShader | Stage::eTransfer, Access::eShaderWrite | Access::eTransferWrite,
-                 Access::eShaderRead | Access::eTransferRead);
+  vkbench_barrier(&device_.launch, *device_.commands,
+                  VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+                  VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
+                  VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT);
 }
 
 void Commands::timed(const std::function<void()>& body) {
@@ -107,20 +92,23 @@ Device::Device(int index) : state_(std::make_unique<DeviceState>()) {
       throw environment_error("{} cannot be used: {}", state.info.name, state.info.unusable);
     }
     state.timestamp_period_ns = state.physical.getProperties().limits.timestampPeriod;
-    state.can_require_full_subgroups = offered.subgroup_control.computeFullSubgroups != VK_FALSE;
-
     state.reports_statistics = offered.statistics.pipelineExecutableInfo != VK_FALSE;
     const float priority = 1;
     const vk::DeviceQueueCreateInfo queue({}, *offered.queue_family, 1, &priority);
-    state.device = state.physical.createDevice(vk::DeviceCreateInfo()
-                                                   .setQueueCreateInfos(queue)
-                                                   .setPEnabledExtensionNames(offered.extensions)
-                                                   .setPNext(&offered.core));
+    const auto create = vk::DeviceCreateInfo()
+                            .setQueueCreateInfos(queue)
+                            .setPEnabledExtensionNames(offered.extensions)
+                            .setPNext(&offered.core);
+    state.device = state.physical.createDevice(create);
+    const vkbench_property control{"subgroup_size_control", state.info.property("subgroup_size_control")};
+    const vkbench_device described{"", "", &control, 1};
+    vkbench_load_vulkan(state.instance.handle.getDispatcher()->vkGetInstanceProcAddr, *state.instance.handle,
+                        *state.device, &static_cast<const VkDeviceCreateInfo&>(create), &described, &state.launch);
     state.queue = state.device.getQueue(*offered.queue_family, 0);
     state.command_pool = state.device.createCommandPool({{}, *offered.queue_family});
     state.commands = std::move(
         state.device.allocateCommandBuffers({*state.command_pool, vk::CommandBufferLevel::ePrimary, 1}).front());
-    const vk::DescriptorPoolSize descriptors(vk::DescriptorType::eStorageBuffer, kMaxBinds * kMaxDescriptorsPerSet);
+    const vk::DescriptorPoolSize descriptors(vk::DescriptorType::eStorageBuffer, kMaxBinds * VKBENCH_MAX_BINDINGS);
     state.descriptor_pool = state.device.createDescriptorPool({{}, kMaxBinds, descriptors});
     state.queries = state.device.createQueryPool({{}, vk::QueryType::eTimestamp, 2 * kMaxTimed});
     state.fence = state.device.createFence({});
@@ -154,43 +142,36 @@ Buffer Device::allocate(uint64_t bytes, Memory memory) {
 }
 
 Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache, bool with_statistics) {
-  constexpr auto compute = vk::ShaderStageFlagBits::eCompute;
-  std::vector<vk::DescriptorSetLayoutBinding> bindings;
-  for (uint32_t i = 0; i < program.binding_count; ++i)
-    bindings.emplace_back(i, vk::DescriptorType::eStorageBuffer, 1, compute);
-  const vk::PushConstantRange push(compute, 0, program.push_bytes);
-
-  std::vector<vk::SpecializationMapEntry> entries;
+  std::vector<uint32_t> ids;
   std::vector<uint32_t> values;
   for (const auto& [id, bits] : program.constants) {
-    entries.emplace_back(id, static_cast<uint32_t>(values.size() * sizeof bits), sizeof bits);
+    ids.push_back(id);
     values.push_back(bits);
   }
-  const auto specialisation = vk::SpecializationInfo().setMapEntries(entries).setData<uint32_t>(values);
-  const vk::PipelineShaderStageRequiredSubgroupSizeCreateInfo subgroup(program.subgroup_size);
-
+  const vkbench_program viewed{program.spirv.data(),
+                               program.spirv.size() * sizeof(uint32_t),
+                               program.entry.c_str(),
+                               program.subgroup_size,
+                               program.binding_count,
+                               program.push_bytes,
+                               static_cast<uint32_t>(ids.size()),
+                               ids.data(),
+                               values.data()};
   // A cache per pipeline: threads and concurrent runs then share nothing that they must lock or merge.
   const std::string key =
       Hasher().add(info().key()).add(info().driver_version).add(program.key() + (with_statistics ? "+" : "")).hex();
   const std::string cached = cache.get(key).value_or("");
   try {
-    const vk::raii::Device& device = state_->device;
-    auto pipeline = std::make_shared<PipelineState>();
-    pipeline->set_layout = device.createDescriptorSetLayout({{}, bindings});
-    pipeline->layout = device.createPipelineLayout({{}, 1, &*pipeline->set_layout, push.size > 0 ? 1U : 0U, &push});
-    const vk::raii::ShaderModule module = device.createShaderModule({{}, program.spirv});
-    vk::PipelineShaderStageCreateInfo stage({}, compute, *module, program.entry.c_str(), &specialisation);
-    if (program.subgroup_size != 0) {
-      if (info().property("subgroup_size_control") != 0) stage.setPNext(&subgroup);
-      if (state_->can_require_full_subgroups)
-        stage.setFlags(vk::PipelineShaderStageCreateFlagBits::eRequireFullSubgroups);
-    }
-    const vk::raii::PipelineCache driver_cache = device.createPipelineCache({{}, cached.size(), cached.data()});
-    const auto flags = with_statistics ? vk::PipelineCreateFlagBits::eCaptureStatisticsKHR : vk::PipelineCreateFlags();
-    vk::ComputePipelineCreateInfo create(flags, stage, *pipeline->layout);
+    const auto destroy = [launch = state_->launch](PipelineState* pipeline) {
+      vkbench_destroy_pipeline(&launch, pipeline);
+      delete pipeline;
+    };
+    const std::shared_ptr<PipelineState> pipeline(new PipelineState{}, destroy);
+    const vk::raii::PipelineCache driver_cache = state_->device.createPipelineCache({{}, cached.size(), cached.data()});
+    const VkFlags flags = with_statistics ? VkFlags{VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR} : 0;
     const vk::PipelineRobustnessCreateInfoEXT robust(vk::PipelineRobustnessBufferBehaviorEXT::eRobustBufferAccess);
-    if (program.robust) create.setPNext(&robust);
-    pipeline->handle = device.createComputePipeline(driver_cache, create);
+    check(vkbench_create_pipeline(&state_->launch, &viewed, *driver_cache, flags, program.robust ? &robust : nullptr,
+                                  pipeline.get()));
     if (cached.empty() && !info().is_cpu()) {
       const std::vector<uint8_t> data = driver_cache.getData();
       cache.put(key, {reinterpret_cast<const char*>(data.data()), data.size()});
@@ -205,8 +186,8 @@ Statistics Device::statistics(const Program& program, const DiskCache& cache) {
   Statistics found;
   if (!state_->reports_statistics) return found;
   const Pipeline pipeline = create_pipeline(program, cache, true);
-  if (state_->device.getPipelineExecutablePropertiesKHR({*pipeline->handle}).empty()) return found;
-  for (const auto& statistic : state_->device.getPipelineExecutableStatisticsKHR({*pipeline->handle, 0})) {
+  if (state_->device.getPipelineExecutablePropertiesKHR({pipeline->handle}).empty()) return found;
+  for (const auto& statistic : state_->device.getPipelineExecutableStatisticsKHR({pipeline->handle, 0})) {
     using Format = vk::PipelineExecutableStatisticFormatKHR;
     if (statistic.format != Format::eInt64 && statistic.format != Format::eUint64) continue;
     // NVIDIA leaves garbage in the upper half of some.

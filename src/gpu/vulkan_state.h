@@ -6,6 +6,7 @@
 #include <vulkan/vulkan_raii.hpp>
 
 #include "gpu/device.h"
+#include "vkbench/launch_steps.h"
 
 namespace vkb::gpu {
 
@@ -51,16 +52,16 @@ struct DeviceState {
   vk::raii::PhysicalDevice physical{nullptr};
   DeviceInfo info;
   double timestamp_period_ns = 0;
-  bool can_require_full_subgroups = false;
   bool reports_statistics = false;
   vk::raii::Device device{nullptr};
   vk::raii::Queue queue{nullptr};
+  vkbench_vulkan launch{};
 
   std::mutex submission;  // Guards all that follows.
   vk::raii::CommandPool command_pool{nullptr};
   vk::raii::CommandBuffer commands{nullptr};
   vk::raii::DescriptorPool descriptor_pool{nullptr};
-  std::vector<vk::DescriptorSet> sets;
+  std::vector<VkDescriptorSet> sets;
   vk::raii::QueryPool queries{nullptr};
   vk::raii::Fence fence{nullptr};
 };
@@ -70,10 +71,6 @@ struct BufferState {
   vk::raii::Buffer handle{nullptr};
 };
 
-struct PipelineState {
-  vk::raii::DescriptorSetLayout set_layout{nullptr};
-  vk::raii::PipelineLayout layout{nullptr};
-  vk::raii::Pipeline handle{nullptr};
-};
+struct PipelineState : vkbench_pipeline {};
 
 }  // namespace vkb::gpu

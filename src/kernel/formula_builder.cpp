@@ -117,7 +117,8 @@ Term FormulaBuilder::call(const ExpressionNode& node, std::vector<Term> operands
   const Term second = operands.size() > 1 ? operands[1] : Term{};
   const Operator op = node.operation->operator_for(first.value, second.value);
   if (op != Operator::Count && (first.varies() || second.varies()))
-    return node.operation->compose(op, first, second, [&](Operator step, auto& a, const auto& b) { return apply(step, a, b); });
+    return node.operation->compose(op, first, second,
+                                   [&](Operator step, auto& a, const auto& b) { return apply(step, a, b); });
   std::vector<Value> values;
   for (const Term& operand : operands) values.push_back(name == "[]" && values.empty() ? operand.value : pin(operand));
   Term result{node.operation->apply(values)};

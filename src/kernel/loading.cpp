@@ -98,7 +98,9 @@ const std::vector<KernelPtr>& builtin_kernels() {
   static const std::vector<KernelPtr> kernels = [] {
     std::vector<KernelPtr> found;
     for (const auto& [path, content] : embedded_files()) {
-      if (!path.starts_with("configs/") || path.starts_with(kEngineFolder) || path.starts_with(kPartsFolder) || !path.ends_with(".toml")) continue;
+      if (!path.starts_with("configs/") || path.starts_with(kEngineFolder) || path.starts_with(kPartsFolder) ||
+          !path.ends_with(".toml"))
+        continue;
       found.push_back(read_kernel({std::string(path), {}}, read_embedded));
     }
     std::ranges::stable_sort(found, {},

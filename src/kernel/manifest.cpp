@@ -116,7 +116,8 @@ class ManifestReader {
     record_of(table).read_each("include", includes, [](const toml::node& node) { return &node; });
     for (const toml::node* node : includes) {
       const std::string included = relative_key(key, text(*node));
-      if (named_files_.size() == kMaxFiles) fail(node->source(), fmt::format("a manifest has at most {} files", kMaxFiles));
+      if (named_files_.size() == kMaxFiles)
+        fail(node->source(), fmt::format("a manifest has at most {} files", kMaxFiles));
       if (!named_files_.contains(included)) {
         at_node(*node, [&] { read_(included); });
         add_file(included);
@@ -159,7 +160,8 @@ class ManifestReader {
 
   // The last file that has the key, or else the manifest itself.
   const File& file_with(std::string_view key) const {
-    const auto found = std::find_if(files_.rbegin(), files_.rend(), [&](auto& file) { return file.table.contains(key); });
+    const auto found =
+        std::find_if(files_.rbegin(), files_.rend(), [&](auto& file) { return file.table.contains(key); });
     return found == files_.rend() ? files_.back() : *found;
   }
 
@@ -183,7 +185,9 @@ class ManifestReader {
     }
     read_passes();
     for (const auto& [section, name, node] : entries_of({"push"})) {
-      const auto may_have_it = [&](const PassRecipe& pass) { return is_spirv_path(pass.shader) || pass.words.contains(name); };
+      const auto may_have_it = [&](const PassRecipe& pass) {
+        return is_spirv_path(pass.shader) || pass.words.contains(name);
+      };
       if (std::ranges::none_of(kernel_.passes, may_have_it))
         fail(node->source(), fmt::format("no shader has a push constant {}", name));
       kernel_.push[name] = push_values(*node);

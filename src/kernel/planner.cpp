@@ -192,8 +192,9 @@ class Planner {
         {&kernel_.sources, source.shader, source.source_hash, pass.defines, source.optimize, source.vulkan13});
     if (!compiled.outcome.ok()) throw Refusal(compiled.outcome.status, compiled.outcome.reason);
     const uint32_t subgroup = word_of({builder_.pin(whole(source.subgroup_size, 0, {int64_t{UINT32_MAX}}))});
-    pass.program = {compiled.spirv, source.entry, constant_words_, subgroup, static_cast<uint32_t>(pass.bindings.size()),
-                    0, source.robust};
+    pass.program = {
+        compiled.spirv, source.entry, constant_words_, subgroup, static_cast<uint32_t>(pass.bindings.size()), 0,
+        source.robust};
 
     Reflection shader;
     std::vector<PushValue> push;
@@ -201,7 +202,8 @@ class Planner {
       shader = reflect(pass.program);
       push = push_constants(kernel_, source, shader);
     } catch (const Error& error) {
-      throw Refusal(Status::CompileError, fmt::format("{}: {}", kernel_.sources.display_path(source.shader), error.what()));
+      throw Refusal(Status::CompileError,
+                    fmt::format("{}: {}", kernel_.sources.display_path(source.shader), error.what()));
     }
     for (const PushValue& value : push) pass.push.push_back(word_of(terms.push.emplace_back(push_word(value))));
     pass.program.push_bytes = static_cast<uint32_t>(pass.push.size() * sizeof(uint32_t));
@@ -257,7 +259,8 @@ class Planner {
             fmt::format("{}={} does not fit the type of the shader's constant {}; only 32-bit ones can be set",
                         constant_names_.at(id), to_text(constant.value), id));
       }
-      // One that is no plain size, such as a flag, chooses among the shader's paths, and each of those must be verified.
+      // One that is no plain size, such as a flag, chooses among the shader's paths, and each of those must be
+      // verified.
       if (constant.step && (!builder_.is_arithmetic(*constant.step) || shapes_workgroup(program, id, shader)))
         constant = {builder_.pin(constant)};
       words.push_back(wants_float ? builder_.float_bits(constant) : within(constant, INT32_MIN, {int64_t{UINT32_MAX}}));
@@ -290,7 +293,8 @@ class Planner {
       if (source.words.contains(define.name)) defines[define.name] = to_text(pinned(define.value));
     }
     for (const std::string& name : define_names_) {
-      if (source.words.contains(name) && !defines.contains(name)) defines[name] = to_text(builder_.pin(names_.of(name)));
+      if (source.words.contains(name) && !defines.contains(name))
+        defines[name] = to_text(builder_.pin(names_.of(name)));
     }
     if (source.words.contains("DEVICE_IS_CPU")) defines.try_emplace("DEVICE_IS_CPU", device_.is_cpu() ? "1" : "0");
     return defines;
@@ -358,7 +362,8 @@ class Planner {
 
 }  // namespace
 
-std::vector<const PassRecipe*> chosen_passes(const Kernel& kernel, const std::function<bool(const Expression&)>& holds) {
+std::vector<const PassRecipe*> chosen_passes(const Kernel& kernel,
+                                             const std::function<bool(const Expression&)>& holds) {
   std::vector<const PassRecipe*> chosen;
   for (auto source = kernel.passes.begin(); source != kernel.passes.end(); ++source) {
     const bool settled = !chosen.empty() && chosen.back()->origin == source->origin;

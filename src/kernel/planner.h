@@ -20,6 +20,7 @@ bool needs_zeroed_scratch(const Variants& variants, const Config& config);
 
 // Evaluates the manifest, compiles its passes and holds them against the device's limits. With `free_keys`, it also
 // gives the recipe for other values of those keys, and for other devices. Any thread may call it.
-Planned make_plan(const Variants& variants, const Config& config, Compiler& compiler, const FreeKeys* free_keys = nullptr);
+Planned make_plan(const Variants& variants, const Config& config, Compiler& compiler,
+                  const FreeKeys* free_keys = nullptr);
 
 }  // namespace vkb

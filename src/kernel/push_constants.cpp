@@ -29,7 +29,9 @@ std::vector<PushValue> push_constants(const Kernel& kernel, const PassRecipe& pa
       throw input_error("the push constant {} has {}, and {} gives it {}", member.name,
                         counted(member.words.size(), "value"), pass.origin, found->second.size());
     }
-    const auto kind = member.is_float ? PushValue::Kind::F32 : member.is_signed ? PushValue::Kind::I32 : PushValue::Kind::U32;
+    const auto kind = member.is_float    ? PushValue::Kind::F32
+                      : member.is_signed ? PushValue::Kind::I32
+                                         : PushValue::Kind::U32;
     for (size_t i = 0; i < member.words.size(); ++i) words.at(member.words[i]) = {kind, found->second[i]};
   }
   return words;

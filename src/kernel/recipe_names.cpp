@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "ops/registry.h"
 #include "kernel/translation.h"
+#include "ops/registry.h"
 
 namespace vkb {
 namespace {
@@ -22,7 +22,11 @@ Term list_of(std::vector<Term> items) {
 
 RecipeNames::RecipeNames(FormulaBuilder& builder, const Variants& variants, const Config& config,
                          const FreeKeys* free_keys)
-    : builder_(builder), variants_(variants), config_(config), concrete_(variants.scope_for(config)), varies_(free_keys != nullptr) {
+    : builder_(builder),
+      variants_(variants),
+      config_(config),
+      concrete_(variants.scope_for(config)),
+      varies_(free_keys != nullptr) {
   if (!free_keys) return;
   const Op& op = find_op(variants.shape().op());
   const auto scaling = free_keys->empty() ? std::nullopt : op.scaling(variants.shape());

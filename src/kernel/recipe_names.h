@@ -1,8 +1,8 @@
 #pragma once
 
+#include "kernel/formula_builder.h"
 #include "kernel/variants.h"
 #include "ops/op.h"
-#include "kernel/formula_builder.h"
 
 namespace vkb {
 

@@ -62,12 +62,14 @@ class Reflector {
   void read_push_block(Id block) {
     constexpr uint64_t more_than_any_device = 1 << 16;
     result_.push_bytes = module_.type(block).bytes;
-    if (result_.push_bytes > more_than_any_device) throw input_error("it has {} bytes of push constants", result_.push_bytes);
+    if (result_.push_bytes > more_than_any_device)
+      throw input_error("it has {} bytes of push constants", result_.push_bytes);
     result_.push_members.clear();
     for (uint32_t index = 0; const auto& [type_id, offset] : module_.type(block).members) {
       const DataType& whole = module_.type(type_id);
       const DataType& number = whole.length > 0 ? module_.type(whole.inner) : whole;
-      Reflection::PushMember member{module_.member_name(block, index++), {}, number.opcode == OpTypeFloat, number.is_signed};
+      Reflection::PushMember member{
+          module_.member_name(block, index++), {}, number.opcode == OpTypeFloat, number.is_signed};
       const bool is_word = (member.is_float || number.opcode == OpTypeInt) && number.bytes == sizeof(uint32_t);
       for (uint32_t i = 0; is_word && i < std::clamp<uint32_t>(whole.length, 1, more_than_any_device); ++i)
         member.words.push_back((offset + i * whole.stride) / sizeof(uint32_t));

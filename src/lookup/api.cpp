@@ -1,6 +1,6 @@
 #include <algorithm>
-#include <span>
 #include <cstdio>
+#include <span>
 
 #include "lookup/fault.h"
 #include "lookup/tuning.h"

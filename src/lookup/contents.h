@@ -7,8 +7,8 @@
 #include "lookup/formula.h"
 #include "runtime/choosing.h"
 
-// What a tuning table holds; src/runtime says what it means. Each fields() lists a record's parts in the order of the file, which never changes within
-// a format version.
+// What a tuning table holds; src/runtime says what it means. Each fields() lists a record's parts in the order of the
+// file, which never changes within a format version.
 namespace vkb::lookup {
 
 inline constexpr int64_t kApplicationId = 0x766B6274;  // "vkbt"
@@ -75,7 +75,7 @@ struct Recipe {
   std::vector<Step> steps;
   uint32_t device_steps = 0;     // So many come first that do not depend on the case.
   std::vector<uint16_t> guards;  // Values that must not be zero.
-  uint16_t total_bytes = 0;     // Of the sources and the result together.
+  uint16_t total_bytes = 0;      // Of the sources and the result together.
   std::vector<uint16_t> scratch;
   uint32_t zeroed = 0;  // A bit for each scratch buffer.
   std::vector<PassFormula> passes;

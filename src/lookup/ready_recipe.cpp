@@ -23,9 +23,8 @@ void check_bounds(const Recipe& recipe) {
     return indices.size() <= most && std::ranges::all_of(indices, [&](uint16_t index) { return index < steps; });
   };
   require_sound(steps <= kMaxSteps && recipe.device_steps <= steps && recipe.total_bytes < steps &&
- are_values(recipe.tensors, VKBENCH_MAX_SOURCES + 1) &&
-                    are_values(recipe.guards, kMaxSteps) && are_values(recipe.scratch, VKBENCH_MAX_SCRATCH) &&
-                    recipe.passes.size() <= VKBENCH_MAX_PASSES,
+                    are_values(recipe.tensors, VKBENCH_MAX_SOURCES + 1) && are_values(recipe.guards, kMaxSteps) &&
+                    are_values(recipe.scratch, VKBENCH_MAX_SCRATCH) && recipe.passes.size() <= VKBENCH_MAX_PASSES,
                 "a recipe is too large");
   for (size_t i = 0; i < steps; ++i) require_sound(is_sound(recipe, i), "a formula is not valid");
   for (const PassFormula& pass : recipe.passes) {

@@ -39,7 +39,8 @@ inline StoredFamily stored_form(const Family& family) {
   for (const Entry& entry : family.entries) {
     stored.entries.push_back({entry.max_bytes, entry.median_us, entry.nmse, entry.worst_slowdown,
                               static_cast<uint32_t>(stored.cases.size()), static_cast<uint32_t>(stored.recipes.size()),
-                              entry.devices, static_cast<uint16_t>(entry.recipes.size()), static_cast<uint8_t>(entry.won), 0});
+                              entry.devices, static_cast<uint16_t>(entry.recipes.size()),
+                              static_cast<uint8_t>(entry.won), 0});
     stored.spans.insert(stored.spans.end(), entry.spans.begin(), entry.spans.end());
     stored.recipes.insert(stored.recipes.end(), entry.recipes.begin(), entry.recipes.end());
     stored.cases.append(entry.tuned_case).push_back('\0');

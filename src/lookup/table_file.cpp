@@ -115,7 +115,7 @@ const ReadyRecipe& TableFile::read_recipe(uint32_t index, const vkbench_device& 
     require_sound(index < ready_.size(), "a recipe is missing");
     if (ready_[index].load()) return;
     recipes_.push_back(std::make_unique<ReadyRecipe>(record<Recipe>("SELECT packed FROM recipes WHERE id = ?", index),
-&device, find_module));
+                                                     &device, find_module));
     ready_[index].store(recipes_.back().get(), std::memory_order_release);
   });
   return *ready_[index].load();

@@ -23,7 +23,8 @@ void check_bounds(const StoredFamily& family, size_t slot_count) {
                     family.spans.size() == family.entries.size() * family.axes.size(),
                 "a family does not fit its op");
   for (const vkbench_entry& entry : family.entries) {
-    require_sound(entry.case_offset < family.cases.size() && entry.recipe_count > 0 && entry.won < VKBENCH_CLASS_COUNT &&
+    require_sound(entry.case_offset < family.cases.size() && entry.recipe_count > 0 &&
+                      entry.won < VKBENCH_CLASS_COUNT &&
                       size_t{entry.first_recipe} + entry.recipe_count <= family.recipes.size(),
                   "an entry does not fit its family");
   }

@@ -10,7 +10,7 @@
 
 namespace vkb {
 
-// A block format's layout and codec; shaders/include/blocks.glsl is its twin.
+// A block format's layout and codec; its twin is in shaders/formats.
 struct BlockFormat {
   // Which scales a drawn block gets.
   enum class Scales {

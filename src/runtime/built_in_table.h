@@ -25,7 +25,8 @@ static inline const struct vkbench_recipe* vkbench_shelved_recipe(const struct v
 static inline vkbench_status vkbench_choose_among(const struct vkbench_shelf* shelves, size_t count,
                                                   const vkbench_device* device, const int64_t* slots, uint32_t flags,
                                                   vkbench_plan* plan) {
-  struct vkbench_query query = {device, slots, flags, plan, vkbench_shelved_recipe, NULL, 0, VKBENCH_NO_LIMIT, VKBENCH_NO_OP};
+  struct vkbench_query query = {device,           slots,        flags, plan, vkbench_shelved_recipe, NULL, 0,
+                                VKBENCH_NO_LIMIT, VKBENCH_NO_OP};
   for (size_t i = 0; i < count; ++i) {
     query.context = &shelves[i];
     query.match = vkbench_match_of(&shelves[i].audience, device);

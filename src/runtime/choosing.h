@@ -1,4 +1,5 @@
-/* Which entry answers a case: the best match, then the nearest tuned shape, then the loosest class, then the earlier. */
+/* Which entry answers a case: the best match, then the nearest tuned shape, then the loosest class, then the earlier.
+ */
 #ifndef VKBENCH_CHOOSING_H
 #define VKBENCH_CHOOSING_H
 
@@ -146,7 +147,9 @@ static inline int64_t vkbench_rank(const struct vkbench_family* family, size_t e
 }
 
 static inline unsigned vkbench_loosest_class(uint32_t flags) {
-  return flags & VKBENCH_ALLOW_I8 ? VKBENCH_CLASS_I8 : flags & VKBENCH_ALLOW_F16 ? VKBENCH_CLASS_F16 : VKBENCH_CLASS_F32;
+  return flags & VKBENCH_ALLOW_I8    ? VKBENCH_CLASS_I8
+         : flags & VKBENCH_ALLOW_F16 ? VKBENCH_CLASS_F16
+                                     : VKBENCH_CLASS_F32;
 }
 
 /* Writes the entry's plan if it serves the case and ranks before *best, which then becomes its rank. */
@@ -190,7 +193,8 @@ static inline int vkbench_try_entry(const struct vkbench_family* family, size_t 
 static inline int vkbench_visit(const struct vkbench_family* family, struct vkbench_query* query) {
   if (query->limit <= (int64_t)query->match << VKBENCH_MATCH_SHIFT) return 0;
   for (size_t i = 0; i < family->fixed_count; ++i) {
-    if (query->slots[family->fixed_slots[i]] != family->fixed_values[i]) return vkbench_refuse(query, VKBENCH_NO_FAMILY);
+    if (query->slots[family->fixed_slots[i]] != family->fixed_values[i])
+      return vkbench_refuse(query, VKBENCH_NO_FAMILY);
   }
   int64_t nearest = INT64_MAX;
   for (size_t entry = 0; entry < family->entry_count; ++entry) {

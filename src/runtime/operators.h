@@ -26,7 +26,9 @@ static inline int64_t vkbench_float_bits(double real) {
   return bits;
 }
 
-static inline int64_t vkbench_quotient(int64_t a, int64_t b) { return b == 0 || (b == -1 && a == INT64_MIN) ? 0 : a / b; }
+static inline int64_t vkbench_quotient(int64_t a, int64_t b) {
+  return b == 0 || (b == -1 && a == INT64_MIN) ? 0 : a / b;
+}
 static inline int64_t vkbench_remainder(int64_t a, int64_t b) { return b == 0 || b == -1 ? 0 : a % b; }
 
 static inline int64_t vkbench_ceil_log2(int64_t a) {

@@ -77,8 +77,8 @@ static inline void vkbench_evaluate(const struct vkbench_recipe* recipe, const v
   if (recipe->known_count > 0) memcpy(values, recipe->known, recipe->known_count * sizeof *values);
   for (size_t i = recipe->known_count; i < recipe->step_count; ++i) {
     const struct vkbench_step step = recipe->steps[i];
-    values[i] = step.op > VKBENCH_OP_Slot        ? vkbench_apply(step.op, values[step.a], values[step.b], values[step.c])
-                : step.op == VKBENCH_OP_Slot     ? slots[step.a]
+    values[i] = step.op > VKBENCH_OP_Slot    ? vkbench_apply(step.op, values[step.a], values[step.b], values[step.c])
+                : step.op == VKBENCH_OP_Slot ? slots[step.a]
                 : step.op == VKBENCH_OP_Constant ? recipe->numbers[step.a]
                                                  : vkbench_property_of(device, recipe->properties[step.a]);
   }

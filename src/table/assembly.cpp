@@ -4,9 +4,9 @@
 
 #include "core/error.h"
 #include "core/statistics.h"
+#include "kernel/translation.h"
 #include "ops/registry.h"
 #include "table/recipes.h"
-#include "kernel/translation.h"
 
 namespace vkb {
 namespace {

@@ -4,8 +4,8 @@
 
 #include <bit>
 
-#include "core/text.h"
 #include "core/expression_tree.h"
+#include "core/text.h"
 #include "kernel/translation.h"
 
 namespace vkb {

@@ -6,12 +6,12 @@
 
 #include "core/embedded.h"
 #include "core/text.h"
+#include "kernel/translation.h"
 #include "lookup/ready_recipe.h"
 #include "lookup/stored_family.h"
 #include "ops/registry.h"
 #include "table/formula_text.h"
 #include "table/table_formats.h"
-#include "kernel/translation.h"
 
 namespace vkb {
 namespace {
@@ -39,7 +39,8 @@ constexpr const char* kOpening =
 std::string runtime_text() {
   const std::string_view header = embedded_files().at("src/lookup/include/vkbench/lookup.h");
   const size_t begin = header.find("#ifndef VKBENCH_LOOKUP_TYPES");
-  std::string text = std::string(header.substr(begin, header.find("#endif /* VKBENCH_LOOKUP_TYPES") - begin)) + "#endif\n";
+  std::string text =
+      std::string(header.substr(begin, header.find("#endif /* VKBENCH_LOOKUP_TYPES") - begin)) + "#endif\n";
   for (const std::string part : {"operators", "matching", "recipe", "choosing", "built_in_table"}) {
     for (const std::string& line : split_lines(embedded_files().at("src/runtime/" + part + ".h"))) {
       if (!line.starts_with("#include \"")) text.append(line) += '\n';
@@ -53,7 +54,8 @@ class HeaderWriter {
   explicit HeaderWriter(const Contents& contents) : contents_(contents) {}
 
   std::string write() && {
-    for (size_t i = 0; i < contents_.modules.size(); ++i) modules_.push_back(array("uint32_t", contents_.modules[i].spirv));
+    for (size_t i = 0; i < contents_.modules.size(); ++i)
+      modules_.push_back(array("uint32_t", contents_.modules[i].spirv));
     std::vector<std::string> recipes;
     for (const lookup::Recipe& recipe : contents_.recipes) recipes.push_back(recipe_text(recipe));
     const std::string all_recipes = array("struct vkbench_recipe", recipes, "recipes");
@@ -65,7 +67,8 @@ class HeaderWriter {
         shelves.push_back(shelf_text(section.audience, family, all_recipes));
       }
     }
-    for (const auto& [name, op] : ops) write_op(op.first, array("struct vkbench_shelf", op.second, "shelves"), op.second.size());
+    for (const auto& [name, op] : ops)
+      write_op(op.first, array("struct vkbench_shelf", op.second, "shelves"), op.second.size());
     return std::move(text_);
   }
 
@@ -100,11 +103,14 @@ class HeaderWriter {
     std::vector<std::string> bindings;
     for (const auto [kind, index] : std::span(pass.bindings, pass.binding_count))
       bindings.push_back(fmt::format("{{{},{}}}", kind, index));
-    return "{" + join({modules_.at(module), std::to_string(pass.spirv_bytes), c_string(pass.entry),
-                       fmt::format("0x{:016x}u, {}, {}", pass.key, pass.subgroup_size, pass.binding_count),
-                       array("vkbench_binding", bindings),
-                       array("uint32_t", std::span(pass.constant_ids, pass.constants.count)), values(pass.constants),
-                       values(pass.push), values(pass.groups)}, ", ") + "}";
+    return "{" +
+           join({modules_.at(module), std::to_string(pass.spirv_bytes), c_string(pass.entry),
+                 fmt::format("0x{:016x}u, {}, {}", pass.key, pass.subgroup_size, pass.binding_count),
+                 array("vkbench_binding", bindings),
+                 array("uint32_t", std::span(pass.constant_ids, pass.constants.count)), values(pass.constants),
+                 values(pass.push), values(pass.groups)},
+                ", ") +
+           "}";
   }
 
   std::string recipe_text(const lookup::Recipe& recipe) {
@@ -117,19 +123,23 @@ class HeaderWriter {
       steps.push_back(fmt::format("{{{},{},{},{}}}", op, a, b, c));
     std::vector<std::string> passes;
     for (size_t i = 0; i < view.pass_count; ++i) passes.push_back(pass_text(view.passes[i], recipe.passes[i].module));
-    return "{" + join({c_string(view.kernel), c_string(view.config), c_string(view.details),
-                       fmt::format("{}, {}, {}, {}, {}, {}", view.precision, view.needed_flags, view.weakly_verified,
-                                   view.in_place, view.overwritten, view.zeroed),
-                       numbers(recipe.numbers), array("const char*", properties), std::to_string(steps.size()),
-                       array("struct vkbench_step", steps), "0, NULL", std::to_string(view.total_bytes),
-                       values(view.guards), values(view.tensors), values(view.scratch), std::to_string(passes.size()),
-                       array("struct vkbench_pass_rule", passes)}, ", ") + "}";
+    return "{" +
+           join({c_string(view.kernel), c_string(view.config), c_string(view.details),
+                 fmt::format("{}, {}, {}, {}, {}, {}", view.precision, view.needed_flags, view.weakly_verified,
+                             view.in_place, view.overwritten, view.zeroed),
+                 numbers(recipe.numbers), array("const char*", properties), std::to_string(steps.size()),
+                 array("struct vkbench_step", steps), "0, NULL", std::to_string(view.total_bytes), values(view.guards),
+                 values(view.tensors), values(view.scratch), std::to_string(passes.size()),
+                 array("struct vkbench_pass_rule", passes)},
+                ", ") +
+           "}";
   }
 
   // Such an entry has no range, and is no default, so its own shape is the only one to ask about.
   bool failed_under_another_driver(const lookup::Audience& audience, const lookup::Entry& entry) const {
     const auto is_this = [&](const lookup::Failure& failure) {
-      return failure.variant == contents_.recipes[entry.recipes.front()].variant && failure.case_text == entry.tuned_case;
+      return failure.variant == contents_.recipes[entry.recipes.front()].variant &&
+             failure.case_text == entry.tuned_case;
     };
     return std::ranges::any_of(contents_.sections, [&](const lookup::Section& section) {
       return section.audience.name == audience.name && std::ranges::any_of(section.failures, is_this);
@@ -153,9 +163,10 @@ class HeaderWriter {
     std::vector<std::string> spans;
     for (const auto [tuned, low, high] : stored.spans) spans.push_back(fmt::format("{{{},{},{}}}", tuned, low, high));
     const vkbench_audience whom = audience.view();
-    return fmt::format("/* {} */ {{{{(vkbench_match){}, {}, {}, {}, {}, {}, {}, {}}}, {{", c_string(audience_title(audience)),
-                       int{whom.best}, whom.vendor_id, whom.driver_id, c_string(whom.architecture), whom.device_id,
-                       c_string(whom.name), whom.driver_version, c_string(whom.driver_text)) +
+    return fmt::format("/* {} */ {{{{(vkbench_match){}, {}, {}, {}, {}, {}, {}, {}}}, {{",
+                       c_string(audience_title(audience)), int{whom.best}, whom.vendor_id, whom.driver_id,
+                       c_string(whom.architecture), whom.device_id, c_string(whom.name), whom.driver_version,
+                       c_string(whom.driver_text)) +
            join({std::to_string(stored.axes.size()), array("uint8_t", stored.axes),
                  std::to_string(stored.fixed_slots.size()), array("uint8_t", stored.fixed_slots),
                  numbers(stored.fixed_values), std::to_string(entries.size()),
@@ -163,7 +174,9 @@ class HeaderWriter {
                  array("uint32_t", stored.recipes),
                  // Not a string, whose length compilers limit.
                  array("char", std::vector<int>(stored.cases.begin(), stored.cases.end())) + "}", recipes,
-                 std::to_string(doubtful.size()), array("uint32_t", doubtful)}, ", ") + "}";
+                 std::to_string(doubtful.size()), array("uint32_t", doubtful)},
+                ", ") +
+           "}";
   }
 
   static std::string c_value(const Value& value) {
@@ -200,7 +213,8 @@ static inline vkbench_status vkbench_choose_{0}(const vkbench_device* device, co
   int64_t slots[VKBENCH_MAX_SLOTS] = {{0}};
 {3}  return vkbench_choose_among({4}, {5}, device, slots, flags, plan);
 }}
-)", op.name, fields, join(defaults, ", "), slots, shelves, count);
+)",
+                         op.name, fields, join(defaults, ", "), slots, shelves, count);
   }
 
   const Contents& contents_;

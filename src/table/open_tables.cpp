@@ -5,10 +5,10 @@
 #include "core/error.h"
 #include "core/json.h"
 #include "core/text.h"
+#include "kernel/translation.h"
 #include "lookup/fault.h"
 #include "lookup/table_file.h"
 #include "ops/registry.h"
-#include "kernel/translation.h"
 
 namespace vkb {
 namespace {

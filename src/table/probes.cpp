@@ -5,11 +5,11 @@
 
 #include "core/error.h"
 #include "core/random.h"
+#include "kernel/translation.h"
 #include "ops/fit.h"
 #include "ops/registry.h"
 #include "table/recipes.h"
 #include "table/remainders.h"
-#include "kernel/translation.h"
 
 namespace vkb {
 namespace {

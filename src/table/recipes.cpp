@@ -60,7 +60,8 @@ bool Recipes::serve(const std::vector<uint32_t>& indices, const Variants& varian
   for (const uint32_t index : indices) {
     const lookup::ReadyRecipe ready(recipes_.at(index), nullptr, find_module);
     vkbench_plan served{};
-    if (vkbench_follow(&ready.view(), &device.described(), slots.data(), tensor_bytes(variants.shape()), &served) == 0) continue;
+    if (vkbench_follow(&ready.view(), &device.described(), slots.data(), tensor_bytes(variants.shape()), &served) == 0)
+      continue;
     return std::ranges::equal(std::span(served.passes, served.pass_count), plan.passes, gives) &&
            std::ranges::equal(std::span(served.scratch, served.scratch_count), plan.scratch, {},
                               &vkbench_scratch::bytes, [](auto& entry) { return entry.second; });

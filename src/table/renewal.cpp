@@ -3,8 +3,8 @@
 #include <algorithm>
 
 #include "core/error.h"
-#include "ops/registry.h"
 #include "kernel/translation.h"
+#include "ops/registry.h"
 #include "tune/tuner.h"
 
 namespace vkb {

@@ -5,9 +5,9 @@
 #include "core/error.h"
 #include "core/statistics.h"
 #include "kernel/own_ops.h"
+#include "kernel/translation.h"
 #include "ops/registry.h"
 #include "table/portable_default.h"
-#include "kernel/translation.h"
 
 namespace vkb {
 namespace {

@@ -2,9 +2,9 @@
 
 #include "core/json.h"
 #include "core/text.h"
+#include "kernel/translation.h"
 #include "store/table_writer.h"
 #include "table/formula_text.h"
-#include "kernel/translation.h"
 
 namespace vkb {
 namespace {

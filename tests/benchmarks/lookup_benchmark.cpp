@@ -5,11 +5,11 @@
 
 #include "core/files.h"
 #include "core/random.h"
+#include "kernel/translation.h"
 #include "ops/registry.h"
 #include "table/open_tables.h"
 #include "table/recipes.h"
 #include "table/table_formats.h"
-#include "kernel/translation.h"
 
 namespace {
 

@@ -54,7 +54,13 @@ enum {
   VKBENCH_ALLOW_ZEROED_SCRATCH = 32 /* Plans with scratch that is marked `zeroed`. */
 };
 
-enum { VKBENCH_MAX_SOURCES = 12, VKBENCH_MAX_PASSES = 16, VKBENCH_MAX_SCRATCH = 16, VKBENCH_MAX_CONSTANTS = 32, VKBENCH_MAX_PUSH_WORDS = 64 };
+enum {
+  VKBENCH_MAX_SOURCES = 12,
+  VKBENCH_MAX_PASSES = 16,
+  VKBENCH_MAX_SCRATCH = 16,
+  VKBENCH_MAX_CONSTANTS = 32,
+  VKBENCH_MAX_PUSH_WORDS = 64
+};
 
 typedef struct vkbench_property {
   const char* name;
