@@ -36,20 +36,17 @@ uint first_block(uint row) {
 #endif
 }
 
-#if BITS
-// Code 8 is +0: adding 0x7E00 to a magnitude that is not zero sets the top bit; without it the sign goes too.
-vec4 decoded(Piece piece, uint quad) {
-  uvec2 pairs = piece_half_codes(piece, quad);
-  pairs &= ((pairs & 0x0E000E00u) + 0x7E007E00u) | 0x7FFF7FFFu;
-  return vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y)).xzyw * (half_codes_scale(piece) * HALF_CODES_UNIT);
-}
+#if BITS && defined(HAS_VALUES_FROM_HALVES)
+#define decoded values_from_halves
 #else
 #define decoded piece_values
 #endif
 
-// How packHalf2x16 rounds is the device's choice, so it gets values that need no rounding. NVFP4's never do.
+// How packHalf2x16 rounds is the device's choice, so it gets values that need no rounding.
 vec4 nearest_half(vec4 x) {
-  if (FORMAT == FORMAT_NVFP4) return x;
+#ifdef VALUES_FIT_HALF
+  return x;
+#else
   // In integers: lavapipe's roundEven breaks ties upward at 16 lanes.
   const uvec4 bits = floatBitsToUint(x);
   const ivec4 exponent = ivec4((bits >> 23) & 0xFF) - 127;
@@ -57,6 +54,7 @@ vec4 nearest_half(vec4 x) {
   const uvec4 mantissa = (bits & 0x7FFFFF) | 0x800000;
   const uvec4 kept = (mantissa + (uvec4(1) << (dropped - 1)) - 1 + ((mantissa >> dropped) & 1)) >> dropped;
   return uintBitsToFloat(floatBitsToUint(ldexp(vec4(kept), max(exponent, -14) - 10)) | (bits & 0x80000000u));
+#endif
 }
 
 void main() {

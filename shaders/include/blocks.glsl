@@ -1,15 +1,36 @@
-// Decodes ggml's block formats. Define FORMAT as the ggml type ID and BLOCKS_BINDING before including this.
+// Decodes ggml's block formats. A format is one file in formats/, which declares the weights' buffer.
 //
-// The unit is a piece: 16 consecutive values with one scale. A format gives
-//   Piece load_piece(first_block, index)   the raw bits of a row's index-th piece
+// The unit is a piece: 16 consecutive values, each of them code * scale + minimum. Shaders name a piece only by its row
+// and its place in the row, so a block may hold any number of pieces, and a super-block's scales may be nested.
+// Every format gives
+//   Piece load_piece(first_block, index)   the raw bits of the index-th piece of the row that starts at first_block
 //   float piece_scale(piece)
-//   ivec4 piece_codes(piece, quad)         values 4 * quad to 4 * quad + 3, as integers that the scale multiplies
-//   LARGEST_CODE                           the largest magnitude of those integers
-// and may replace the general forms at the end of this file with faster ones.
+//   ivec4 piece_codes(piece, quad)         codes 4 * quad to 4 * quad + 3; each fits a signed byte
+//   LARGEST_CODE                           their largest magnitude
+// and one with a minimum gives
+//   HAS_MINIMUM, float piece_minimum(piece)
+//
+// The rest is optional, and for speed. A format defines the macro on the left and gives what is on the right.
+//   HAS_FAST_HALVES         piece_half_codes, half_codes_scale, HALF_CODES_UNIT: see the general forms below
+//   HAS_FAST_BYTES          piece_byte_codes: likewise
+//   HAS_CODE_TABLE          piece_nibbles(piece, quad), and nibble_code(nibble) to fill a table with
+//   HAS_VALUES_FROM_HALVES  values_from_halves(piece, quad): piece_values by way of fp16 denormals
+//   VALUES_FIT_HALF         nothing: every value is exact in fp16
+//   FIXED_ROW_UNIT          half_codes_scale_twice(piece), as an fp16 pair. The macro is a unit that suits every row
+//   HAS_SPANS               half_codes_scales(piece), BLOCK_ENDS, RESTORE_ENDS: for blocks of four pieces, in spans.glsl
+//   HAS_RUNS                Run, load_run, piece_of: wide loads for fragments.comp, which defines WANTS_RUNS
+// FIXED_ROW_UNIT and HAS_SPANS are for formats without a minimum.
 #define FORMAT_Q4_0 2
 #define FORMAT_Q8_0 8
 #define FORMAT_MXFP4 39
 #define FORMAT_NVFP4 40
+
+#ifndef FORMAT
+#define FORMAT FORMAT_NVFP4  // The weights' type, by ggml's number.
+#endif
+#ifndef BLOCKS_BINDING
+#define BLOCKS_BINDING 0  // The weights' binding.
+#endif
 
 uvec4 low_nibbles(uint word) { return (uvec4(word) >> uvec4(0, 8, 16, 24)) & 15; }
 
@@ -19,113 +40,30 @@ ivec4 doubled_e2m1(uvec4 codes) {
   return mix(magnitude, -magnitude, greaterThan(codes, uvec4(7)));
 }
 
-#if FORMAT == FORMAT_NVFP4
-#define LARGEST_CODE 12.0
-struct Block { uint scales; uint codes[8]; };
-layout(binding = BLOCKS_BINDING) readonly buffer Blocks { Block blocks[]; };
-
-// The scale is the top byte of its word; the other bytes are garbage.
-struct Piece { uvec2 codes; uint scale; };
-
-Piece load_piece(uint first_block, uint index) {
-  const uint block = first_block + index / 4;
-  const uint sub = index % 4;
-  return Piece(uvec2(blocks[block].codes[2 * sub], blocks[block].codes[2 * sub + 1]), blocks[block].scales << (24 - 8 * sub));
-}
-
-// An E4M3 byte, moved into place, is an fp16 that is 256 times too small. 0x7F is zero here, not NaN.
-uint scale_bits(Piece piece) { return int(piece.scale) >= 0x7F000000 ? 0 : (piece.scale >> 17) & 0x3F80; }
-
-// By way of fp32's exponent, since a device may flush fp16 denormals.
-float piece_scale(Piece piece) {
-  const uint bits = scale_bits(piece);
-  return bits < 0x400 ? float(bits) / 131072.0 : uintBitsToFloat((bits << 13) + (119u << 23));
-}
-
-// The two nibbles of a byte are eight values apart.
-uvec4 piece_nibbles(Piece piece, uint quad) { return low_nibbles((quad % 2 == 0 ? piece.codes.x : piece.codes.y) >> (quad / 2 * 4)); }
-ivec4 piece_codes(Piece piece, uint quad) { return doubled_e2m1(piece_nibbles(piece, quad)); }
-
-// A 4-bit float's three low bits at bit 9 of an fp16, under its sign, are its value over 2^14.
-#define HAS_FAST_HALVES
-#define HALF_CODES_UNIT (256.0 * 16384.0)
-float half_codes_scale(Piece piece) { return unpackHalf2x16(scale_bits(piece)).x; }
-
-// Four scales at once, as fp16 pairs in the order (0, 2), (1, 3). Scale 3 is this piece's, and the others are of the
-// pieces before it, as far as its block has any.
-uvec2 half_codes_scales(Piece piece) {
-  // One more turns a 0x7F into 0x80, whose top bit is ignored.
-  const uint zeros = ((piece.scale & 0x7F7F7F7Fu) + 0x01010101u) & ~piece.scale & 0x80808080u;
-  const uint kept = piece.scale + (zeros >> 7);
-  return uvec2(kept << 7, kept >> 1) & 0x3F803F80u;
-}
-
-// The addition carries each sign to the top of its byte. SHIFT_BY_MULTIPLYING spares NVIDIA's logic unit, its busiest,
-// with factors that the compiler cannot see: it needs a dispatch that is one deep.
-uvec2 piece_half_codes(Piece piece, uint quad) {
-  const uint word = piece.codes[quad % 2];
-  const uint low = word & 0x0F0F0F0Fu;
-#if SHIFT_BY_MULTIPLYING
-  const uint zero = gl_LocalInvocationID.x * gl_WorkGroupID.z;
-  const uint spread = (quad < 2 ? low * (2 + zero) : (word - low) >> 3) + 0x70707070u;
-  return uvec2(spread * (256 + zero), spread) & 0x8E008E00u;
-#else
-  // High nibbles have their signs in place, so only the magnitudes move.
-  const uint spread = quad < 2 ? low * 2 + 0x70707070u : (word & 0xF1F1F1F1u) | ((word >> 3) & 0x0E0E0E0Eu);
-  return uvec2(spread << 8, spread) & 0x8E008E00u;
-#endif
-}
-
-// Magnitudes 0 to 7 become 0, 1, 2, 3, 4, 6, 8, 12 in all four bytes at once; the bias keeps borrows within a byte.
-#define HAS_FAST_BYTES
-uint piece_byte_codes(Piece piece, uint quad) {
-  const uint word = piece.codes[quad % 2] >> (quad / 2 * 4);
-  const uint extra = word & (((word >> 2) & 0x01010101u) * 3);
-  const uint magnitude = (word & 0x07070707u) + extra + (extra & (extra << 1) & 0x02020202u);
-  const uint negative = magnitude & (((word >> 3) & 0x01010101u) * 15);
-  return (0x80808080u + magnitude - 2 * negative) ^ 0x80808080u;
-}
-
-#else
-// These blocks hold 32 values and are not aligned to words.
-layout(binding = BLOCKS_BINDING) readonly buffer Blocks { uint block_words[]; };
-
-uint word_at(uint byte) {
-  const uint shift = byte % 4 * 8;
-  return shift == 0 ? block_words[byte / 4] : block_words[byte / 4] >> shift | block_words[byte / 4 + 1] << (32 - shift);
-}
-
-struct Piece { uvec4 codes; uint scale; };
-
-Piece piece_at(uint block_byte, uint codes_offset, uint shift) {
-  const uint at = block_byte + codes_offset;
-  return Piece(uvec4(word_at(at), word_at(at + 4), word_at(at + 8), word_at(at + 12)) >> shift, word_at(block_byte));
-}
-
-#if FORMAT == FORMAT_MXFP4
-#define LARGEST_CODE 12.0
-Piece load_piece(uint first_block, uint index) { return piece_at((first_block + index / 2) * 17, 1, index % 2 * 4); }
-float piece_scale(Piece piece) {
-  const uint exponent = piece.scale & 0xFF;
-  return uintBitsToFloat(exponent < 2 ? 0x00200000u << exponent : (exponent - 1) << 23);
-}
-ivec4 piece_codes(Piece piece, uint quad) { return doubled_e2m1(low_nibbles(piece.codes[quad])); }
-
-#elif FORMAT == FORMAT_Q4_0
-#define LARGEST_CODE 8.0
-Piece load_piece(uint first_block, uint index) { return piece_at((first_block + index / 2) * 18, 2, index % 2 * 4); }
-float piece_scale(Piece piece) { return unpackHalf2x16(piece.scale).x; }
-ivec4 piece_codes(Piece piece, uint quad) { return ivec4(low_nibbles(piece.codes[quad])) - 8; }
-
+#if FORMAT == FORMAT_Q4_0
+#include <formats/q4_0.glsl>
 #elif FORMAT == FORMAT_Q8_0
-#define LARGEST_CODE 128.0
-Piece load_piece(uint first_block, uint index) { return piece_at((first_block + index / 2) * 34, 2 + index % 2 * 16, 0); }
-float piece_scale(Piece piece) { return unpackHalf2x16(piece.scale).x; }
-ivec4 piece_codes(Piece piece, uint quad) { return ivec4(uvec4(piece.codes[quad]) << uvec4(24, 16, 8, 0)) >> 24; }
-#endif
+#include <formats/q8_0.glsl>
+#elif FORMAT == FORMAT_MXFP4
+#include <formats/mxfp4.glsl>
+#elif FORMAT == FORMAT_NVFP4
+#include <formats/nvfp4.glsl>
+#else
+#error FORMAT is not a block format that blocks.glsl lists
 #endif
 
+#if defined(HAS_MINIMUM) && (defined(FIXED_ROW_UNIT) || defined(HAS_SPANS))
+#error FIXED_ROW_UNIT and HAS_SPANS would drop the minimum
+#endif
+
+// piece_bound is a magnitude that no value of the piece passes.
+#ifdef HAS_MINIMUM
+vec4 piece_values(Piece piece, uint quad) { return vec4(piece_codes(piece, quad)) * piece_scale(piece) + piece_minimum(piece); }
+float piece_bound(Piece piece) { return abs(piece_scale(piece)) * LARGEST_CODE + abs(piece_minimum(piece)); }
+#else
 vec4 piece_values(Piece piece, uint quad) { return vec4(piece_codes(piece, quad)) * piece_scale(piece); }
+float piece_bound(Piece piece) { return abs(piece_scale(piece)) * LARGEST_CODE; }
+#endif
 
 // The codes as fp16 pairs in the order (0, 2), (1, 3), which is the one that costs NVFP4 least; half_codes_scale
 // and HALF_CODES_UNIT multiply them.

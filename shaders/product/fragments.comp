@@ -12,6 +12,9 @@
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #define STEPS (WIDE + 1)
+#if WIDE
+#define WANTS_RUNS
+#endif
 #define BLOCKS_BINDING 0
 #include <group.glsl>
 #include <blocks.glsl>
@@ -72,26 +75,9 @@ Columns columns_fragment(uvec2 pairs) {
 }
 
 // A lane's STEPS pieces of one row. Every access touches eight rows, so their number is what limits this kernel.
-#if WIDE
-layout(binding = 0) readonly buffer WordPairs { uvec2 word_pairs[]; };
-
-// Two blocks are 18 words. Lane t has words 2 t and 2 t + 1, words 8 and 9, and its piece of the second block.
-struct Run { uvec2 front; uvec2 middle; uvec2 back; };
-
-Run load_run(uint row, uint at) {
-  const uint t = gl_SubgroupInvocationID % 4;
-  const uint first = (row + at) / 2 * 9;
-  return Run(word_pairs[first + t], word_pairs[first + 4], word_pairs[first + 5 + t]);
-}
-
-Piece piece_of(Run run, uint step) {
-  const uint t = gl_SubgroupInvocationID % 4;
-  const uint lane_zero = gl_SubgroupInvocationID - t;
-  if (step % 2 == 1) return Piece(run.back, run.middle.y << (24 - 8 * t));
-  const uint second = subgroupShuffle(t == 0 ? run.middle.x : run.front.x, lane_zero + (t + 1) % 4);
-  return Piece(uvec2(run.front.y, second), subgroupShuffle(run.front.x, lane_zero) << (24 - 8 * t));
-}
-#else
+#if WIDE && !defined(HAS_RUNS)
+#error WIDE needs a format with HAS_RUNS
+#elif !WIDE
 #define Run Piece
 Run load_run(uint row, uint at) { return load_piece(row, at * 4 + gl_SubgroupInvocationID % 4); }
 Piece piece_of(Run run, uint step) { return run; }

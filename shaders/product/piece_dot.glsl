@@ -16,15 +16,17 @@
 struct Operand { vec4 quads[4]; float scale; };
 #elif METHOD == 2
 struct Operand { f16vec2 pairs[8]; float scale; };
+#elif defined(HAS_MINIMUM)
+struct Operand { int quads[4]; float scale; float code_scale; float minimum; };
 #else
 struct Operand { int quads[4]; float scale; };
 #endif
 
-#if METHOD == 0 && FORMAT == FORMAT_NVFP4
+#if METHOD == 0 && defined(HAS_CODE_TABLE)
 shared float code_table[16];
 
 void prepare_decoding() {
-  for (uint code = thread_index(); code < 16; code += WG) code_table[code] = float(doubled_e2m1(uvec4(code)).x);
+  for (uint code = thread_index(); code < 16; code += WG) code_table[code] = float(nibble_code(code));
   barrier();
 }
 
@@ -37,6 +39,28 @@ void prepare_decoding() {}
 vec4 float_codes(Piece piece, uint quad) { return vec4(piece_codes(piece, quad)); }
 #endif
 
+#ifdef HAS_MINIMUM
+// Floats take the minimum in at once. Added afterwards, it would have to cancel a rounded sum wherever a weight is small.
+Operand ready_weights(Piece piece) {
+  Operand w;
+  w.scale = 1.0;
+#if METHOD <= 1
+  UNROLLED(quad, 4) w.quads[quad] = piece_values(piece, quad);
+#elif METHOD == 2
+  const float unit = 2.0 * unit_for(piece_bound(piece), 1);
+  w.scale = unit / HALF_CODES_UNIT;
+  UNROLLED(quad, 4) {
+    const uvec2 pairs = as_half_pairs(piece_values(piece, quad) * inverse_of(unit));
+    UNROLLED(i, 2) w.pairs[2 * quad + i] = unpackFloat2x16(pairs[i]);
+  }
+#else
+  w.code_scale = piece_scale(piece);
+  w.minimum = piece_minimum(piece);
+  UNROLLED(quad, 4) w.quads[quad] = int(piece_byte_codes(piece, quad));
+#endif
+  return w;
+}
+#else
 Operand ready_weights(Piece piece) {
   Operand w;
   w.scale = FLOATS_FROM_HALVES == 1 ? half_codes_scale(piece) * HALF_CODES_UNIT : METHOD == 2 ? half_codes_scale(piece) : piece_scale(piece);
@@ -55,6 +79,7 @@ Operand ready_weights(Piece piece) {
   }
   return w;
 }
+#endif
 
 Operand ready_activations(vec4 quads[4]) {
   Operand x;
@@ -80,6 +105,7 @@ Operand ready_activations(vec4 quads[4]) {
   return x;
 }
 
+// w.scale multiplies the result.
 float piece_dot(Operand w, Operand x) {
 #if METHOD <= 1
   float sum = -0.0;
@@ -92,6 +118,14 @@ float piece_dot(Operand w, Operand x) {
 #else
   int sum = 0;
   UNROLLED(quad, 4) sum += dotPacked4x8EXT(w.quads[quad], x.quads[quad]);
+#ifdef HAS_MINIMUM
+  int x_sum = 0;
+  UNROLLED(quad, 4) x_sum += dotPacked4x8EXT(0x01010101, x.quads[quad]);
+  // Precise, so that both products are rounded alike, and weights of zero give zero.
+  precise const float total = float(sum) * w.code_scale + float(x_sum) * w.minimum;
+  return total * x.scale;
+#else
   return float(sum) * x.scale;
+#endif
 #endif
 }

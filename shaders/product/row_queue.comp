@@ -38,12 +38,12 @@ uint block_of(uint round, uint row) {
   return (((round_start(round) + team * ROWS) * ROW_BLOCKS + span) & BLOCK_BITS) + row * ROW_BLOCKS;
 }
 
-// A block's first and last word, loaded a round early. They bring the seven between into the cache, which then holds
+// A block's first and last word, loaded a round early. They bring those between into the cache, which then holds
 // what would otherwise need registers.
 uvec2 ends[ROWS];
 
 void load_ends(uint round) {
-  UNROLLED(row, ROWS) ends[row] = uvec2(blocks[block_of(round, row)].scales, blocks[block_of(round, row)].codes[7]);
+  UNROLLED(row, ROWS) ends[row] = BLOCK_ENDS(block_of(round, row));
 }
 
 void main() {
@@ -66,8 +66,7 @@ void main() {
     Piece pieces[ROWS][PIECES];
     UNROLLED(row, ROWS) {
       UNROLLED(i, PIECES) pieces[row][i] = load_piece(block_of(round, row), i);
-      pieces[row][PIECES - 1].scale = ends[row].x;
-      pieces[row][PIECES - 1].codes.y = ends[row].y;
+      RESTORE_ENDS(pieces[row][PIECES - 1], ends[row]);
     }
     // The index is zero. NVIDIA's compiler waits at once for an atomic whose address it knows all lanes to share.
     uint ticket;

@@ -1,5 +1,8 @@
-// Spans of PIECES neighbouring NVFP4 pieces against one column of activations, which is staged in shared memory as fp16
+// Spans of PIECES neighbouring pieces against one column of activations, which is staged in shared memory as fp16
 // with a scale to each span.
+#ifndef HAS_SPANS
+#error This shader needs a format with HAS_SPANS
+#endif
 #include "units.glsl"
 
 #define SPANS (k / (16 * PIECES))

@@ -27,7 +27,7 @@ uint row, start;
 
 #define Eight Piece
 Eight load_eight(uint eight) { return load_piece(start, eight / 2); }
-float grown(float size, Eight values) { return max(size, abs(piece_scale(values)) * LARGEST_CODE); }
+float grown(float size, Eight values) { return max(size, piece_bound(values)); }
 #ifdef FIXED_ROW_UNIT
 float unit_of_row(float size) { return FIXED_ROW_UNIT; }
 #else

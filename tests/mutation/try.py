@@ -70,7 +70,8 @@ def copy_kernel(folder: Path, variant: Variant, bug: Bug | None) -> Path:
         (folder / "shaders" / bug.shader).write_text(bug.planted_source())
     # Angle brackets would take the files that are built into the program.
     for shader in folder.glob("shaders/*/*"):
-        shader.write_text(re.sub(r"#include <(.+)>", r'#include "../include/\1"', shader.read_text()))
+        source = re.sub(r"#include <(formats/.+)>", r'#include "../\1"', shader.read_text())
+        shader.write_text(re.sub(r"#include <(.+)>", r'#include "../include/\1"', source))
     manifest = folder / "configs" / variant.manifest
     text = manifest.read_text().replace('\nname = "', '\nname = "copy_of_', 1)
     manifest.write_text(text.replace("\nbaseline = true", ""))
