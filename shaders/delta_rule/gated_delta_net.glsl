@@ -1,4 +1,17 @@
 // The vectors are q, k and, with KDA, the per-channel decay. The scalars are the decay and beta.
+#ifndef KDA
+#define KDA 0  // 1 if each channel has its own decay.
+#endif
+#ifndef SNAPSHOTS
+#define SNAPSHOTS 1  // States to write: those after the last so many tokens.
+#endif
+#ifndef HEADS
+#define HEADS 1  // With ONE_TOKEN, in place of the push constant.
+#endif
+#ifndef KEY_HEADS
+#define KEY_HEADS HEADS  // Likewise.
+#endif
+
 #define VECTORS (KDA != 0 ? 3 : 2)
 #define STATE_BINDING 5
 #define SCALE inversesqrt(float(S))

@@ -5,6 +5,16 @@
 //   seek(pair), fetch_vector(n, token, quad), fetch_value(token, row), fetch_scalars(token)   loads
 //   ready_vector(n, x, real), ready_scalars(x, real)   after the loads; a token that is not real must change nothing
 //   probe(x, scalars), update(m, x, scalars, v, p)     on four keys at a time
+#ifndef WKV7
+#define WKV7 0  // 1 for RWKV_WKV7.
+#endif
+#ifndef S
+#define S 64  // The head size.
+#endif
+#ifndef ONE_TOKEN
+#define ONE_TOKEN 0  // 1 promises that a sequence has one token.
+#endif
+
 #if WKV7
 #include "wkv7.glsl"
 #else

@@ -1,8 +1,18 @@
 #version 450
 // Each thread keeps ROWS state rows by KEYS keys in registers; LANES neighbouring lanes share a row.
-//   KEYS    more keys mean fewer shuffles between a token's probe and its update, which is the critical path.
-//   ROWS    more rows reuse each loaded vector; fewer give more threads.
-//   TOKENS  tokens per barrier, fetched a stage ahead. With 1, threads load for themselves and there is no barrier.
+#ifndef SUBGROUP
+#define SUBGROUP 32  // The subgroup size that the pass requires.
+#endif
+#ifndef KEYS
+#define KEYS 8  // More keys mean fewer shuffles between a token's probe and its update, which is the critical path.
+#endif
+#ifndef ROWS
+#define ROWS 1  // More rows reuse each loaded vector; fewer give more threads.
+#endif
+#ifndef TOKENS
+#define TOKENS 8  // Tokens per barrier, fetched a stage ahead. With 1, threads load for themselves and there is no barrier.
+#endif
+
 #include <group.glsl>
 #include "operands.glsl"
 

@@ -1,8 +1,25 @@
 #version 450
 // Decodes rows: those that an index names with GATHER, else all in order. A thread writes four adjacent values at a
 // time, so that stores are wide and contiguous, and loads for UNROLL of those before it stores any.
-// BITS decodes NVFP4 with fewer instructions, by way of fp16 denormals.
-#define BLOCKS_BINDING 0
+#ifndef GATHER
+#define GATHER 0  // 1 decodes the rows that an index names.
+#endif
+#ifndef BATCHED
+#define BATCHED 0  // With GATHER: 1 if there are several tables, each with its own indices.
+#endif
+#ifndef TO_HALF
+#define TO_HALF 0  // 1 writes fp16, not fp32.
+#endif
+#ifndef THREADS
+#define THREADS WG  // Threads that share a stretch of one row; a multiple of four.
+#endif
+#ifndef UNROLL
+#define UNROLL 1  // Loads that a thread has in flight.
+#endif
+#ifndef BITS
+#define BITS 0  // 1 decodes with fewer instructions, by way of fp16 denormals, if the format can.
+#endif
+
 #include <group.glsl>
 #include <blocks.glsl>
 

@@ -1,4 +1,14 @@
-// Who an invocation is. Define WG, and SUBGROUP as the required subgroup size or 0, before including this.
+// Who an invocation is.
+#ifndef WG
+#define WG 128  // Threads in a workgroup.
+#endif
+#ifndef SUBGROUP
+#define SUBGROUP 0  // The subgroup size that the pass requires, or 0 to use no subgroup operations.
+#endif
+#ifndef DEVICE_IS_CPU
+#define DEVICE_IS_CPU 0  // vkbench sets it, from the device.
+#endif
+
 #extension GL_EXT_control_flow_attributes : require
 #if SUBGROUP > 0
 #extension GL_KHR_shader_subgroup_basic : require

@@ -1,5 +1,9 @@
 #version 450
 // A workgroup per head and sequence, a thread per state column. Each token's k, q and g pass through shared memory.
+#ifndef BLOCK_SIZE
+#define BLOCK_SIZE 64  // The head size, and so the threads in a workgroup.
+#endif
+
 #define WG BLOCK_SIZE
 #define S BLOCK_SIZE
 #define VALUE_TYPE float

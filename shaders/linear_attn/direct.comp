@@ -1,6 +1,10 @@
 #version 450
 // For decoding, where the time is one trip to memory: the tiles of staged.comp, but each thread loads its own k, q and g,
 // and nothing waits on a barrier before the arithmetic.
+#ifndef ONE_TOKEN
+#define ONE_TOKEN 0  // 1 promises that a sequence has one token.
+#endif
+
 #define TOKENS 1
 #include <group.glsl>
 #include "tile.glsl"

@@ -1,5 +1,12 @@
 // The operands of GATED_LINEAR_ATTN and, with BONUS, of RWKV_WKV6, whose r and w are q and g here. Both update
 // M[i][j] to g[i] M[i][j] + k[i] v[j]. WKV6 reads the old state, plus a bonus u[i] k[i] v[j] for the present token.
+#ifndef BONUS
+#define BONUS 0  // 1 for RWKV_WKV6.
+#endif
+#ifndef CHUNKED
+#define CHUNKED 0  // 1 cuts the sequence into chunks, which run side by side.
+#endif
+
 layout(binding = 0) readonly buffer Keys { vec4 keys[]; };
 layout(binding = 1) readonly buffer Values { VALUE_TYPE values[]; };
 layout(binding = 2) readonly buffer Queries { vec4 queries[]; };

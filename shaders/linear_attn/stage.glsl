@@ -1,5 +1,12 @@
 // Brings TOKENS tokens into shared memory. The loads for the next stage are issued before the arithmetic of this one,
 // which hides their latency even with one workgroup per core.
+#ifndef TOKENS
+#define TOKENS 8  // Tokens per barrier, against shared memory and registers.
+#endif
+#ifndef STAGE_QUERIES
+#define STAGE_QUERIES 0  // 1 for a shader that computes outputs.
+#endif
+
 #define ROW_ITEMS (TOKENS * S / 4)
 #define VALUE_ITEMS (TOKENS * SLOTS)
 

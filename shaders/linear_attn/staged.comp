@@ -1,8 +1,6 @@
 #version 450
 // Each thread keeps a ROWS x COLS tile of the state in registers, and a head is spread over several workgroups.
-//   ROWS, COLS  larger tiles read less shared memory per multiply-add; smaller ones give more threads.
-//   TOKENS      tokens per barrier, against shared memory and registers.
-//   SUBGROUP    when not 0, outputs are summed by shuffles instead of through shared memory.
+// Where SUBGROUP is not 0, outputs are summed by shuffles instead of through shared memory.
 // With CHUNKED a workgroup does one chunk of the sequence, starting from the summaries of the chunks before it.
 #define STAGE_QUERIES 1
 #include <group.glsl>

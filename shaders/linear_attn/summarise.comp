@@ -2,6 +2,10 @@
 // The first pass of the chunked form: what each chunk but the last adds to the state, and its product of gates.
 // Walking backwards, a token's weight is the product of the gates behind it, so a state element costs one multiply-add
 // per token. No logarithm or division, so zero and negative gates stay exact.
+#ifndef CHUNKED
+#define CHUNKED 1  // This pass has no other use.
+#endif
+
 #include <group.glsl>
 #include "tile.glsl"
 #include "stage.glsl"

@@ -1,5 +1,15 @@
 // A thread's tile of the state: ROWS rows, in groups of four, by COLS adjacent columns. LANES threads share a column,
 // and a workgroup covers a slice of WIDTH columns.
+#ifndef S
+#define S 64  // The head size.
+#endif
+#ifndef ROWS
+#define ROWS 4  // Larger tiles read less shared memory per multiply-add; smaller ones give more threads.
+#endif
+#ifndef COLS
+#define COLS 2  // The same along a row: 1, 2 or 4.
+#endif
+
 #define QUADS (ROWS / 4)
 #define LANES (S / ROWS)
 #define SLOTS (WG / LANES)

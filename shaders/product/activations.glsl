@@ -1,4 +1,11 @@
-// Activations as the caller gives them: fp32, or fp16 with B_HALF. Indices count values, and are multiples of four.
+// Activations as the caller gives them. Indices count values, and are multiples of four.
+#ifndef B_HALF
+#define B_HALF 0  // 1 if they are fp16, not fp32.
+#endif
+#ifndef ACTIVATIONS_BINDING
+#define ACTIVATIONS_BINDING 1  // Their binding.
+#endif
+
 #if B_HALF
 layout(binding = ACTIVATIONS_BINDING) readonly buffer Activations { uvec2 activations[]; };
 vec4 activation_quad(uint index) {

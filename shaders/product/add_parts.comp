@@ -1,5 +1,12 @@
 #version 450
 // Adds up the partial results of a product that was split along k.
+#ifndef PARTS
+#define PARTS 2  // Partial results to each element.
+#endif
+#ifndef WHOLE_QUADS
+#define WHOLE_QUADS 0  // 1 takes four elements at a time, which `count` then counts as one.
+#endif
+
 #include <group.glsl>
 
 #if WHOLE_QUADS

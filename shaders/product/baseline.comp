@@ -1,10 +1,12 @@
 #version 450
 // A workgroup per element of the result, a piece per thread at a time, and a tree in shared memory.
+#ifndef BLOCK_SIZE
+#define BLOCK_SIZE 32  // Threads in a workgroup.
+#endif
+
 #define WG BLOCK_SIZE
 #define TILE_ROWS 1
 #define TILE_COLUMNS 1
-#define BLOCKS_BINDING 0
-#define ACTIVATIONS_BINDING 1
 #include <group.glsl>
 #include <blocks.glsl>
 #include <team_reduce.glsl>

@@ -1,13 +1,49 @@
 #version 450
 // The product on KHR cooperative matrices of MAT_M x MAT_N x MAT_K. A workgroup is GRID_M x GRID_N subgroups, and each
 // keeps FRAGS_M x FRAGS_N accumulators.
-//   FRAGS_*  more of them read less shared memory per multiplication, and cost registers.
-//   DEPTH    values of k per barrier; deep slabs read the weights in longer runs.
-//   ACC16    accumulates in fp16, HALF_SUM_LENGTH products at a time.
+#ifndef SUBGROUP
+#define SUBGROUP 32  // The subgroup size that the pass requires.
+#endif
+#ifndef MAT_M
+#define MAT_M 16  // Rows of a matrix. The device has to list the shape.
+#endif
+#ifndef MAT_N
+#define MAT_N 16  // Its columns.
+#endif
+#ifndef MAT_K
+#define MAT_K 16  // Its depth.
+#endif
+#ifndef GRID_M
+#define GRID_M 2  // Subgroups along m.
+#endif
+#ifndef GRID_N
+#define GRID_N 2  // Subgroups along n.
+#endif
+#ifndef FRAGS_M
+#define FRAGS_M 2  // Accumulators along m. More of them read less shared memory per multiplication, and cost registers.
+#endif
+#ifndef FRAGS_N
+#define FRAGS_N 2  // Accumulators along n.
+#endif
+#ifndef DEPTH
+#define DEPTH 64  // Values of k per barrier; deep slabs read the weights in longer runs.
+#endif
+#ifndef WHOLE_QUADS
+#define WHOLE_QUADS 0  // 1 if m is a multiple of four, which allows wide stores.
+#endif
+#ifndef WG
+#define WG (GRID_M * GRID_N * SUBGROUP)  // It has to match the grid, and so has the tile.
+#endif
+#ifndef TILE_ROWS
+#define TILE_ROWS (GRID_M * FRAGS_M * MAT_M)  // Weight rows in a tile.
+#endif
+#ifndef TILE_COLUMNS
+#define TILE_COLUMNS (GRID_N * FRAGS_N * MAT_N)  // Activation columns in a tile.
+#endif
+
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
-#define BLOCKS_BINDING 0
 #define B_PACKED 1
 #include <group.glsl>
 #include <blocks.glsl>

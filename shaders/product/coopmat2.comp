@@ -1,6 +1,13 @@
 #version 450
 // The product of operands that are already fp16, on NV2 cooperative matrices of workgroup scope: the driver arranges the
 // threads and the shared memory. It computes the transposed tile, whose rows are contiguous in the result.
+#ifndef DEPTH
+#define DEPTH 64  // Values of k per multiplication.
+#endif
+#ifndef UNROLL
+#define UNROLL 1  // Multiplications per turn of the loop. DEPTH * UNROLL has to divide k.
+#endif
+
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_EXT_shader_16bit_storage : require
 #extension GL_KHR_cooperative_matrix : require

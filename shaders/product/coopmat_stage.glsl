@@ -1,6 +1,12 @@
 // Brings a slab of both operands, DEPTH deep, into shared memory as fp16: fetch_slab loads it into registers, while the
 // matrix units work on the last one, and publish_slab decodes and stores it.
 // An earlier pass has converted the activations and, with A_UNPACKED, the weights.
+#ifndef A_UNPACKED
+#define A_UNPACKED 0  // 1 if the weights are fp16 already.
+#endif
+#ifndef RAGGED
+#define RAGGED 1  // 0 promises that DEPTH divides k.
+#endif
 
 // In eights of values. One more than a row needs, which moves each row to other banks.
 #define EIGHTS (DEPTH / 8)

@@ -3,11 +3,37 @@
 // memory. Which lane holds which element is the driver's choice; this shader relies on NVIDIA's, as measured with driver
 // 580. Lane 4 g + t holds four values of k for row g, then the same four for row g + 8, and those four for column g.
 // Any order of k will do if both operands agree, so the lane takes them from piece t of every 64 values.
-//   FRAGS_M, FRAGS_N  accumulators per subgroup; more of them reuse each load.
-//   GRID_M, GRID_K    subgroups along m, and along k: few rows need the latter to fill the device.
-//   WIDE              loads two NVFP4 blocks in three accesses instead of six, and shuffles the pieces into place.
-//   B_PACKED          an earlier pass has converted the activations. Otherwise each subgroup converts its own share.
-//   ACC16             accumulates in fp16, HALF_SUM_LENGTH products at a time.
+#ifndef SUBGROUP
+#define SUBGROUP 32  // The only size that the layout holds for.
+#endif
+#ifndef FRAGS_M
+#define FRAGS_M 2  // A subgroup's accumulators along m; more of them reuse each load.
+#endif
+#ifndef FRAGS_N
+#define FRAGS_N 1  // The same along n.
+#endif
+#ifndef GRID_M
+#define GRID_M 1  // Subgroups along m.
+#endif
+#ifndef GRID_K
+#define GRID_K 4  // Subgroups along k: few rows need them to fill the device.
+#endif
+#ifndef WIDE
+#define WIDE 0  // 1 loads two blocks in three accesses instead of six, and shuffles the pieces into place.
+#endif
+#ifndef B_PACKED
+#define B_PACKED 0  // 1 if an earlier pass has converted the activations. Otherwise each subgroup converts its own share.
+#endif
+#ifndef WG
+#define WG (GRID_M * GRID_K * SUBGROUP)  // It has to match the grid, and so has the tile.
+#endif
+#ifndef TILE_ROWS
+#define TILE_ROWS (GRID_M * FRAGS_M * 16)  // Weight rows in a tile.
+#endif
+#ifndef TILE_COLUMNS
+#define TILE_COLUMNS (FRAGS_N * 8)  // Activation columns in a tile.
+#endif
+
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
@@ -15,7 +41,6 @@
 #if WIDE
 #define WANTS_RUNS
 #endif
-#define BLOCKS_BINDING 0
 #include <group.glsl>
 #include <blocks.glsl>
 #include "units.glsl"
@@ -31,7 +56,6 @@ layout(binding = 1) readonly buffer Packed { uvec4 packed[]; };
 uint column_start(uint column, uint t) { return fragment_order(activations_start(column), 2 * t, k / 8); }
 uvec4 half_activations(uint start, uint at, uint side, float unit) { return packed[start + 64 * at + 32 * side]; }
 #else
-#define ACTIVATIONS_BINDING 1
 #include "activations.glsl"
 
 uint column_start(uint column, uint t) { return activations_start(column) + 16 * t; }

@@ -1,20 +1,32 @@
 // The dot product of a piece with 16 activations, four ways. Each side is made ready once and used many times.
-//   METHOD 0  fp32; codes from a table in shared memory (NVFP4) or from integers
-//   METHOD 1  fp32; codes by moving bits
-//   METHOD 2  fp16 pairs within the piece; codes by moving bits
-//   METHOD 3  integer dot products, with the activations in 8 bits under one scale per piece
+#define METHOD_FLOAT_TABLE 0  // fp32; codes from a table in shared memory if the format has one, else from integers.
+#define METHOD_FLOAT_BITS 1   // fp32; codes by moving bits.
+#define METHOD_HALF 2         // fp16 pairs within the piece; codes by moving bits.
+#define METHOD_BYTES 3        // Integer dot products, with the activations in 8 bits under one scale per piece.
+
+#ifndef METHOD
+#define METHOD METHOD_FLOAT_BITS  // Which of them.
+#endif
+
+#if METHOD == METHOD_HALF
+#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+#elif METHOD == METHOD_BYTES
+#extension GL_EXT_integer_dot_product : require
+#endif
 #include "units.glsl"
 
+#define IN_FLOATS (METHOD == METHOD_FLOAT_TABLE || METHOD == METHOD_FLOAT_BITS)
+
 // Moving bits into floats gains nothing for a format that has no such trick.
-#if METHOD == 1 && defined(HAS_FAST_HALVES)
+#if METHOD == METHOD_FLOAT_BITS && defined(HAS_FAST_HALVES)
 #define FLOATS_FROM_HALVES 1
 #else
 #define FLOATS_FROM_HALVES 0
 #endif
 
-#if METHOD <= 1
+#if IN_FLOATS
 struct Operand { vec4 quads[4]; float scale; };
-#elif METHOD == 2
+#elif METHOD == METHOD_HALF
 struct Operand { f16vec2 pairs[8]; float scale; };
 #elif defined(HAS_MINIMUM)
 struct Operand { int quads[4]; float scale; float code_scale; float minimum; };
@@ -22,7 +34,7 @@ struct Operand { int quads[4]; float scale; float code_scale; float minimum; };
 struct Operand { int quads[4]; float scale; };
 #endif
 
-#if METHOD == 0 && defined(HAS_CODE_TABLE)
+#if METHOD == METHOD_FLOAT_TABLE && defined(HAS_CODE_TABLE)
 shared float code_table[16];
 
 void prepare_decoding() {
@@ -44,9 +56,9 @@ vec4 float_codes(Piece piece, uint quad) { return vec4(piece_codes(piece, quad))
 Operand ready_weights(Piece piece) {
   Operand w;
   w.scale = 1.0;
-#if METHOD <= 1
+#if IN_FLOATS
   UNROLLED(quad, 4) w.quads[quad] = piece_values(piece, quad);
-#elif METHOD == 2
+#elif METHOD == METHOD_HALF
   const float unit = 2.0 * unit_for(piece_bound(piece), 1);
   w.scale = unit / HALF_CODES_UNIT;
   UNROLLED(quad, 4) {
@@ -63,14 +75,16 @@ Operand ready_weights(Piece piece) {
 #else
 Operand ready_weights(Piece piece) {
   Operand w;
-  w.scale = FLOATS_FROM_HALVES == 1 ? half_codes_scale(piece) * HALF_CODES_UNIT : METHOD == 2 ? half_codes_scale(piece) : piece_scale(piece);
+  w.scale = FLOATS_FROM_HALVES == 1 ? half_codes_scale(piece) * HALF_CODES_UNIT
+            : METHOD == METHOD_HALF   ? half_codes_scale(piece)
+                                      : piece_scale(piece);
   UNROLLED(quad, 4) {
 #if FLOATS_FROM_HALVES
     const uvec2 pairs = piece_half_codes(piece, quad);
     w.quads[quad].xzyw = vec4(unpackHalf2x16(pairs.x), unpackHalf2x16(pairs.y));
-#elif METHOD <= 1
+#elif IN_FLOATS
     w.quads[quad] = float_codes(piece, quad);
-#elif METHOD == 2
+#elif METHOD == METHOD_HALF
     const uvec2 pairs = piece_half_codes(piece, quad);
     UNROLLED(i, 2) w.pairs[2 * quad + i] = unpackFloat2x16(pairs[i]);
 #else
@@ -83,10 +97,10 @@ Operand ready_weights(Piece piece) {
 
 Operand ready_activations(vec4 quads[4]) {
   Operand x;
-#if METHOD <= 1
+#if IN_FLOATS
   x.quads = quads;
   x.scale = 1.0;
-#elif METHOD == 2
+#elif METHOD == METHOD_HALF
   // No code is over one, so no sum passes 2^15. Codes may be tiny, so the activations are made as large as that allows.
   const float unit = unit_for(size_of(quads), 15);
   x.scale = unit * HALF_CODES_UNIT;
@@ -107,11 +121,11 @@ Operand ready_activations(vec4 quads[4]) {
 
 // w.scale multiplies the result.
 float piece_dot(Operand w, Operand x) {
-#if METHOD <= 1
+#if IN_FLOATS
   float sum = -0.0;
   UNROLLED(i, 16) sum = fma(w.quads[i / 4][i % 4], x.quads[i / 4][i % 4], sum);
   return sum;
-#elif METHOD == 2
+#elif METHOD == METHOD_HALF
   f16vec2 sum = w.pairs[0] * x.pairs[0];
   UNROLLED(i, 7) sum = fma(w.pairs[i + 1], x.pairs[i + 1], sum);
   return float(sum.x + sum.y) * x.scale;

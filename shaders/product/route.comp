@@ -1,6 +1,10 @@
 #version 450
 // Groups the (token, slot) pairs by expert, in one workgroup, and cuts each expert's pairs into tiles for tile.glsl.
 // The order within and among experts is that of the atomics; no result depends on it.
+#ifndef EXPERTS
+#define EXPERTS 256  // At least the number of experts.
+#endif
+
 #include <group.glsl>
 
 layout(binding = 0) readonly buffer Ids { uint ids[]; };

@@ -2,15 +2,21 @@
 // A tall NVFP4 matrix times one column, in fp16. A team of threads takes a row, a block to each, so a thread always
 // meets the same activations and keeps them in registers. That draws less power, which is what limits a long run.
 // Workgroups stay to the end and take rounds of rows from a queue, because equal shares do not finish together.
-//   TEAMS  in a workgroup.
-//   ROWS   of a team in each round. Tickets are slow to draw, so a round should have many rows.
+#ifndef SUBGROUP
+#define SUBGROUP 32  // The subgroup size that the pass requires.
+#endif
+#ifndef TEAMS
+#define TEAMS 4  // In a workgroup.
+#endif
+#ifndef ROWS
+#define ROWS 4  // Of a team in each round. Tickets are slow to draw, so a round should have many rows.
+#endif
+
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #define LANES SUBGROUP
 #define TEAM (WG / TEAMS)
 #define TILE_ROWS (TEAMS * ROWS)
 #define TILE_COLUMNS 1
-#define BLOCKS_BINDING 0
-#define ACTIVATIONS_BINDING 1
 #define SUMS (ROWS > 4 ? 8 : ROWS > 2 ? 4 : ROWS)
 #define PIECES 4
 #define MAX_SPANS TEAM

@@ -1,17 +1,30 @@
 #version 450
 // NVFP4 matrix times one column, in fp16. As in row_teams.comp a subgroup takes whole rows, but a thread takes a span
 // of neighbouring pieces, whose scales it decodes and applies together, and its loads run on into the next rows.
-//   PIECES    the span: half a block or a whole one.
-//   ROWS      more rows reuse each read of the activations; fewer give more threads.
-//   STEPS     spans of each row that a thread has in flight. Each is loaded anew as soon as it has been used.
-//   ROUNDS    sets of rows that a subgroup takes in turn, for one readying of the activations.
+#ifndef SUBGROUP
+#define SUBGROUP 32  // The subgroup size that the pass requires.
+#endif
+#ifndef PIECES
+#define PIECES 4  // The span: half a block or a whole one.
+#endif
+#ifndef ROWS
+#define ROWS 2  // More rows reuse each read of the activations; fewer give more threads.
+#endif
+#ifndef STEPS
+#define STEPS 1  // Spans of each row that a thread has in flight. Each is loaded anew as soon as it has been used.
+#endif
+#ifndef ROUNDS
+#define ROUNDS 1  // Sets of rows that a subgroup takes in turn, for one readying of the activations.
+#endif
+#ifndef MAX_SPANS
+#define MAX_SPANS (256 / PIECES)  // Room in shared memory: at least the spans of a row.
+#endif
+
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #define LANES SUBGROUP
 #define ROUND_ROWS (WG / LANES * ROWS)
 #define TILE_ROWS (ROUND_ROWS * ROUNDS)
 #define TILE_COLUMNS 1
-#define BLOCKS_BINDING 0
-#define ACTIVATIONS_BINDING 1
 #define SUMS (ROWS > 2 ? 4 : ROWS)
 #define RAGGED (SPANS % (LANES * STEPS) != 0)
 #include <group.glsl>

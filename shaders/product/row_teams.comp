@@ -1,17 +1,27 @@
 #version 450
 // Matrix times one column. A team of LANES threads takes ROWS whole rows, so no sum crosses a subgroup, and the
-// workgroup readies the activations once, in shared memory.
-//   WG        larger workgroups ready the activations less often; smaller ones spread more evenly over the device.
-//   ROWS      more rows reuse each read of the activations; fewer give more threads.
-//   STEPS     pieces of each row that a thread has in flight.
-//   METHOD    1 or 2 of piece_dot.glsl.
-#if METHOD == 2
-#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
+// workgroup readies the activations once, in shared memory. METHOD is METHOD_FLOAT_BITS or METHOD_HALF.
+#ifndef WG
+#define WG 256  // Larger workgroups ready the activations less often; smaller ones spread more evenly over the device.
 #endif
+#ifndef SUBGROUP
+#define SUBGROUP 32  // The subgroup size that the pass requires.
+#endif
+#ifndef LANES
+#define LANES SUBGROUP  // Threads in a team; it divides the subgroup size.
+#endif
+#ifndef ROWS
+#define ROWS 4  // More rows reuse each read of the activations; fewer give more threads.
+#endif
+#ifndef STEPS
+#define STEPS 2  // Pieces of each row that a thread has in flight.
+#endif
+#ifndef MAX_PIECES
+#define MAX_PIECES 256  // Room in shared memory: at least k / 16.
+#endif
+
 #define TILE_ROWS (WG / LANES * ROWS)
 #define TILE_COLUMNS 1
-#define BLOCKS_BINDING 0
-#define ACTIVATIONS_BINDING 1
 #define SUMS (ROWS > 4 ? 8 : ROWS > 2 ? 4 : ROWS)
 #include <group.glsl>
 #include <blocks.glsl>
@@ -22,7 +32,7 @@
 
 layout(binding = 2) writeonly buffer Result { float result[]; };
 
-#if METHOD == 1
+#if METHOD == METHOD_FLOAT_BITS
 shared vec4 staged[4][MAX_PIECES];
 
 void stage(uint index, vec4 quads[4]) { UNROLLED(i, 4) staged[i][index] = quads[i]; }

@@ -1,5 +1,9 @@
 // Spans of PIECES neighbouring pieces against one column of activations, which is staged in shared memory as fp16
 // with a scale to each span.
+#ifndef FEW_BLOCKS
+#define FEW_BLOCKS 0  // 1 if the weights have at most 2^24 blocks.
+#endif
+
 #ifndef HAS_SPANS
 #error This shader needs a format with HAS_SPANS
 #endif

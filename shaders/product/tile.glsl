@@ -1,9 +1,29 @@
 // Which part of a product a workgroup does: TILE_ROWS weight rows by up to TILE_COLUMNS activation columns that share
 // one weight matrix, over one part of k. MUL_MAT and MUL_MAT_ID differ only here.
-//   ROUTING 0  MUL_MAT: adjacent columns of one batch
-//   ROUTING 1  MUL_MAT_ID: one (token, slot) pair
-//   ROUTING 2  MUL_MAT_ID: pairs of one expert, as route.comp listed them
 // Bindings are weights, activations, result and, for experts, the IDs or the routes.
+#define ROUTING_BATCH 0   // MUL_MAT: adjacent columns of one batch.
+#define ROUTING_PAIR 1    // MUL_MAT_ID: one (token, slot) pair.
+#define ROUTING_EXPERT 2  // MUL_MAT_ID: pairs of one expert, as route.comp listed them.
+
+#ifndef ROUTING
+#define ROUTING ROUTING_BATCH  // Where a tile's columns come from.
+#endif
+#ifndef TILE_ROWS
+#define TILE_ROWS 64  // Weight rows in a tile.
+#endif
+#ifndef TILE_COLUMNS
+#define TILE_COLUMNS 16  // Activation columns in a tile.
+#endif
+#ifndef ONE_TILE
+#define ONE_TILE 0  // 1 if one tile holds all the columns, which saves the divisions.
+#endif
+#ifndef SPLIT_K
+#define SPLIT_K 0  // 1 cuts k into parts, whose results add_parts.comp adds up.
+#endif
+#ifndef FIXED_SIZES
+#define FIXED_SIZES 0  // 1 takes what a model fixes as specialisation constants, so that most address arithmetic folds away.
+#endif
+
 layout(push_constant) uniform Push {
   uint m;
   uint k;
@@ -11,7 +31,7 @@ layout(push_constant) uniform Push {
   uint column_tiles;
   uint a_strides[3];  // In blocks.
   uint b_strides[3];  // In values or, with B_PACKED, in columns.
-#if ROUTING == 0
+#if ROUTING == ROUTING_BATCH
   uint batches2;
   uint repeats[2];
 #else
@@ -26,14 +46,13 @@ layout(push_constant) uniform Push {
 #endif
 };
 
-// What a model fixes may be given as specialisation constants: divisions and most address arithmetic then fold away.
 #if FIXED_SIZES
 layout(constant_id = 0) const uint fixed_m = 1;
 layout(constant_id = 1) const uint fixed_k = 16;
 layout(constant_id = 2) const uint ROW_BLOCKS = 1;
 #define m fixed_m
 #define k fixed_k
-#if ROUTING != 0
+#if ROUTING != ROUTING_BATCH
 layout(constant_id = 3) const uint fixed_used = 1;
 layout(constant_id = 4) const uint fixed_b_slots = 1;
 #define used fixed_used
@@ -43,9 +62,9 @@ layout(constant_id = 4) const uint fixed_b_slots = 1;
 #define ROW_BLOCKS a_strides[0]
 #endif
 
-#if ROUTING == 1
+#if ROUTING == ROUTING_PAIR
 layout(binding = 3) readonly buffer Ids { uint ids[]; };
-#elif ROUTING == 2
+#elif ROUTING == ROUTING_EXPERT
 // Three words per tile (expert, first entry, count), then the entries.
 layout(binding = 3) readonly buffer Routes { uint routes[]; };
 #endif
@@ -74,7 +93,7 @@ bool locate_tile() {
   matrix = 0;
   matrix_start = 0;
   first_column = 0;
-#elif ROUTING == 0
+#elif ROUTING == ROUTING_BATCH
   // Workgroups that run together read the same weights.
   const uint per_batch = CEIL_DIV(n, TILE_COLUMNS);
   first_column = rest % per_batch * TILE_COLUMNS;
@@ -88,7 +107,7 @@ bool locate_tile() {
 #else
   first_row = rest % row_tiles * TILE_ROWS;
   const uint tile = rest / row_tiles;
-#if ROUTING == 1
+#if ROUTING == ROUTING_PAIR
   first_column = tile;
   column_count = 1;
   matrix = ids[tile / used * ids_stride + tile % used];
@@ -112,7 +131,7 @@ uint row_start(uint row) {
 
 uint column_index(uint column) {
   const uint entry = first_column + min(column, column_count - 1);
-#if ROUTING == 2
+#if ROUTING == ROUTING_EXPERT
   return routes[entry];
 #else
   return entry;
@@ -121,7 +140,7 @@ uint column_index(uint column) {
 
 uint activations_start(uint column) {
   const uint index = column_index(column);
-#if ROUTING == 0
+#if ROUTING == ROUTING_BATCH
   return b_start + index * b_strides[0];
 #else
   return index / used * b_strides[1] + index % used % b_slots * b_strides[0];

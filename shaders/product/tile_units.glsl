@@ -1,5 +1,5 @@
 // The units that to_half.comp found, by a tile's rows and columns. Their bindings follow those of tile.glsl.
-#define UNITS_BINDING (ROUTING == 0 ? 3 : 4)
+#define UNITS_BINDING (ROUTING == ROUTING_BATCH ? 3 : 4)
 
 #if B_PACKED
 layout(binding = UNITS_BINDING) readonly buffer ColumnUnits { float column_units[]; };

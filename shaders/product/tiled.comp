@@ -1,10 +1,24 @@
 #version 450
 // The portable matrix product, in fp32. Tiles of both operands are decoded into shared memory, 16 deep, and a thread
 // keeps ROWS x COLS sums. Larger ones read less shared memory per multiply-add, and cost registers.
+#ifndef TILE_ROWS
+#define TILE_ROWS 64  // Weight rows of a workgroup.
+#endif
+#ifndef TILE_COLUMNS
+#define TILE_COLUMNS 16  // Activation columns of a workgroup.
+#endif
+#ifndef ROWS
+#define ROWS 4  // Rows of a thread.
+#endif
+#ifndef COLS
+#define COLS 4  // Columns of a thread.
+#endif
+#ifndef WG
+#define WG (THREAD_ROWS * THREAD_COLUMNS)  // It has to cover the tile.
+#endif
+
 #define THREAD_ROWS (TILE_ROWS / ROWS)
 #define THREAD_COLUMNS (TILE_COLUMNS / COLS)
-#define BLOCKS_BINDING 0
-#define ACTIVATIONS_BINDING 1
 #include <group.glsl>
 #include <blocks.glsl>
 #include "activations.glsl"

@@ -1,6 +1,16 @@
 #version 450
 // Readies an operand for the matrix units, a workgroup to each row of it: finds the row's unit and, unless UNITS_ONLY,
-// writes the row in that unit as dense fp16. The operand is the weights with WEIGHTS, else the activations.
+// writes the row in that unit as dense fp16.
+#ifndef WEIGHTS
+#define WEIGHTS 0  // 1 if the operand is the weights, not the activations.
+#endif
+#ifndef UNITS_ONLY
+#define UNITS_ONLY 0  // 1 for a product that decodes the weights itself.
+#endif
+#ifndef FOR_FRAGMENTS
+#define FOR_FRAGMENTS 0  // 1 writes in the order of fragment_order.glsl.
+#endif
+
 #if WEIGHTS
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #endif
@@ -21,7 +31,6 @@ layout(push_constant) uniform Push { uint row_eights; uint rows; uint extents[2]
 uint row, start;
 
 #if WEIGHTS
-#define BLOCKS_BINDING 0
 #include <blocks.glsl>
 #include "half_weights.glsl"
 

@@ -1,5 +1,8 @@
 // fp16 has a narrow range, so an operand is counted in a unit before it is rounded. Units are powers of two, and so
 // cost no precision.
+#ifndef ACC16
+#define ACC16 0  // 1 if the matrix units accumulate in fp16, HALF_SUM_LENGTH products at a time.
+#endif
 
 // The unit in which `size` is at least 2^(bits - 1) and less than 2^bits. Zero, infinity and NaN get a usable one too.
 float unit_for(float size, const uint bits) {

@@ -1,15 +1,14 @@
 #version 450
 // Matrix times a few columns. A workgroup's threads lie along k, each with one piece of ROWS rows at a time.
-//   ROWS      more rows reuse each load of the activations; fewer give more workgroups.
-//   METHOD    see piece_dot.glsl.
-#if METHOD == 2
-#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
-#elif METHOD == 3
-#extension GL_EXT_integer_dot_product : require
+// piece_dot.glsl has the choices of METHOD.
+#ifndef ROWS
+#define ROWS 4  // More rows reuse each load of the activations; fewer give more workgroups.
 #endif
+#ifndef TILE_COLUMNS
+#define TILE_COLUMNS 1  // At most 8.
+#endif
+
 #define TILE_ROWS ROWS
-#define BLOCKS_BINDING 0
-#define ACTIVATIONS_BINDING 1
 #include <group.glsl>
 #include <blocks.glsl>
 #include "activations.glsl"

@@ -1,4 +1,8 @@
 // What a row tensor's buffer is an array of.
+#ifndef VECTOR
+#define VECTOR 0  // 1 takes four adjacent elements at once: rows have to start and end at multiples of four.
+#endif
+
 #if VECTOR
 #define ELEMENT vec4
 #else

@@ -1,6 +1,16 @@
 #version 450
-// Cross entropy with one read of the logits and labels; the parameters are those of sum.comp. The mean over rows is taken
-// by the workgroup that finishes last (FUSED), which saves a dispatch and needs zeroed scratch, or by a second pass with MEAN_ONLY.
+// Cross entropy with one read of the logits and labels. The mean over rows is taken by the workgroup that finishes
+// last, or by a second pass.
+#ifndef UNROLL
+#define UNROLL 2  // Steps whose loads a thread has in flight.
+#endif
+#ifndef FUSED
+#define FUSED 0  // 1 leaves the mean to the last workgroup, which saves a dispatch and needs zeroed scratch.
+#endif
+#ifndef MEAN_ONLY
+#define MEAN_ONLY 0  // 1 for the second pass.
+#endif
+
 #include <group.glsl>
 #include <team_reduce.glsl>
 layout(push_constant) uniform Push {

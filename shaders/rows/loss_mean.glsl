@@ -1,6 +1,13 @@
 // One workgroup turns what all the others left into the mean loss: with SPLIT, each segment's terms, which JOINERS
 // threads join for a row; without, each workgroup's sum of losses. Joining many rows there is slow, so with BY_ROW
 // the workgroup that finishes a row joins it.
+#ifndef BY_ROW
+#define BY_ROW 0  // With SPLIT and FUSED: 1 joins each row as it is finished.
+#endif
+#ifndef JOINERS
+#define JOINERS WG  // A power of two, and at least the segments of a row.
+#endif
+
 layout(binding = 3) writeonly buffer Result { float result; };
 
 #if FUSED

@@ -1,14 +1,30 @@
 #version 450
 // Online softmax. A thread keeps its first KEEP steps in registers, so a row that fits is read once. With STREAMS there
 // is more: it is read UNROLL steps at a time, and again in reverse, while its end is still in the cache.
-// With SPLIT, PHASE 1 writes each segment's peak and sum, and PHASE 2 joins a row's and writes the result.
-// PHASE 3 needs one pass: each workgroup reads the whole row for itself, and writes only its segment.
+#define PHASE_WHOLE 0     // A team takes a whole row.
+#define PHASE_PARTIALS 1  // Writes each segment's peak and sum.
+#define PHASE_JOIN 2      // Joins those of a row, and writes the result.
+#define PHASE_REREAD 3    // In one pass: each workgroup reads the whole row for itself, and writes only its segment.
+
+#ifndef PHASE
+#define PHASE PHASE_WHOLE  // Any other needs SPLIT.
+#endif
+#ifndef KEEP
+#define KEEP 2  // Steps that a thread keeps in registers.
+#endif
+#ifndef STREAMS
+#define STREAMS 1  // 0 promises that a segment fits in those steps.
+#endif
+#ifndef UNROLL
+#define UNROLL 2  // Steps whose loads a thread has in flight.
+#endif
+
 #include <group.glsl>
 #include <team_reduce.glsl>
 #include "normalise_operands.glsl"
 #include "segment.glsl"
 
-#if PHASE == 1 || PHASE == 2
+#if PHASE == PHASE_PARTIALS || PHASE == PHASE_JOIN
 layout(binding = 4) buffer Partials { vec2 partials[]; };
 #endif
 
@@ -82,12 +98,12 @@ void main() {
   if (KEEP == BATCH && STREAMS == 0) UNROLLED(n, BATCH) kept_labels[n] = labels_at(n);
   float peak = LOWEST;
   float sum = 0.0;
-#if PHASE == 2
+#if PHASE == PHASE_JOIN
   for (uint other = lane; other < segments; other += THREADS) {
     const vec2 partial = partials[row * segments + other];
     absorb(peak, sum, partial.x, partial.y);
   }
-#elif PHASE == 3
+#elif PHASE == PHASE_REREAD
   begin = 0;
   end = row_length;
   absorb_steps(peak, sum, 0, CEIL_DIV(step_count(), UNROLL));
@@ -98,7 +114,7 @@ void main() {
   UNROLLED(n, KEEP) kept[n] = exp(kept[n] - kept_peak);
 
   const uint batches = STREAMS != 0 ? CEIL_DIV(max(step_count(), KEEP) - KEEP, UNROLL) : 0;
-#if PHASE < 2
+#if PHASE == PHASE_WHOLE || PHASE == PHASE_PARTIALS
   peak = kept_peak;
   UNROLLED(n, KEEP) sum += total(kept[n]);
   absorb_steps(peak, sum, KEEP, batches);
@@ -107,7 +123,7 @@ void main() {
   peak = team_max(peak, THREADS);
   sum = team_sum(sum * exp(own_peak - peak), THREADS);
 
-#if PHASE == 1
+#if PHASE == PHASE_PARTIALS
   if (live && lane == 0) partials[row * segments + segment] = vec2(peak, sum);
 #else
   add_sink(row, peak, sum);

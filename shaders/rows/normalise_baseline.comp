@@ -1,5 +1,9 @@
 #version 450
 // A workgroup per row reads the logits three times: for their maximum, the sum of exponentials, and the result.
+#ifndef BLOCK_SIZE
+#define BLOCK_SIZE 32  // Threads in a workgroup.
+#endif
+
 #define WG BLOCK_SIZE
 #define VECTOR 0
 #include <group.glsl>

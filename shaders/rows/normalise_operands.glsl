@@ -1,5 +1,15 @@
 // What SOFT_MAX and, with LOSS_BACK, CROSS_ENTROPY_LOSS_BACK share: each turns a row into its softmax. They differ in
 // what is added before (a mask, a sink) and in what is done after (subtract the labels, scale).
+#ifndef LOSS_BACK
+#define LOSS_BACK 0  // 1 for CROSS_ENTROPY_LOSS_BACK.
+#endif
+#ifndef MASK_BITS
+#define MASK_BITS 0  // Of an element of the mask: 16, 32, or 0 for no mask.
+#endif
+#ifndef SINKS
+#define SINKS 0  // 1 if each head has a sink.
+#endif
+
 layout(push_constant) uniform Push {
   uint row_length;
   uint rows;

@@ -1,6 +1,13 @@
 // A team of THREADS threads works on one segment of one row; without SPLIT, the segment is the whole row. A thread takes
 // four elements a step: adjacent ones with VECTOR, and otherwise four that are THREADS apart, which needs no alignment.
 // The including file declares the push constants row_length, rows, segment_length and segments.
+#ifndef THREADS
+#define THREADS WG  // Threads in a team. Long rows want many, and short rows several teams in a workgroup.
+#endif
+#ifndef SPLIT
+#define SPLIT 0  // 1 cuts each row into segments, so that few long rows still fill the device.
+#endif
+
 #include "element.glsl"
 
 uint lane, row, segment, begin, end;

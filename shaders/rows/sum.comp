@@ -1,6 +1,9 @@
 #version 450
-// Sums each segment. Long rows want many THREADS or a SPLIT, and short rows several teams in a workgroup.
-// UNROLL is the number of loads that a thread has in flight.
+// Sums each segment.
+#ifndef UNROLL
+#define UNROLL 2  // Steps whose loads a thread has in flight.
+#endif
+
 #include <group.glsl>
 #include <team_reduce.glsl>
 #include "sum_operands.glsl"

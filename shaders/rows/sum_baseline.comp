@@ -1,5 +1,9 @@
 #version 450
 // A workgroup per row, one element per thread at a time, and a tree in shared memory.
+#ifndef BLOCK_SIZE
+#define BLOCK_SIZE 32  // Threads in a workgroup.
+#endif
+
 #define WG BLOCK_SIZE
 #include <group.glsl>
 #include <team_reduce.glsl>

@@ -1,3 +1,7 @@
+#ifndef FLAT
+#define FLAT 0  // 1 if the rows are evenly spaced, which saves the divisions.
+#endif
+
 layout(push_constant) uniform Push {
   uint row_length;
   uint rows;
@@ -10,7 +14,6 @@ layout(push_constant) uniform Push {
   float factor;
 };
 
-// FLAT says that the rows are evenly spaced, which saves the divisions.
 uint row_start(uint index) {
   if (FLAT != 0) return first + index * strides[0];
   const uint plane = index / extents[0];
