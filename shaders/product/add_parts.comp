@@ -7,21 +7,22 @@
 #define WHOLE_QUADS 0  // 1 takes four elements at a time, which `count` then counts as one.
 #endif
 
+#define RESULT_BINDING 1
+#define RESULT_WIDTH (1 + 3 * WHOLE_QUADS)
 #include <group.glsl>
 
-#if WHOLE_QUADS
-#define ELEMENT vec4
-#else
-#define ELEMENT float
-#endif
-layout(binding = 0) readonly buffer Parts { ELEMENT parts[]; };
-layout(binding = 1) writeonly buffer Result { ELEMENT result[]; };
-layout(push_constant) uniform Push { uint count; };
+layout(push_constant) uniform Push {
+  uint count;
+#include "epilogue_push.glsl"
+};
+#include "epilogue.glsl"
+
+layout(binding = 0) readonly buffer Parts { ResultElement parts[]; };
 
 void main() {
   const uint index = group_index() * WG + thread_index();
   if (index >= count) return;
-  ELEMENT sum = parts[index];
+  ResultElement sum = parts[index];
   UNROLLED(part, PARTS - 1) sum += parts[(part + 1) * count + index];
-  result[index] = sum;
+  store_result(index, sum);
 }

@@ -12,8 +12,7 @@
 #include <team_reduce.glsl>
 #include "activations.glsl"
 #include "tile.glsl"
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
+#include "epilogue.glsl"
 
 void main() {
   if (!locate_tile()) return;
@@ -24,5 +23,5 @@ void main() {
     UNROLLED(quad, 4) sum += dot(piece_values(piece, quad), activation_quad(b + 16 * index + 4 * quad));
   }
   sum = team_sum(sum, WG);
-  if (thread_index() == 0) result[result_index(0, 0)] = sum;
+  if (thread_index() == 0) store_result(result_index(0, 0), sum);
 }

@@ -45,6 +45,7 @@
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #define B_PACKED 1
+#define RESULT_WIDTH (1 + 3 * WHOLE_QUADS)
 #include <group.glsl>
 #include <blocks.glsl>
 #include "units.glsl"
@@ -52,9 +53,7 @@
 #include "tile.glsl"
 #include "tile_units.glsl"
 #include "coopmat_stage.glsl"
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
-layout(binding = 2) writeonly buffer WideResult { vec4 wide_result[]; };
+#include "epilogue.glsl"
 
 #define FloatSums coopmat<float, gl_ScopeSubgroup, MAT_M, MAT_N, gl_MatrixUseAccumulator>
 #if ACC16
@@ -79,9 +78,9 @@ void write_fragment(FloatSums sums, uint first_tile_row, uint first_tile_column)
     const vec4 values = (uintBitsToFloat(slabs[base + item]) * column_unit(column)) * units;
     const uint at = result_index(row, column);
 #if WHOLE_QUADS
-    wide_result[at / 4] = values;
+    store_result(at / 4, values);
 #else
-    for (uint j = 0; j < 4 && in_tile(row + j, column); ++j) result[at + j] = values[j];
+    for (uint j = 0; j < 4 && in_tile(row + j, column); ++j) store_result(at + j, values[j]);
 #endif
   }
 }

@@ -19,7 +19,6 @@
 
 layout(binding = 0) readonly buffer Unpacked { float16_t unpacked[]; };
 layout(binding = 1) readonly buffer Packed { float16_t packed[]; };
-layout(binding = 2) writeonly buffer Result { float result[]; };
 layout(binding = 3) readonly buffer ColumnUnits { float column_units[]; };
 layout(binding = 4) readonly buffer RowUnits { float row_units[]; };
 
@@ -29,6 +28,9 @@ layout(binding = 4) readonly buffer RowUnits { float row_units[]; };
 #else
 #define Sums FloatSums
 #endif
+
+#define ResultTile FloatSums
+#include "epilogue.glsl"
 
 void main() {
   if (!locate_tile()) return;
@@ -67,6 +69,5 @@ void main() {
   coopMatLoad(of_columns, column_units, b_start + first_column, 0, gl_CooperativeMatrixLayoutColumnMajor);
   coopMatLoad(of_rows, row_units, matrix * m + first_row, 0, gl_CooperativeMatrixLayoutRowMajor);
   tensorLayoutNV<2> results = setTensorLayoutDimensionNV(createTensorLayoutNV(2), n, m & ~7u);
-  coopMatStoreTensorNV((totals * of_columns) * of_rows, result, result_start & ~7u,
-                       sliceTensorLayoutNV(results, first_column, TILE_COLUMNS, first_row, TILE_ROWS));
+  store_result_tile((totals * of_columns) * of_rows, sliceTensorLayoutNV(results, first_column, TILE_COLUMNS, first_row, TILE_ROWS));
 }

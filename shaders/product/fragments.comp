@@ -47,6 +47,7 @@
 #include "half_weights.glsl"
 #include "tile.glsl"
 #include "tile_units.glsl"
+#include "epilogue.glsl"
 
 // half_activations gives one side of lane t's piece in the at-th 64 values of a column.
 #if B_PACKED
@@ -74,8 +75,6 @@ float unit_of_share(uint start, uint along_k) {
   return unit_for(size + subgroupShuffleXor(size, 2), COLUMN_BITS);
 }
 #endif
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
 
 #if ACC16
 #define Sums coopmat<float16_t, gl_ScopeSubgroup, 16, 8, gl_MatrixUseAccumulator>
@@ -118,7 +117,7 @@ void write_sums(uint fragment, uint lane, vec4 sums) {
   const uint row = fragment / FRAGS_N * 16 + lane / 4;
   const uint column = fragment % FRAGS_N * 8 + lane % 4 * 2;
   UNROLLED(i, 4) {
-    if (in_tile(row + i / 2 * 8, column + i % 2)) result[result_index(row + i / 2 * 8, column + i % 2)] = sums[i];
+    if (in_tile(row + i / 2 * 8, column + i % 2)) store_result(result_index(row + i / 2 * 8, column + i % 2), sums[i]);
   }
 }
 

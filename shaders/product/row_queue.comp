@@ -26,8 +26,8 @@
 #include "activations.glsl"
 #include "tile.glsl"
 #include "spans.glsl"
+#include "epilogue.glsl"
 
-layout(binding = 2) writeonly buffer Result { float result[]; };
 layout(binding = 3) coherent buffer Queue { uint tickets[]; };
 
 // Two of each, used in turn, so that a round needs one barrier.
@@ -107,7 +107,7 @@ void main() {
     if (thread_index() < TILE_ROWS && row >= round * TILE_ROWS) {
       float sum = 0.0;
       UNROLLED(i, TEAM / LANES) sum += subgroup_sums[turn][i][thread_index()];
-      result[row] = sum;
+      store_result(row, sum);
     }
     round = next;
     next = drawn[turn];

@@ -33,8 +33,7 @@
 #include "activations.glsl"
 #include "tile.glsl"
 #include "spans.glsl"
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
+#include "epilogue.glsl"
 
 uint lane;
 Piece pieces[STEPS][ROWS][PIECES];
@@ -98,7 +97,7 @@ void main() {
     UNROLLED(i, SUMS_PER_LANE) {
       const uint place = first_sum(lane) + i;
       const uint row = set_start(wanted_row) + place;
-      if (owns_sums(lane) && place < ROWS && row >= wanted_row) result[result_index(row - first_row, 0)] = sums[i];
+      if (owns_sums(lane) && place < ROWS && row >= wanted_row) store_result(result_index(row - first_row, 0), sums[i]);
     }
   }
 }

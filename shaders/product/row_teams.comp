@@ -29,8 +29,7 @@
 #include "activations.glsl"
 #include "piece_dot.glsl"
 #include "tile.glsl"
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
+#include "epilogue.glsl"
 
 #if METHOD == METHOD_FLOAT_BITS
 shared vec4 staged[4][MAX_PIECES];
@@ -115,6 +114,6 @@ void main() {
   sum_across_lanes(sums, lane);
   UNROLLED(i, SUMS_PER_LANE) {
     const uint row = first_sum(lane) + i;
-    if (owns_sums(lane) && row < ROWS && in_tile(team_row + row, 0)) result[result_index(team_row + row, 0)] = sums[i];
+    if (owns_sums(lane) && row < ROWS && in_tile(team_row + row, 0)) store_result(result_index(team_row + row, 0), sums[i]);
   }
 }

@@ -23,8 +23,7 @@
 #include <blocks.glsl>
 #include "activations.glsl"
 #include "tile.glsl"
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
+#include "epilogue.glsl"
 
 // Four values of k to an element.
 shared vec4 a_tile[4][TILE_ROWS + 2], b_tile[4][TILE_COLUMNS + 2];
@@ -59,6 +58,6 @@ void main() {
   }
   UNROLLED(column, COLS) UNROLLED(row, ROWS) {
     const uvec2 place = uvec2(row * THREAD_ROWS + thread % THREAD_ROWS, column * THREAD_COLUMNS + thread / THREAD_ROWS);
-    if (in_tile(place.x, place.y)) result[result_index(place.x, place.y)] = sums[row][column];
+    if (in_tile(place.x, place.y)) store_result(result_index(place.x, place.y), sums[row][column]);
   }
 }

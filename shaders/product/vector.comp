@@ -14,13 +14,12 @@
 #include "activations.glsl"
 #include "piece_dot.glsl"
 #include "tile.glsl"
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
+#include "epilogue.glsl"
 
 #define SUMS (ROWS * (TILE_COLUMNS > 4 ? 8 : TILE_COLUMNS > 2 ? 4 : TILE_COLUMNS))
 
 void write_sum(uint index, float sum) {
-  if (in_tile(index % ROWS, index / ROWS)) result[result_index(index % ROWS, index / ROWS)] = sum;
+  if (in_tile(index % ROWS, index / ROWS)) store_result(result_index(index % ROWS, index / ROWS), sum);
 }
 
 #if SUBGROUP > 0
