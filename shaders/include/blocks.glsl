@@ -21,6 +21,7 @@
 //   HAS_RUNS                Run, load_run, piece_of: wide loads for fragments.comp, which defines WANTS_RUNS
 // FIXED_ROW_UNIT and HAS_SPANS are for formats without a minimum.
 #define FORMAT_Q4_0 2
+#define FORMAT_Q4_1 3
 #define FORMAT_Q8_0 8
 #define FORMAT_MXFP4 39
 #define FORMAT_NVFP4 40
@@ -42,6 +43,8 @@ ivec4 doubled_e2m1(uvec4 codes) {
 
 #if FORMAT == FORMAT_Q4_0
 #include <formats/q4_0.glsl>
+#elif FORMAT == FORMAT_Q4_1
+#include <formats/q4_1.glsl>
 #elif FORMAT == FORMAT_Q8_0
 #include <formats/q8_0.glsl>
 #elif FORMAT == FORMAT_MXFP4
