@@ -1,17 +1,18 @@
 #version 450
 // A workgroup per element of the result, a piece per thread at a time, and a tree in shared memory.
+#ifndef BLOCK_SIZE
+#define BLOCK_SIZE 32  // Threads in a workgroup.
+#endif
+
 #define WG BLOCK_SIZE
 #define TILE_ROWS 1
 #define TILE_COLUMNS 1
-#define BLOCKS_BINDING 0
-#define ACTIVATIONS_BINDING 1
 #include <group.glsl>
 #include <blocks.glsl>
 #include <team_reduce.glsl>
 #include "activations.glsl"
 #include "tile.glsl"
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
+#include "epilogue.glsl"
 
 void main() {
   if (!locate_tile()) return;
@@ -22,5 +23,5 @@ void main() {
     UNROLLED(quad, 4) sum += dot(piece_values(piece, quad), activation_quad(b + 16 * index + 4 * quad));
   }
   sum = team_sum(sum, WG);
-  if (thread_index() == 0) result[result_index(0, 0)] = sum;
+  if (thread_index() == 0) store_result(result_index(0, 0), sum);
 }

@@ -1,14 +1,51 @@
 #version 450
 // The product on KHR cooperative matrices of MAT_M x MAT_N x MAT_K. A workgroup is GRID_M x GRID_N subgroups, and each
 // keeps FRAGS_M x FRAGS_N accumulators.
-//   FRAGS_*  more of them read less shared memory per multiplication, and cost registers.
-//   DEPTH    values of k per barrier; deep slabs read the weights in longer runs.
-//   ACC16    accumulates in fp16, HALF_SUM_LENGTH products at a time.
+#ifndef SUBGROUP
+#define SUBGROUP 32  // The subgroup size that the pass requires.
+#endif
+#ifndef MAT_M
+#define MAT_M 16  // Rows of a matrix. The device has to list the shape.
+#endif
+#ifndef MAT_N
+#define MAT_N 16  // Its columns.
+#endif
+#ifndef MAT_K
+#define MAT_K 16  // Its depth.
+#endif
+#ifndef GRID_M
+#define GRID_M 2  // Subgroups along m.
+#endif
+#ifndef GRID_N
+#define GRID_N 2  // Subgroups along n.
+#endif
+#ifndef FRAGS_M
+#define FRAGS_M 2  // Accumulators along m. More of them read less shared memory per multiplication, and cost registers.
+#endif
+#ifndef FRAGS_N
+#define FRAGS_N 2  // Accumulators along n.
+#endif
+#ifndef DEPTH
+#define DEPTH 64  // Values of k per barrier; deep slabs read the weights in longer runs.
+#endif
+#ifndef WHOLE_QUADS
+#define WHOLE_QUADS 0  // 1 if m is a multiple of four, which allows wide stores.
+#endif
+#ifndef WG
+#define WG (GRID_M * GRID_N * SUBGROUP)  // It has to match the grid, and so has the tile.
+#endif
+#ifndef TILE_ROWS
+#define TILE_ROWS (GRID_M * FRAGS_M * MAT_M)  // Weight rows in a tile.
+#endif
+#ifndef TILE_COLUMNS
+#define TILE_COLUMNS (GRID_N * FRAGS_N * MAT_N)  // Activation columns in a tile.
+#endif
+
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
-#define BLOCKS_BINDING 0
 #define B_PACKED 1
+#define RESULT_WIDTH (1 + 3 * WHOLE_QUADS)
 #include <group.glsl>
 #include <blocks.glsl>
 #include "units.glsl"
@@ -16,9 +53,7 @@
 #include "tile.glsl"
 #include "tile_units.glsl"
 #include "coopmat_stage.glsl"
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
-layout(binding = 2) writeonly buffer WideResult { vec4 wide_result[]; };
+#include "epilogue.glsl"
 
 #define FloatSums coopmat<float, gl_ScopeSubgroup, MAT_M, MAT_N, gl_MatrixUseAccumulator>
 #if ACC16
@@ -43,9 +78,9 @@ void write_fragment(FloatSums sums, uint first_tile_row, uint first_tile_column)
     const vec4 values = (uintBitsToFloat(slabs[base + item]) * column_unit(column)) * units;
     const uint at = result_index(row, column);
 #if WHOLE_QUADS
-    wide_result[at / 4] = values;
+    store_result(at / 4, values);
 #else
-    for (uint j = 0; j < 4 && in_tile(row + j, column); ++j) result[at + j] = values[j];
+    for (uint j = 0; j < 4 && in_tile(row + j, column); ++j) store_result(at + j, values[j]);
 #endif
   }
 }

@@ -3,22 +3,51 @@
 // memory. Which lane holds which element is the driver's choice; this shader relies on NVIDIA's, as measured with driver
 // 580. Lane 4 g + t holds four values of k for row g, then the same four for row g + 8, and those four for column g.
 // Any order of k will do if both operands agree, so the lane takes them from piece t of every 64 values.
-//   FRAGS_M, FRAGS_N  accumulators per subgroup; more of them reuse each load.
-//   GRID_M, GRID_K    subgroups along m, and along k: few rows need the latter to fill the device.
-//   WIDE              loads two NVFP4 blocks in three accesses instead of six, and shuffles the pieces into place.
-//   B_PACKED          an earlier pass has converted the activations. Otherwise each subgroup converts its own share.
-//   ACC16             accumulates in fp16, HALF_SUM_LENGTH products at a time.
+#ifndef SUBGROUP
+#define SUBGROUP 32  // The only size that the layout holds for.
+#endif
+#ifndef FRAGS_M
+#define FRAGS_M 2  // A subgroup's accumulators along m; more of them reuse each load.
+#endif
+#ifndef FRAGS_N
+#define FRAGS_N 1  // The same along n.
+#endif
+#ifndef GRID_M
+#define GRID_M 1  // Subgroups along m.
+#endif
+#ifndef GRID_K
+#define GRID_K 4  // Subgroups along k: few rows need them to fill the device.
+#endif
+#ifndef WIDE
+#define WIDE 0  // 1 loads two blocks in three accesses instead of six, and shuffles the pieces into place.
+#endif
+#ifndef B_PACKED
+#define B_PACKED 0  // 1 if an earlier pass has converted the activations. Otherwise each subgroup converts its own share.
+#endif
+#ifndef WG
+#define WG (GRID_M * GRID_K * SUBGROUP)  // It has to match the grid, and so has the tile.
+#endif
+#ifndef TILE_ROWS
+#define TILE_ROWS (GRID_M * FRAGS_M * 16)  // Weight rows in a tile.
+#endif
+#ifndef TILE_COLUMNS
+#define TILE_COLUMNS (FRAGS_N * 8)  // Activation columns in a tile.
+#endif
+
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #define STEPS (WIDE + 1)
-#define BLOCKS_BINDING 0
+#if WIDE
+#define WANTS_RUNS
+#endif
 #include <group.glsl>
 #include <blocks.glsl>
 #include "units.glsl"
 #include "half_weights.glsl"
 #include "tile.glsl"
 #include "tile_units.glsl"
+#include "epilogue.glsl"
 
 // half_activations gives one side of lane t's piece in the at-th 64 values of a column.
 #if B_PACKED
@@ -28,7 +57,6 @@ layout(binding = 1) readonly buffer Packed { uvec4 packed[]; };
 uint column_start(uint column, uint t) { return fragment_order(activations_start(column), 2 * t, k / 8); }
 uvec4 half_activations(uint start, uint at, uint side, float unit) { return packed[start + 64 * at + 32 * side]; }
 #else
-#define ACTIVATIONS_BINDING 1
 #include "activations.glsl"
 
 uint column_start(uint column, uint t) { return activations_start(column) + 16 * t; }
@@ -47,8 +75,6 @@ float unit_of_share(uint start, uint along_k) {
   return unit_for(size + subgroupShuffleXor(size, 2), COLUMN_BITS);
 }
 #endif
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
 
 #if ACC16
 #define Sums coopmat<float16_t, gl_ScopeSubgroup, 16, 8, gl_MatrixUseAccumulator>
@@ -72,26 +98,9 @@ Columns columns_fragment(uvec2 pairs) {
 }
 
 // A lane's STEPS pieces of one row. Every access touches eight rows, so their number is what limits this kernel.
-#if WIDE
-layout(binding = 0) readonly buffer WordPairs { uvec2 word_pairs[]; };
-
-// Two blocks are 18 words. Lane t has words 2 t and 2 t + 1, words 8 and 9, and its piece of the second block.
-struct Run { uvec2 front; uvec2 middle; uvec2 back; };
-
-Run load_run(uint row, uint at) {
-  const uint t = gl_SubgroupInvocationID % 4;
-  const uint first = (row + at) / 2 * 9;
-  return Run(word_pairs[first + t], word_pairs[first + 4], word_pairs[first + 5 + t]);
-}
-
-Piece piece_of(Run run, uint step) {
-  const uint t = gl_SubgroupInvocationID % 4;
-  const uint lane_zero = gl_SubgroupInvocationID - t;
-  if (step % 2 == 1) return Piece(run.back, run.middle.y << (24 - 8 * t));
-  const uint second = subgroupShuffle(t == 0 ? run.middle.x : run.front.x, lane_zero + (t + 1) % 4);
-  return Piece(uvec2(run.front.y, second), subgroupShuffle(run.front.x, lane_zero) << (24 - 8 * t));
-}
-#else
+#if WIDE && !defined(HAS_RUNS)
+#error WIDE needs a format with HAS_RUNS
+#elif !WIDE
 #define Run Piece
 Run load_run(uint row, uint at) { return load_piece(row, at * 4 + gl_SubgroupInvocationID % 4); }
 Piece piece_of(Run run, uint step) { return run; }
@@ -108,7 +117,7 @@ void write_sums(uint fragment, uint lane, vec4 sums) {
   const uint row = fragment / FRAGS_N * 16 + lane / 4;
   const uint column = fragment % FRAGS_N * 8 + lane % 4 * 2;
   UNROLLED(i, 4) {
-    if (in_tile(row + i / 2 * 8, column + i % 2)) result[result_index(row + i / 2 * 8, column + i % 2)] = sums[i];
+    if (in_tile(row + i / 2 * 8, column + i % 2)) store_result(result_index(row + i / 2 * 8, column + i % 2), sums[i]);
   }
 }
 

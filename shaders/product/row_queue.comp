@@ -2,15 +2,21 @@
 // A tall NVFP4 matrix times one column, in fp16. A team of threads takes a row, a block to each, so a thread always
 // meets the same activations and keeps them in registers. That draws less power, which is what limits a long run.
 // Workgroups stay to the end and take rounds of rows from a queue, because equal shares do not finish together.
-//   TEAMS  in a workgroup.
-//   ROWS   of a team in each round. Tickets are slow to draw, so a round should have many rows.
+#ifndef SUBGROUP
+#define SUBGROUP 32  // The subgroup size that the pass requires.
+#endif
+#ifndef TEAMS
+#define TEAMS 4  // In a workgroup.
+#endif
+#ifndef ROWS
+#define ROWS 4  // Of a team in each round. Tickets are slow to draw, so a round should have many rows.
+#endif
+
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #define LANES SUBGROUP
 #define TEAM (WG / TEAMS)
 #define TILE_ROWS (TEAMS * ROWS)
 #define TILE_COLUMNS 1
-#define BLOCKS_BINDING 0
-#define ACTIVATIONS_BINDING 1
 #define SUMS (ROWS > 4 ? 8 : ROWS > 2 ? 4 : ROWS)
 #define PIECES 4
 #define MAX_SPANS TEAM
@@ -20,8 +26,8 @@
 #include "activations.glsl"
 #include "tile.glsl"
 #include "spans.glsl"
+#include "epilogue.glsl"
 
-layout(binding = 2) writeonly buffer Result { float result[]; };
 layout(binding = 3) coherent buffer Queue { uint tickets[]; };
 
 // Two of each, used in turn, so that a round needs one barrier.
@@ -38,12 +44,12 @@ uint block_of(uint round, uint row) {
   return (((round_start(round) + team * ROWS) * ROW_BLOCKS + span) & BLOCK_BITS) + row * ROW_BLOCKS;
 }
 
-// A block's first and last word, loaded a round early. They bring the seven between into the cache, which then holds
+// A block's first and last word, loaded a round early. They bring those between into the cache, which then holds
 // what would otherwise need registers.
 uvec2 ends[ROWS];
 
 void load_ends(uint round) {
-  UNROLLED(row, ROWS) ends[row] = uvec2(blocks[block_of(round, row)].scales, blocks[block_of(round, row)].codes[7]);
+  UNROLLED(row, ROWS) ends[row] = BLOCK_ENDS(block_of(round, row));
 }
 
 void main() {
@@ -66,8 +72,7 @@ void main() {
     Piece pieces[ROWS][PIECES];
     UNROLLED(row, ROWS) {
       UNROLLED(i, PIECES) pieces[row][i] = load_piece(block_of(round, row), i);
-      pieces[row][PIECES - 1].scale = ends[row].x;
-      pieces[row][PIECES - 1].codes.y = ends[row].y;
+      RESTORE_ENDS(pieces[row][PIECES - 1], ends[row]);
     }
     // The index is zero. NVIDIA's compiler waits at once for an atomic whose address it knows all lanes to share.
     uint ticket;
@@ -102,7 +107,7 @@ void main() {
     if (thread_index() < TILE_ROWS && row >= round * TILE_ROWS) {
       float sum = 0.0;
       UNROLLED(i, TEAM / LANES) sum += subgroup_sums[turn][i][thread_index()];
-      result[row] = sum;
+      store_result(row, sum);
     }
     round = next;
     next = drawn[turn];

@@ -1,16 +1,29 @@
 #version 450
 // The portable matrix product, in fp32. Tiles of both operands are decoded into shared memory, 16 deep, and a thread
 // keeps ROWS x COLS sums. Larger ones read less shared memory per multiply-add, and cost registers.
+#ifndef TILE_ROWS
+#define TILE_ROWS 64  // Weight rows of a workgroup.
+#endif
+#ifndef TILE_COLUMNS
+#define TILE_COLUMNS 16  // Activation columns of a workgroup.
+#endif
+#ifndef ROWS
+#define ROWS 4  // Rows of a thread.
+#endif
+#ifndef COLS
+#define COLS 4  // Columns of a thread.
+#endif
+#ifndef WG
+#define WG (THREAD_ROWS * THREAD_COLUMNS)  // It has to cover the tile.
+#endif
+
 #define THREAD_ROWS (TILE_ROWS / ROWS)
 #define THREAD_COLUMNS (TILE_COLUMNS / COLS)
-#define BLOCKS_BINDING 0
-#define ACTIVATIONS_BINDING 1
 #include <group.glsl>
 #include <blocks.glsl>
 #include "activations.glsl"
 #include "tile.glsl"
-
-layout(binding = 2) writeonly buffer Result { float result[]; };
+#include "epilogue.glsl"
 
 // Four values of k to an element.
 shared vec4 a_tile[4][TILE_ROWS + 2], b_tile[4][TILE_COLUMNS + 2];
@@ -45,6 +58,6 @@ void main() {
   }
   UNROLLED(column, COLS) UNROLLED(row, ROWS) {
     const uvec2 place = uvec2(row * THREAD_ROWS + thread % THREAD_ROWS, column * THREAD_COLUMNS + thread / THREAD_ROWS);
-    if (in_tile(place.x, place.y)) result[result_index(place.x, place.y)] = sums[row][column];
+    if (in_tile(place.x, place.y)) store_result(result_index(place.x, place.y), sums[row][column]);
   }
 }
