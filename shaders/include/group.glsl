@@ -1,7 +1,4 @@
-// Who an invocation is.
-#ifndef WG
-#define WG 128  // Threads in a workgroup.
-#endif
+// Who an invocation is. WG, the threads in a workgroup, has no default, since it may be a constant and no macro.
 #ifndef SUBGROUP
 #define SUBGROUP 0  // The subgroup size that the pass requires, or 0 to use no subgroup operations.
 #endif
