@@ -117,6 +117,25 @@ void adjust_q4_0(uint8_t* block, Scales scales, uint64_t random) {
 
 void zero_q4_0(uint8_t* block, size_t index) { set_nibble(block[2 + index % 16], index >= 16, 8); }
 
+void decode_q4_1(const uint8_t* block, float* values) {
+  for (size_t j = 0; j < 32; ++j)
+    values[j] = static_cast<float>(block[4 + j % 16] >> (j / 16 * 4) & 15) * half_scale(block) + half_scale(block + 2);
+}
+
+// As a quantiser would: the values lie around zero, and one code is zero itself.
+void adjust_q4_1(uint8_t* block, Scales scales, uint64_t random) {
+  adjust_half_scale(block, scales, random, 1.0F / 8);
+  const float scale = std::min(std::abs(half_scale(block)), 4096.0F);
+  const std::array halves{float_to_half(scale), float_to_half(-scale * static_cast<float>(4 << random % 2))};
+  std::memcpy(block, halves.data(), sizeof halves);
+  if (scales == Scales::Top) std::memset(block + 4, 0xFF, 16);
+}
+
+void zero_q4_1(uint8_t* block, size_t index) {
+  const float code = half_scale(block) > 0 ? -half_scale(block + 2) / half_scale(block) : 0;
+  set_nibble(block[4 + index % 16], index >= 16, static_cast<unsigned>(code));
+}
+
 void decode_q8_0(const uint8_t* block, float* values) {
   const float scale = half_scale(block);
   for (size_t j = 0; j < 32; ++j) values[j] = static_cast<float>(static_cast<int8_t>(block[2 + j])) * scale;
@@ -133,6 +152,7 @@ constexpr std::array kFormats = std::to_array<BlockFormat>({
     {{"nvfp4", 40, 64, 36, "uint8"}, decode_nvfp4, adjust_nvfp4, zero_nvfp4},
     {{"mxfp4", 39, 32, 17, "uint8"}, decode_mxfp4, adjust_mxfp4, zero_mxfp4},
     {{"q4_0", 2, 32, 18, "uint8"}, decode_q4_0, adjust_q4_0, zero_q4_0},
+    {{"q4_1", 3, 32, 20, "uint8"}, decode_q4_1, adjust_q4_1, zero_q4_1},
     {{"q8_0", 8, 32, 34, "uint8"}, decode_q8_0, adjust_q8_0, zero_q8_0},
 });
 
