@@ -161,8 +161,6 @@ static inline int vkbench_try_entry(const struct vkbench_family* family, size_t 
   if (distance < 0 || vkbench_rank(family, index, query->match, distance) >= *best) return 0;
   if (entry->overflows != 0) return vkbench_refuse(query, VKBENCH_HAS_FAILED);
   if (entry->won > vkbench_loosest_class(query->flags)) return vkbench_refuse(query, VKBENCH_NEEDS_CLASS);
-  if (query->match != VKBENCH_MATCH_EXACT && !(query->flags & VKBENCH_ALLOW_UNVERIFIED))
-    return vkbench_refuse(query, VKBENCH_NEEDS_UNVERIFIED);
   const struct vkbench_recipe* recipe = query->recipe(query, recipes[0], distance == 0);
   if (!recipe) return vkbench_refuse(query, VKBENCH_HAS_FAILED);
   const int64_t regrouping = distance > 0 ? vkbench_regrouping(family, index, recipe, query) : 0;
@@ -174,6 +172,10 @@ static inline int vkbench_try_entry(const struct vkbench_family* family, size_t 
     if (lacking != 0) {
       vkbench_refuse(query, lacking & VKBENCH_ALLOW_OVERWRITE ? VKBENCH_NEEDS_OVERWRITE : VKBENCH_NEEDS_ZEROED_SCRATCH);
     } else if (vkbench_follow(recipe, query->device, query->slots, entry->max_bytes, query->plan)) {
+      /* Asked last, so that the advice holds. No plan is lost by that: after a verified one, no such family is visited.
+       */
+      if (query->match != VKBENCH_MATCH_EXACT && !(query->flags & VKBENCH_ALLOW_UNVERIFIED))
+        return vkbench_refuse(query, VKBENCH_NEEDS_UNVERIFIED);
       query->plan->match =
           query->match == VKBENCH_MATCH_EXACT && distance > 0 ? VKBENCH_MATCH_NEIGHBOUR : (vkbench_match)query->match;
       query->plan->table = 0;
