@@ -8,7 +8,7 @@ endif()
 install(FILES ${PROJECT_BINARY_DIR}/share/vkbench/tuning.table
   DESTINATION ${CMAKE_INSTALL_DATADIR}/vkbench COMPONENT program)
 install(DIRECTORY scripts/slurm USE_SOURCE_PERMISSIONS DESTINATION ${CMAKE_INSTALL_DATADIR}/vkbench COMPONENT program)
-install(FILES README.md CHANGELOG.md LICENSE TYPE DOC COMPONENT program)
+install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC COMPONENT program)
 install(DIRECTORY docs examples configs shaders TYPE DOC COMPONENT program)
 install(FILES scripts/completion/vkbench.bash RENAME vkbench
   DESTINATION ${CMAKE_INSTALL_DATADIR}/bash-completion/completions COMPONENT program)
