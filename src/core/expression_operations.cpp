@@ -17,8 +17,9 @@ using Operands = std::span<const Value>;
 constexpr int64_t kLargest = std::numeric_limits<int64_t>::max() / 2;
 
 Value truth(bool value) { return int64_t{value ? 1 : 0}; }
-bool is_whole(const Value& value) { return std::holds_alternative<int64_t>(value); }
-bool is_numeric(const Value& value) { return is_whole(value) || std::holds_alternative<double>(value); }
+bool is_numeric(const Value& value) {
+  return std::holds_alternative<int64_t>(value) || std::holds_alternative<double>(value);
+}
 
 // The same sum in floating point tells whether the integer one would overflow.
 double estimate_of(Operator op, double a, double b) {

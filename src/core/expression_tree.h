@@ -35,19 +35,19 @@ struct Operation {
   // `step(op, a, b)` applies one operator. A Number that is made from nothing is 0.
   template <class Number>
   Number compose(lookup::Operator op, const Number& a, const Number& b, const auto& step) const {
-    const auto operand = [&](const Number& number, const Value& value) {
-      return facts_of(op).takes_reals && value.index() == 0 ? step(lookup::Operator::ToReal, number, Number{}) : number;
+    const auto operand = [&](const Number& number, bool whole) {
+      return facts_of(op).takes_reals && whole ? step(lookup::Operator::ToReal, number, Number{}) : number;
     };
-    const Number left = operand(a, value_in(a));
-    const Number right = facts_of(op).operands == 1 ? Number{} : operand(b, value_in(b));
+    const Number left = operand(a, is_whole(a));
+    const Number right = facts_of(op).operands == 1 ? Number{} : operand(b, is_whole(b));
     const Number result = form == Form::Swapped ? step(op, right, left) : step(op, left, right);
     if (form == Form::Negated) return step(lookup::Operator::Equal, result, Number{});
     return form == Form::TimesRight ? step(lookup::Operator::Multiply, result, right) : result;
   }
 
  private:
-  static const Value& value_in(const Value& value) { return value; }
-  static const Value& value_in(const auto& term) { return term.value; }
+  static bool is_whole(const Value& value) { return std::holds_alternative<int64_t>(value); }
+  static bool is_whole(const auto& term) { return is_whole(term.value); }
 };
 
 inline bool is_function_name(std::string_view name) { return !name.empty() && name[0] >= 'a' && name[0] <= 'z'; }

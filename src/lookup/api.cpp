@@ -38,12 +38,11 @@ void require(bool given, const char* what) {
   if (!given) throw Fault(VKBENCH_ERROR_ARGUMENT, std::string(what) + " is null");
 }
 
-const vkbench_device& checked(const vkbench_device& device) {
+void require_whole(const vkbench_device& device) {
   require(device.name != nullptr && device.driver_info != nullptr, "the device's name or driver_info");
   require(device.properties != nullptr || device.property_count == 0, "properties");
   for (const vkbench_property& property : std::span(device.properties, device.property_count))
     require(property.name != nullptr, "a property's name");
-  return device;
 }
 
 }  // namespace
@@ -55,7 +54,8 @@ vkbench_status vkbench_open(const char* const* paths, size_t path_count, const v
     *tuning = nullptr;
     require(device != nullptr, "device");
     require(path_count == 0 || (paths != nullptr && std::count(paths, paths + path_count, nullptr) == 0), "a path");
-    *tuning = new vkbench_tuning({paths, paths + path_count}, checked(*device));
+    require_whole(*device);
+    *tuning = new vkbench_tuning({paths, paths + path_count}, *device);
     return VKBENCH_OK;
   });
 }

@@ -20,7 +20,7 @@ struct Text {
 };
 
 std::string pattern_of(const lookup::OperatorFacts& facts) {
-  const std::string spelling(facts.spelling);
+  std::string spelling(facts.spelling);
   if (spelling.find('{') != std::string::npos) return spelling;
   if (!is_function_name(spelling)) return "{0} " + spelling + " {1}";
   return spelling + (facts.operands == 1 ? "({0})" : "({0}, {1})");

@@ -54,8 +54,7 @@ class HeaderWriter {
   explicit HeaderWriter(const Contents& contents) : contents_(contents) {}
 
   std::string write() && {
-    for (size_t i = 0; i < contents_.modules.size(); ++i)
-      modules_.push_back(array("uint32_t", contents_.modules[i].spirv));
+    for (const lookup::Module& module : contents_.modules) modules_.push_back(array("uint32_t", module.spirv));
     std::vector<std::string> recipes;
     for (const lookup::Recipe& recipe : contents_.recipes) recipes.push_back(recipe_text(recipe));
     const std::string all_recipes = array("struct vkbench_recipe", recipes, "recipes");
