@@ -4,6 +4,11 @@ if(VKBENCH_INSTALL_LIBRARIES)
   # Those from outside the system's folders, as a conda environment's or an SDK's are, may be gone later.
   install(RUNTIME_DEPENDENCY_SET libraries POST_EXCLUDE_REGEXES "^(/usr)?/lib(64)?/"
     LIBRARY DESTINATION ${private_libraries} COMPONENT program)
+  # The loader is opened at run time, so it is not in that set.
+  if(Vulkan_LIBRARY AND NOT Vulkan_LIBRARY MATCHES "^(/usr)?/lib(64)?/")
+    file(REAL_PATH ${Vulkan_LIBRARY} loader)
+    install(FILES ${loader} RENAME libvulkan.so.1 DESTINATION ${private_libraries} COMPONENT program)
+  endif()
 endif()
 install(FILES ${PROJECT_BINARY_DIR}/share/vkbench/tuning.table
   DESTINATION ${CMAKE_INSTALL_DATADIR}/vkbench COMPONENT program)

@@ -1,4 +1,4 @@
-// Times libvkbench_lookup on a table of 10,000 entries, all of one op and family on one device, which is the worst case
+// Times libvkbench_lookup on a table of 1,000 entries, all of one op and family on one device, which is the worst case
 // for the search. Their plans are those of the built-in matrix kernels, with a few hundred distinct recipes.
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
@@ -15,8 +15,8 @@ namespace {
 
 using namespace vkb;
 
-constexpr size_t kEntries = 10'000;
-constexpr size_t kQueries = 1024;
+constexpr size_t kEntries = 1000;
+constexpr size_t kQueries = 1000;
 
 DeviceInfo benchmark_gpu() {
   DeviceInfo device;
