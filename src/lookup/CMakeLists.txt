@@ -1,4 +1,4 @@
-# libvkbench_lookup. It needs SQLite alone, so this folder also builds by itself.
+# libvkbench_lookup. It needs only SQLite and the headers of ../runtime, so this folder also builds by itself.
 cmake_minimum_required(VERSION 3.25)
 project(vkbench_lookup VERSION 1.1.0 LANGUAGES CXX)
 include(CMakePackageConfigHelpers)

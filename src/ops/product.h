@@ -32,7 +32,7 @@ class Product : public Op {
   static const Type& weight_type(const Case& shape) { return block_format(shape.word("type_a")).type; }
   static const Type& activation_type(const Case& shape) { return shape.word("type_b") == "f16" ? kF16 : kF32; }
 
-  // Few rows, and sizes that leave part of a tile over.
+  // Few rows: sizes that leave part of a tile over, and whole tiles of longer rows.
   static std::vector<Neighbour> resized(const Case& shape);
   static GgmlCall call_with_precision(int usual_number, Precision precision);
 };
