@@ -24,7 +24,10 @@ dependencies:
   - xxhash=0.8
   - zlib=1
   - libuv=1
-  - gtest=1.18
+  - utfcpp=4
+  - libboost-headers
+  - gtest=1.17
+  - rapidcheck
   - clang-tools=22
   - clang=22
   - shellcheck

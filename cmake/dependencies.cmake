@@ -27,6 +27,13 @@ vkbench_import(shaderc shaderc/shaderc.hpp shaderc_shared shaderc)
 vkbench_import(uv uv.h uv)
 vkbench_import(xxhash xxhash.h xxhash)
 
+# Libraries of headers alone. glslang carries a copy of Khronos's, for where spirv-headers is missing.
+find_path(spirv_INCLUDE_DIR spirv.hpp11 HINTS ${Vulkan_INCLUDE_DIRS} PATH_SUFFIXES spirv/unified1 glslang/SPIRV REQUIRED)
+find_path(utfcpp_INCLUDE_DIR utf8.h PATH_SUFFIXES utf8cpp REQUIRED)
+find_path(boost_INCLUDE_DIR boost/math/distributions/students_t.hpp REQUIRED)
+add_library(imported::headers INTERFACE IMPORTED)
+target_include_directories(imported::headers INTERFACE ${spirv_INCLUDE_DIR} ${utfcpp_INCLUDE_DIR} ${boost_INCLUDE_DIR})
+
 # Debian 12's libshaderc.so lacks most of glslang, and crashes when given the rest. Its static libraries work.
 include(CheckCXXSourceCompiles)
 block()

@@ -2,11 +2,11 @@
 file(GLOB_RECURSE paths RELATIVE "${ROOT}" "${ROOT}/configs/*" "${ROOT}/shaders/*"
   "${ROOT}/examples/*.toml" "${ROOT}/examples/*.comp" "${ROOT}/examples/*.py"
   "${ROOT}/src/lookup/include/vkbench/lookup.h" "${ROOT}/src/runtime/*.h")
-set(header core/embedded.h)
+set(header base/embedded.h)
 set(function embedded_files)
-# Or those of FOLDER, for the FUNCTION that HEADER declares.
-if(DEFINED FOLDER)
-  file(GLOB paths RELATIVE "${ROOT}" "${ROOT}/${FOLDER}/*")
+# Or those that match PATTERN, for the FUNCTION that HEADER declares.
+if(DEFINED PATTERN)
+  file(GLOB paths RELATIVE "${ROOT}" "${ROOT}/${PATTERN}")
   set(header "${HEADER}")
   set(function "${FUNCTION}")
 endif()

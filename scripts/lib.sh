@@ -7,7 +7,7 @@ root=$(cd "$(dirname "${BASH_SOURCE[0]}")/.." && pwd)
 debian_packages=(
   g++ cmake ninja-build ccache libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers libshaderc-dev
   libbenchmark-dev libcli11-dev libsqlite3-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libxxhash-dev
-  zlib1g-dev libuv1-dev libgtest-dev libgmock-dev pkgconf python3-numpy
+  zlib1g-dev libuv1-dev libutfcpp-dev libboost-dev spirv-headers librapidcheck-dev libgtest-dev libgmock-dev pkgconf python3-numpy
 )
 
 fail() {
@@ -23,16 +23,22 @@ prefix=$build_root/env
 # So that several checkouts share one compiler cache.
 export CCACHE_BASEDIR=$root
 
+# Takes an environment.yml, the folder for it, and any folders that go stale with that.
 install_conda() {
-  cmp -s "$root/environment.yml" "$prefix/environment.yml" && return
+  cmp -s "$1" "$2/environment.yml" && return
   [[ -n $conda ]] || fail "VKBENCH_TOOLCHAIN=conda needs micromamba, mamba or conda on PATH"
-  echo "Installing the dependencies into $prefix" >&2
-  rm -rf "$prefix" "$build"
+  echo "Installing the dependencies into $2" >&2
+  rm -rf "${@:2}"
   local create=(env create)
   [[ $conda == */conda ]] || create+=(--yes)
-  "$conda" "${create[@]}" --quiet --prefix "$prefix" --file "$root/environment.yml" >&2 ||
+  "$conda" "${create[@]}" --quiet --prefix "$2" --file "$1" >&2 ||
     fail "could not create the conda environment; VKBENCH_TOOLCHAIN=system uses Debian's packages"
-  cp "$root/environment.yml" "$prefix/environment.yml"
+  cp "$1" "$2/environment.yml"
+}
+
+# llama.cpp, for the layer's tests. Call set_up first.
+install_engine() {
+  [[ $toolchain != conda ]] || install_conda "$root/tests/layer/environment.yml" "$build_root/engine"
 }
 
 # Takes package names.
@@ -55,7 +61,7 @@ set_up() {
   if type -P flock >/dev/null; then flock 9; fi
   case $toolchain in
     conda)
-      install_conda
+      install_conda "$root/environment.yml" "$prefix" "$build"
       export PATH=$prefix/bin:$PATH
       # Added, not replaced: VK_DRIVER_FILES would hide a real GPU.
       local lavapipe=("$prefix"/share/vulkan/icd.d/lvp_icd.*.json)

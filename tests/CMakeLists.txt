@@ -1,4 +1,5 @@
 find_package(GTest REQUIRED CONFIG)
+find_package(rapidcheck REQUIRED CONFIG)
 include(GoogleTest)
 
 # Tests hang and crash the device on purpose, so they see lavapipe and never a GPU.
@@ -8,15 +9,29 @@ find_path(VKBENCH_LAYERS VkLayer_khronos_validation.json
   PATHS ${CMAKE_PREFIX_PATH} ENV VULKAN_SDK ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share/vulkan/explicit_layer.d
   NO_DEFAULT_PATH)
 
-file(GLOB sources CONFIGURE_DEPENDS *_test.cpp support/*.cpp)
+file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
 add_executable(vkbench_tests ${sources})
+target_include_directories(vkbench_tests PRIVATE .)
 add_dependencies(vkbench_tests vkbench vkbench_lookup)
-target_link_libraries(vkbench_tests PRIVATE vkb_table vkb_dashboard vkb_peer GTest::gmock ZLIB::ZLIB)
+target_link_libraries(vkbench_tests PRIVATE vkb_engine vkb_dashboard GTest::gmock rapidcheck ZLIB::ZLIB)
 target_precompile_headers(vkbench_tests PRIVATE
   <gmock/gmock.h> <nlohmann/json.hpp> <fmt/format.h> <filesystem> <future>)
 set_target_properties(vkbench_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
 # Compiling the tests takes longer than their own code ever runs.
 target_compile_options(vkbench_tests PRIVATE -O0)
+# scripts/test installs llama.cpp there. The tests that run it are skipped without it.
+set(VKBENCH_ENGINE ${PROJECT_BINARY_DIR}/../engine CACHE PATH "An environment made from tests/layer/environment.yml")
+cmake_path(NORMAL_PATH VKBENCH_ENGINE OUTPUT_VARIABLE engine)
+file(GLOB engine_header CONFIGURE_DEPENDS ${engine}/include/llama.h)
+if(engine_header AND NOT VKBENCH_SANITIZE)
+  foreach(name logits graphs)
+    add_executable(${name} layer/${name}.cpp)
+    target_include_directories(${name} SYSTEM PRIVATE ${engine}/include)
+    target_link_libraries(${name} PRIVATE ${engine}/lib/libllama.so ${engine}/lib/libggml.so ${engine}/lib/libggml-base.so)
+    add_dependencies(vkbench_tests ${name})
+  endforeach()
+endif()
+
 cmake_path(GET Vulkan_INCLUDE_DIR PARENT_PATH vulkan_prefix)
 set_property(SOURCE support/environment.cpp PROPERTY COMPILE_DEFINITIONS
   VKBENCH_EXECUTABLE="$<TARGET_FILE:vkbench>"
@@ -29,20 +44,23 @@ set_property(SOURCE support/environment.cpp PROPERTY COMPILE_DEFINITIONS
   VKBENCH_LAVAPIPE="${VKBENCH_LAVAPIPE}"
   VKBENCH_LAYERS="${VKBENCH_LAYERS}")
 
-gtest_discover_tests(vkbench_tests DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES PROPERTIES TIMEOUT 300)
+set(discovery DISCOVERY_MODE PRE_TEST DISCOVERY_TIMEOUT 60 NO_PRETTY_VALUES)
+gtest_discover_tests(vkbench_tests ${discovery} TEST_FILTER "-InEngine.*" PROPERTIES TIMEOUT 300)
+# Early and in turn: lavapipe takes a minute to compile the engine's shaders, which the later ones then find cached.
+gtest_discover_tests(vkbench_tests ${discovery} TEST_FILTER "InEngine.*" PROPERTIES TIMEOUT 600 RESOURCE_LOCK engine COST 60)
 
 add_test(NAME Mutation.ASampleOfPlantedBugsIsRejected
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mutation/try.py $<TARGET_FILE:vkbench> --sample 8)
-set_tests_properties(Mutation.ASampleOfPlantedBugsIsRejected PROPERTIES TIMEOUT 300
+set_tests_properties(Mutation.ASampleOfPlantedBugsIsRejected PROPERTIES TIMEOUT 300 COST 50
   ENVIRONMENT "VK_DRIVER_FILES=${VKBENCH_LAVAPIPE};VK_ICD_FILENAMES=${VKBENCH_LAVAPIPE}")
 
 foreach(name lookup_benchmark defaults_holdout neighbours_holdout)
   add_executable(${name} benchmarks/${name}.cpp)
-  target_link_libraries(${name} PRIVATE vkb_table benchmark::benchmark)
+  target_link_libraries(${name} PRIVATE vkb_tables benchmark::benchmark)
 endforeach()
 # Only a build for fuzzing links it; any other compiles it for the warnings and the linter.
 add_library(fuzz_entry OBJECT fuzz/fuzzer.cpp)
-target_link_libraries(fuzz_entry PUBLIC vkb_table vkb_workload nlohmann_json::nlohmann_json)
+target_link_libraries(fuzz_entry PUBLIC vkb_tables nlohmann_json::nlohmann_json)
 target_compile_definitions(fuzz_entry PRIVATE VKBENCH_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 if(VKBENCH_FUZZ)
   add_executable(fuzzer support/parsers.cpp)

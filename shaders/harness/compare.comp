@@ -1,5 +1,5 @@
 #version 450
-// Holds an output against the reference, by the rules of src/worker/judge.cpp. For each piece, a workgroup writes its
+// Holds an output against the reference, by the rules of src/measure/judge.cpp. For each piece, a workgroup writes its
 // sum of squared errors, or -1 if it saw a bad element. No subgroup operation: the driver may lie about those.
 layout(local_size_x = 128) in;
 struct Piece { uint begin; uint end; float inverse_rms; };

@@ -11,10 +11,7 @@
 #define RESULT_WIDTH (1 + 3 * WHOLE_QUADS)
 #include <group.glsl>
 
-layout(push_constant) uniform Push {
-  uint count;
-#include "epilogue_push.glsl"
-};
+layout(push_constant) uniform Push { uint count; };
 #include "epilogue.glsl"
 
 layout(binding = 0) readonly buffer Parts { ResultElement parts[]; };

@@ -29,7 +29,6 @@ layout(binding = 4) readonly buffer RowUnits { float row_units[]; };
 #define Sums FloatSums
 #endif
 
-#define ResultTile FloatSums
 #include "epilogue.glsl"
 
 void main() {

@@ -37,7 +37,7 @@ float a_gains[A_LOADS];
 
 void prepare_slabs() {
   UNROLLED(i, A_LOADS) a_starts[i] = row_start((i * WG + thread_index()) / A_PER_ROW);
-  UNROLLED(i, A_LOADS) a_gains[i] = inverse_of(row_unit((i * WG + thread_index()) / A_PER_ROW));
+  UNROLLED(i, A_LOADS) a_gains[i] = gain_of_row(row_unit((i * WG + thread_index()) / A_PER_ROW));
   UNROLLED(i, B_LOADS) b_starts[i] = activations_start((i * WG + thread_index()) / EIGHTS) * k;
 }
 

@@ -1,5 +1,13 @@
-// How every product stores its result: result = product * result_scale + addend, as far as the parameters of
-// epilogue_push.glsl ask for either.
+// How every product stores its result: (product + addends) * factor, as far as the case has those.
+#ifndef ADDENDS
+#define ADDENDS 0  // Up to two tensors of the result's shape or, for experts, one with a bias for each matrix.
+#endif
+#ifndef FACTOR
+#define FACTOR 0  // 1 multiplies each column by a number of its own.
+#endif
+#ifndef FUSED_BINDING
+#define FUSED_BINDING (ROUTING == ROUTING_BATCH ? 3 : 4)  // The first of their bindings.
+#endif
 #ifndef RESULT_BINDING
 #define RESULT_BINDING 2  // The result's binding.
 #endif
@@ -13,35 +21,44 @@
 #define ResultElement float
 #endif
 
+#ifdef ONTO_RESULT
+layout(binding = RESULT_BINDING) buffer Result { ResultElement result[]; };
+#else
 layout(binding = RESULT_BINDING) writeonly buffer Result { ResultElement result[]; };
-
-#if SCALE_RESULT
-#define SCALED(product) ((product) * result_scale)
-#else
-#define SCALED(product) (product)
 #endif
 
-#if ADD_TO_RESULT
-layout(binding = ADDEND_BINDING) readonly buffer Addend { ResultElement addend[]; };
+#ifdef ONTO_RESULT
+#define store_result(index, product) result[index] += product
+#elif ADDENDS || FACTOR
+#if RESULT_WIDTH != 1 || SPLIT_K
+#error Addends and factors are for shaders that store whole sums, one at a time
+#endif
+#if ADDENDS > 0
+layout(binding = FUSED_BINDING) readonly buffer FirstAddend { float first_addend[]; };
+#endif
+#if ADDENDS > 1
+layout(binding = FUSED_BINDING + 1) readonly buffer SecondAddend { float second_addend[]; };
+#endif
+#if FACTOR
+layout(binding = FUSED_BINDING + ADDENDS) readonly buffer Factors { float factors[]; };
+#endif
 
-void store_result(uint index, ResultElement product) {
-  result[index] = SCALED(product) + addend[index % (addend_length / RESULT_WIDTH)];
+// An addend may be the result's own buffer, so each element is stored once.
+void store_result(uint index, float value) {
+#if ADDENDS > 0
+  value += first_addend[ROUTING == ROUTING_BATCH ? index : matrix * m + index % m];
+#endif
+#if ADDENDS > 1
+  value += second_addend[index];
+#endif
+#if FACTOR
+  value *= factors[index / m];
+#endif
+  result[index] = value;
 }
 #else
-#define store_result(index, product) result[index] = SCALED(product)
+#define store_result(index, product) result[index] = product
 #endif
 
-// For a shader that holds its whole tile, transposed, in one NV2 cooperative matrix of type ResultTile.
-#ifdef ResultTile
-#if ADD_TO_RESULT
-// A stride of zero repeats a bias across the tile.
-ResultTile plus_addend(ResultTile product) {
-  ResultTile added;
-  coopMatLoad(added, addend, result_index(0, 0) % addend_length, addend_length == m ? 0 : m, gl_CooperativeMatrixLayoutRowMajor);
-  return product + added;
-}
-#else
-#define plus_addend(product) (product)
-#endif
-#define store_result_tile(product, place) coopMatStoreTensorNV(plus_addend(SCALED(product)), result, result_start & ~7u, place)
-#endif
+// For a shader that holds its whole tile, transposed, in one NV2 cooperative matrix.
+#define store_result_tile(product, place) coopMatStoreTensorNV(product, result, result_start & ~7u, place)

@@ -161,8 +161,8 @@ void main() {
       Piece ready[2 * FRAGS_M];
       UNROLLED(i, 2 * FRAGS_M) ready[i] = piece_of(runs[i], step);
       UNROLLED(quad, 4) UNROLLED(i, FRAGS_M) {
-        const Weights w = weights_fragment(half_weights(ready[2 * i], quad, inverse_of(units_of_rows[2 * i])),
-                                           half_weights(ready[2 * i + 1], quad, inverse_of(units_of_rows[2 * i + 1])));
+        const Weights w = weights_fragment(half_weights(ready[2 * i], quad, gain_of_row(units_of_rows[2 * i])),
+                                           half_weights(ready[2 * i + 1], quad, gain_of_row(units_of_rows[2 * i + 1])));
         UNROLLED(j, FRAGS_N) {
           sums[i][j] = coopMatMulAdd(w, columns_fragment(quad % 2 == 0 ? x[quad / 2][j].xy : x[quad / 2][j].zw), sums[i][j]);
         }

@@ -1,12 +1,14 @@
 // Weights as fp16 for the matrix units, in the order of piece_half_codes. `gain` is the inverse of their row's unit, or
 // zero for no weights at all.
 #ifdef FIXED_ROW_UNIT
+#define gain_of_row inverse_of
 uvec2 half_weights(Piece piece, uint quad, float gain) {
   const f16vec2 scale = unpackFloat2x16(gain != 0.0 ? half_codes_scale_twice(piece) : 0) * float16_t(HALF_CODES_UNIT / FIXED_ROW_UNIT);
   const uvec2 codes = piece_half_codes(piece, quad);
   return uvec2(packFloat2x16(unpackFloat2x16(codes.x) * scale), packFloat2x16(unpackFloat2x16(codes.y) * scale));
 }
 #else
+float gain_of_row(float unit) { return unit == 0.0 ? 0.0 : inverse_of(unit); }
 uvec2 half_weights(Piece piece, uint quad, float gain) {
   vec4 values = vec4(piece_codes(piece, quad)) * (piece_scale(piece) * gain);
 #ifdef HAS_MINIMUM

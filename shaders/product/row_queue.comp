@@ -19,6 +19,7 @@
 #define TILE_COLUMNS 1
 #define SUMS (ROWS > 4 ? 8 : ROWS > 2 ? 4 : ROWS)
 #define PIECES 4
+#define FUSED_BINDING 4
 #define MAX_SPANS TEAM
 #include <group.glsl>
 #include <blocks.glsl>

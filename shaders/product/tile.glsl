@@ -24,12 +24,6 @@
 #define FIXED_SIZES 0  // 1 takes what a model fixes as specialisation constants, so that most address arithmetic folds away.
 #endif
 
-#if SPLIT_K
-// Parts are stored as they are, and add_parts.comp applies the epilogue to their sum.
-#undef SCALE_RESULT
-#undef ADD_TO_RESULT
-#endif
-
 layout(push_constant) uniform Push {
   uint m;
   uint k;
@@ -50,7 +44,6 @@ layout(push_constant) uniform Push {
   uint parts;
   uint result_length;
 #endif
-#include "epilogue_push.glsl"
 };
 
 #if FIXED_SIZES

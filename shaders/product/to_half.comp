@@ -36,11 +36,19 @@ uint row, start;
 
 #define Eight Piece
 Eight load_eight(uint eight) { return load_piece(start, eight / 2); }
-float grown(float size, Eight values) { return max(size, piece_bound(values)); }
+// The largest piece, and the inverse of the smallest that is not zero.
+#define Size vec2
+Size grown(Size size, Eight values) {
+  const float bound = piece_bound(values);
+  return max(size, vec2(bound, bound > 0.0 ? 1.0 / bound : 0.0));
+}
 #ifdef FIXED_ROW_UNIT
-float unit_of_row(float size) { return FIXED_ROW_UNIT; }
+float unit_of_row(Size size) { return FIXED_ROW_UNIT; }
 #else
-float unit_of_row(float size) { return unit_for(team_max(size, WG), ROW_BITS); }
+float unit_of_row(Size size) {
+  const float unit = unit_for(team_max(size.x, WG), ROW_BITS);
+  return team_max(size.y, WG) * unit > 1.0 / LEAST_PIECE ? 0.0 : unit;
+}
 #endif
 uvec4 as_halves(Eight values, uint eight, float gain) {
   return eight % 2 == 0 ? half_weights_side(values, 0, gain) : half_weights_side(values, 1, gain);
@@ -50,6 +58,7 @@ uvec4 as_halves(Eight values, uint eight, float gain) {
 #include "activations.glsl"
 
 #define Eight mat2x4
+#define Size float
 Eight load_eight(uint eight) { return Eight(activation_quad(start + 8 * eight), activation_quad(start + 8 * eight + 4)); }
 float grown(float size, Eight values) { return size + (size_of(values[0]) + size_of(values[1])); }
 float unit_of_row(float size) { return unit_for(team_sum(size, WG), COLUMN_BITS); }
@@ -75,12 +84,16 @@ void main() {
 
   Eight kept[KEPT];
   UNROLLED(i, KEPT) kept[i] = load_eight(min(thread + i * WG, row_eights - 1));
-  float size = 0.0;
+  Size size = Size(0.0);
   for (uint eight = thread + KEPT * WG; eight < row_eights; eight += WG) size = grown(size, load_eight(eight));
   UNROLLED(i, KEPT) size = thread + i * WG < row_eights ? grown(size, kept[i]) : size;
 
   const float unit = unit_of_row(size);
+#if WEIGHTS
+  const float gain = gain_of_row(unit);
+#else
   const float gain = inverse_of(unit);
+#endif
   if (thread == 0) units[row] = unit;
   UNROLLED(i, KEPT) if (thread + i * WG < row_eights) store_eight(kept[i], thread + i * WG, gain);
   for (uint eight = thread + KEPT * WG; eight < row_eights; eight += WG) store_eight(load_eight(eight), eight, gain);

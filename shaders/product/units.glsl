@@ -20,5 +20,7 @@ float size_of(vec4 quads[4]) { return (size_of(quads[0]) + size_of(quads[1])) + 
 // sums the weights use all of fp16's range, which keeps a row's small blocks beside its large ones.
 const uint COLUMN_BITS = 11;
 #define ROW_BITS (ACC16 != 0 ? 4 : 15)
+// Of its row's unit. A row with a smaller piece gets the unit zero, which leaves it to wide_rows.comp.
+#define LEAST_PIECE (1.0 / 1024.0)
 // An fp16 sum of more products would be too coarse to take a small one, so it is then moved to fp32.
 #define HALF_SUM_LENGTH 256

@@ -3,19 +3,18 @@
 #include <CLI/CLI.hpp>
 #include <map>
 
+#include "base/text.h"
+#include "base/version.h"
 #include "cli/completion.h"
-#include "cli/console.h"
-#include "core/text.h"
-#include "core/version.h"
-#include "kernel/compiler.h"
-#include "kernel/kernel.h"
+#include "jobs/fleet.h"
+#include "jobs/tuning/console.h"
 #include "lookup/contents.h"
+#include "plan/compiler.h"
+#include "plan/kernel.h"
 #include "store/schema.h"
 
 namespace vkb {
 namespace {
-
-std::vector<std::string> given_arguments;
 
 // CLI11 says only that an argument was not expected.
 [[noreturn]] void refuse_extra(const CLI::App& app, const std::string& extra) {
@@ -38,7 +37,8 @@ ExitCode complete(const CLI::App& app) {
       grammar[command->get_name()][option->get_name()] = option->get_expected_max() > 0 ? option->get_type_name() : "";
     }
   }
-  for (const std::string& word : completions(grammar, std::span(given_arguments).subspan(1))) print_result(word + "\n");
+  for (const std::string& word : completions(grammar, std::span(command_arguments()).subspan(1)))
+    print_result(word + "\n");
   return ExitCode::Done;
 }
 
@@ -61,6 +61,11 @@ void Flags::texts(const std::string& name, const std::string& hint, std::vector<
   app_.add_option(name, target, help)->type_name(hint)->allow_extra_args(!name.starts_with("-"));
 }
 
+void Flags::program(std::vector<std::string>& target) {
+  program_ = &target;
+  app_.footer("The program and its arguments follow --.\n\n" + app_.get_footer());
+}
+
 void Flags::number(const std::string& name, std::optional<size_t>& target, int64_t least, int64_t most,
                    const std::string& help) {
   const auto read = [=, &target](const std::string& given) {
@@ -73,25 +78,29 @@ void Flags::number(const std::string& name, std::optional<size_t>& target, int64
   app_.add_option_function<std::string>(name, read, help)->type_name("N");
 }
 
-const std::vector<std::string>& command_arguments() { return given_arguments; }
-
 ExitCode run_command_line(const std::vector<std::string>& arguments, std::string_view commit) {
-  given_arguments = arguments;
+  command_arguments() = arguments;
   CLI::App app("Verifies, times and tunes Vulkan compute kernels.", "vkbench");
   app.set_version_flag(
       "--version",
       fmt::format("vkbench {} (commit {}, {}, database schema {}, table format {}, manifest schema {})", version(),
-                  commit, Compiler::version(), schema_steps().size(), lookup::kFormatVersion, kManifestSchema));
+                  commit, Compiler::version(), schema_version(), lookup::kFormatVersion, kManifestSchema));
   // On Windows, CLI11 would take the path /data/a.db for an option.
   app.allow_windows_style_options(false);
   app.allow_extras()->require_subcommand(0, 1);
   std::map<const CLI::App*, std::function<ExitCode()>> actions;
-  for (const Command& command : {devices_command(), ops_command(), init_command(), run_command(), verify_command(),
-                                 eval_command(), lookup_command(), peer_command(), replay_command(), export_command(),
-                                 merge_command(), bench_command(), compare_command(), report_command()}) {
+  std::vector<std::string> own = arguments;
+  std::string lacks_program;
+  for (const Command& command : all_commands()) {
     CLI::App* parser = app.add_subcommand(command.name, command.summary)->footer("Example:\n  " + command.example);
     Flags flags(*parser);
     const auto execute = command.declare(flags);
+    if (flags.program() && !arguments.empty() && arguments[0] == command.name) {
+      const auto dashes = std::ranges::find(arguments, "--");
+      own.assign(arguments.begin(), dashes);
+      if (dashes != arguments.end()) flags.program()->assign(dashes + 1, arguments.end());
+      if (flags.program()->empty()) lacks_program = "name the program after --, as in: " + command.example;
+    }
     actions[parser] = [execute, steps = flags.steps()] {
       for (const auto& step : steps) step();
       return execute();
@@ -99,13 +108,14 @@ ExitCode run_command_line(const std::vector<std::string>& arguments, std::string
   }
   if (!arguments.empty() && arguments[0] == "complete") return complete(app);
   const auto refuse_extras = [&] {
+    if (!lacks_program.empty()) throw input_error("{}", lacks_program);
     if (!app.remaining().empty()) refuse_extra(app, app.remaining().front());
     for (const CLI::App* chosen : app.get_subcommands()) {
       if (!chosen->remaining().empty()) refuse_extra(*chosen, chosen->remaining().front());
     }
   };
   try {
-    app.parse(std::vector(arguments.rbegin(), arguments.rend()));
+    app.parse(std::vector(own.rbegin(), own.rend()));
   } catch (const CLI::Success& help_or_version) {
     app.exit(help_or_version);
     return ExitCode::Done;

@@ -7,7 +7,7 @@
 #include <string>
 #include <vector>
 
-#include "core/error.h"
+#include "base/error.h"
 
 namespace CLI {
 class App;
@@ -29,12 +29,17 @@ class Flags {
   void number(const std::string& name, std::optional<size_t>& target, int64_t least, int64_t most,
               const std::string& help);
 
+  // All that follows `--`, of which there must be something.
+  void program(std::vector<std::string>& target);
+  // Null for a command that runs none.
+  std::vector<std::string>* program() const { return program_; }
   // Called before the command, in the order of their declaration.
   void when_parsed(std::function<void()> step) { steps_.push_back(std::move(step)); }
   const std::vector<std::function<void()>>& steps() const { return steps_; }
 
  private:
   CLI::App& app_;
+  std::vector<std::string>* program_ = nullptr;
   std::vector<std::function<void()>> steps_;
 };
 
@@ -46,34 +51,8 @@ struct Command {
   std::function<std::function<ExitCode()>(Flags&)> declare;
 };
 
-// `Options` declares its flags in a method `declare(Flags&)`.
-template <class Options>
-Command make_command(std::string name, std::string summary, std::string example, ExitCode (*execute)(const Options&)) {
-  return {std::move(name), std::move(summary), std::move(example),
-          [execute](Flags& flags) -> std::function<ExitCode()> {
-            auto options = std::make_shared<Options>();
-            options->declare(flags);
-            return [execute, options] { return execute(*options); };
-          }};
-}
-
-Command devices_command();
-Command ops_command();
-Command run_command();
-Command verify_command();
-Command eval_command();
-Command lookup_command();
-Command peer_command();
-Command replay_command();
-Command init_command();
-Command merge_command();
-Command bench_command();
-Command compare_command();
-Command export_command();
-Command report_command();
-
-// Those that run_command_line() was given.
-const std::vector<std::string>& command_arguments();
+// In the order of the help.
+std::vector<Command> all_commands();
 
 // Parses the arguments and runs the command that they name.
 ExitCode run_command_line(const std::vector<std::string>& arguments, std::string_view commit);

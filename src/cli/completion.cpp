@@ -3,11 +3,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "cli/kernel_options.h"
-#include "core/text.h"
+#include "base/text.h"
+#include "jobs/kernel_options.h"
 #include "ops/registry.h"
-#include "ops/suites.h"
-#include "tune/strategy.h"
+#include "search/strategy.h"
 
 namespace vkb {
 namespace {
@@ -46,7 +45,7 @@ Words candidates(const Grammar& grammar, std::span<const std::string> words) {
   const std::string& typed = words.back();
   if (words.size() == 1) return typed.starts_with('-') ? Words{"--help", "--version"} : keys_of(grammar);
   const auto command = grammar.find(words.front());
-  if (command == grammar.end()) return {};
+  if (command == grammar.end() || std::ranges::count(words.first(words.size() - 1), "--") > 0) return {};
   const auto option = command->second.find(words[words.size() - 2]);
   if (option == command->second.end() || option->second.empty())
     return typed.starts_with('-') ? keys_of(command->second) : Words{};

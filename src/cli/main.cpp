@@ -1,13 +1,13 @@
+#include "base/file_claims.h"
+#include "base/files.h"
+#include "base/os.h"
+#include "base/process.h"
 #include "cli/command.h"
 #include "cli/commit.h"
-#include "cli/console.h"
-#include "cli/fleet.h"
-#include "core/file_claims.h"
-#include "core/files.h"
-#include "core/os.h"
-#include "core/process.h"
-#include "kernel/compiler.h"
-#include "worker/server.h"
+#include "jobs/fleet.h"
+#include "jobs/tuning/console.h"
+#include "measure/worker.h"
+#include "plan/compiler.h"
 
 int main(int argc, char** argv) {
   using namespace vkb;

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <ranges>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace vkb {
 namespace {
@@ -149,7 +149,6 @@ std::vector<Compared> compare_with_history(History& history, Snapshot after, con
   settings.filter.apply({&expected, &after});
 
   std::vector<Series> recent_series = history.series(recent);
-  history.mark_refuted(recent_series);
   std::map<SeriesKey, Series> earlier;
   for (Series& series : recent_series) earlier[series.key] = std::move(series);
   std::vector<Compared> results;

@@ -2,8 +2,9 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/choose_device.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "ops/registry.h"
 
 namespace vkb {
@@ -57,14 +58,9 @@ void narrow(std::set<SeriesKey>& keys, const char* kind, const std::vector<std::
 }
 
 std::vector<std::string> devices_matching(const std::set<SeriesKey>& keys, const std::string& wish) {
-  std::set<std::string> whole;
-  std::set<std::string> partly;
-  for (const SeriesKey& key : keys) {
-    const std::string text = lower(key.device_key);
-    if (text.ends_with(":" + lower(wish))) whole.insert(key.device_key);
-    if (text.find(lower(wish)) != std::string::npos) partly.insert(key.device_key);
-  }
-  const auto& best = whole.empty() ? partly : whole;
+  std::set<std::string> devices;
+  for (const SeriesKey& key : keys) devices.insert(key.device_key);
+  const std::set<std::string> best = keys_matching(devices, wish);
   return best.empty() ? std::vector{wish} : std::vector(best.begin(), best.end());
 }
 
@@ -83,7 +79,6 @@ std::vector<RunPtr> latest_runs(const std::vector<RunPtr>& runs) {
 
 Snapshot snapshot_of(History& history, const std::vector<RunPtr>& runs, bool samples) {
   std::vector<Series> all = history.series(runs, {.samples = samples});
-  history.mark_refuted(all);
   Snapshot points;
   for (Series& series : all) points[series.key] = std::move(series.points.back());
   return points;

@@ -5,7 +5,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "core/statistics.h"
+#include "base/statistics.h"
 #include "history/timing.h"
 
 namespace vkb {

@@ -1,10 +1,10 @@
 #include "history/timing.h"
 
 #include <algorithm>
+#include <boost/math/distributions/students_t.hpp>
 #include <cmath>
-#include <numbers>
 
-#include "core/statistics.h"
+#include "base/statistics.h"
 
 namespace vkb {
 namespace {
@@ -18,30 +18,11 @@ constexpr double kOutlierDeviations = 8;
 constexpr double kUsualSpread = 0.015;
 constexpr double kUsualImportedSpread = 0.05;
 
-// P(|t| < sqrt(freedom) tan(angle)), by the finite series of Abramowitz and Stegun 26.7.3 and 26.7.4.
-double central_share(double angle, int freedom) {
-  const bool odd = freedom % 2 == 1;
-  const double cosine = std::cos(angle);
-  double term = odd ? cosine : 1;
-  double sum = 0;
-  for (int power = odd ? 1 : 0; power < freedom - 1; power += 2) {
-    sum += term;
-    term *= cosine * cosine * (power + 1) / (power + 2);
-  }
-  return odd ? (angle + std::sin(angle) * sum) * 2 / std::numbers::pi : std::sin(angle) * sum;
-}
-
 }  // namespace
 
 double student_t(double probability, double freedom) {
-  const int whole = static_cast<int>(std::clamp(freedom + 1e-9, 1.0, kMostFreedom));
-  double low = 0;
-  double high = std::numbers::pi / 2;
-  for (int step = 0; step < 40; ++step) {
-    const double middle = (low + high) / 2;
-    (central_share(middle, whole) < 1 - probability ? low : high) = middle;
-  }
-  return std::sqrt(whole) * std::tan(low);
+  const boost::math::students_t distribution(std::floor(std::clamp(freedom + 1e-9, 1.0, kMostFreedom)));
+  return quantile(complement(distribution, probability / 2));
 }
 
 Moments undisturbed_moments(std::span<const double> logs) {

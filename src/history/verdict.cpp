@@ -7,7 +7,7 @@
 #include <cmath>
 #include <utility>
 
-#include "core/statistics.h"
+#include "base/statistics.h"
 #include "history/timing.h"
 
 namespace vkb {

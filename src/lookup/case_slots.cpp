@@ -16,13 +16,6 @@ bool same_letters(std::string_view a, std::string_view b) {
   return a == b || std::ranges::equal(a, b, {}, lowered, lowered);
 }
 
-constexpr auto kEndsToken = [] {
-  std::array<bool, 256> ends{};
-  std::fill_n(ends.begin(), ' ' + 1, true);
-  for (const unsigned char symbol : std::string_view(",=()]")) ends[symbol] = true;
-  return ends;
-}();
-
 // The zero that ends the text matches nothing and ends a token, so no step checks bounds.
 class Cursor {
  public:
@@ -31,10 +24,6 @@ class Cursor {
   [[noreturn]] void fail(const std::string& problem) const {
     throw Fault(VKBENCH_ERROR_CASE, problem + " at character " + std::to_string(at_ - text_ + 1) + " of " +
                                         std::string(std::string_view(text_).substr(0, 300)));
-  }
-
-  [[noreturn, gnu::noinline]] void fail_for_lack_of(char symbol) const {
-    fail(std::string("expected '") + symbol + "'");
   }
 
   bool at_end() {
@@ -48,19 +37,8 @@ class Cursor {
     return true;
   }
 
-  // The short way through a key that is spelt as usual: it takes "name=".
-  bool accept_key(const char* name) {
-    const char* end = at_;
-    for (; *name != 0; ++name, ++end) {
-      if (*end != *name) return false;
-    }
-    if (*end != '=') return false;
-    at_ = end + 1;
-    return true;
-  }
-
   void expect(char symbol) {
-    if (!accept(symbol)) fail_for_lack_of(symbol);
+    if (!accept(symbol)) fail(std::string("expected '") + symbol + "'");
   }
 
   std::string_view token() {
@@ -72,17 +50,7 @@ class Cursor {
     return {start, end};
   }
 
-  // The short way, for up to nine plain digits.
   int64_t integer() {
-    const char* end = at_;
-    uint32_t value = 0;
-    for (; *end >= '0' && *end <= '9'; ++end) value = value * 10 + static_cast<uint32_t>(*end - '0');
-    if (end == at_ || end - at_ > 9 || !ends_token(*end)) return any_integer();
-    at_ = end;
-    return value;
-  }
-
-  int64_t any_integer() {
     const std::string_view digits = token();
     int32_t value = 0;
     if (parse(digits, value) && value >= 0) return value;
@@ -97,7 +65,10 @@ class Cursor {
   }
 
  private:
-  static bool ends_token(char letter) { return kEndsToken[static_cast<unsigned char>(letter)]; }
+  static bool ends_token(char letter) {
+    return static_cast<unsigned char>(letter) <= ' ' || letter == ',' || letter == '=' || letter == '(' ||
+           letter == ')' || letter == ']';
+  }
 
   template <class Number>
   static bool parse(std::string_view text, Number& value) {
@@ -110,7 +81,7 @@ class Cursor {
   const char* at_;
 };
 
-size_t read_any_key(Cursor& cursor, const std::vector<Key>& keys) {
+size_t read_key(Cursor& cursor, const std::vector<Key>& keys) {
   const std::string_view name = cursor.token();
   auto key = std::ranges::find(keys, name, &Key::name);
   if (key == keys.end())
@@ -149,6 +120,12 @@ std::string_view op_name_of(const char* case_text) { return Cursor(case_text).to
 
 bool CaseReader::reads(std::string_view op_name) const { return same_letters(op_name, op_.name); }
 
+bool CaseReader::is_default(std::string_view key, const int64_t* slots) const {
+  const auto found = std::ranges::find(op_.keys, key, &Key::name);
+  return found == op_.keys.end() ||
+         std::equal(found->fallback.begin(), found->fallback.end(), slots + first_slots_[found - op_.keys.begin()]);
+}
+
 Slots CaseReader::read(const char* text) const {
   Slots slots = defaults_;
   Cursor cursor(text);
@@ -156,13 +133,11 @@ Slots CaseReader::read(const char* text) const {
   if (cursor.at_end()) return slots;
   cursor.expect('(');
   uint64_t given = 0;
-  for (size_t index = 0;; ++index) {
+  while (true) {
     while (cursor.accept(',')) {
     }
     if (cursor.accept(')')) break;
-    // Keys mostly come in their own order.
-    while (index < op_.keys.size() && !cursor.accept_key(op_.keys[index].name.c_str())) ++index;
-    if (index == op_.keys.size()) index = read_any_key(cursor, op_.keys);
+    const size_t index = read_key(cursor, op_.keys);
     if ((given >> index & 1) != 0) cursor.fail("a key is given twice");
     given |= uint64_t{1} << index;
     read_slots(cursor, op_.keys[index], &slots[first_slots_[index]]);

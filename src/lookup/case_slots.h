@@ -20,6 +20,7 @@ class CaseReader {
   const OpKeys& op() const { return op_; }
   size_t slot_count() const { return first_slots_.back(); }
   bool reads(std::string_view op_name) const;
+  bool is_default(std::string_view key, const int64_t* slots) const;
   // Throws a Fault that names what is wrong.
   Slots read(const char* text) const;
 

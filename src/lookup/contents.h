@@ -117,6 +117,16 @@ struct Failure {
   void fields(auto& visit) { visit(variant, case_text); }
 };
 
+// Specialisation constants with which an engine's own shader beat itself at a case. Only the layer reads them.
+struct EngineConstants {
+  uint64_t digest = 0;  // Of the shader as the engine made it.
+  std::string case_text;
+  std::vector<std::string> names = {};
+  std::vector<int64_t> values = {};
+
+  void fields(auto& visit) { visit(digest, case_text, names, values); }
+};
+
 struct Audience {
   enum class Kind : uint8_t { Device, Architecture, Vendor };
 
@@ -147,6 +157,7 @@ struct Section {
   Audience audience;
   std::vector<Family> families = {};
   std::vector<Failure> failures = {};
+  std::vector<EngineConstants> constants = {};
 };
 
 struct Module {

@@ -29,9 +29,13 @@ struct StoredSection {
   Audience audience = {};
   std::vector<StoredFamily> families = {};
   std::vector<Failure> failures = {};
+  std::vector<EngineConstants> constants = {};  // Format 1 lacks them.
 
   // The audience is a record of its own, so that the sections of other devices need not be read.
-  void fields(auto& visit) { visit(families, failures); }
+  void fields(auto& visit) {
+    visit(families, failures);
+    if (!visit.at_end()) visit(constants);
+  }
 };
 
 inline StoredFamily stored_form(const Family& family) {

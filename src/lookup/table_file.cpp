@@ -50,12 +50,12 @@ void TableFile::check_format() {
   if (integer("PRAGMA application_id") != kApplicationId) {
     throw Fault(VKBENCH_ERROR_FOREIGN, "it is no tuning table; `vkbench export --format table` makes one");
   }
-  const int64_t version = integer("PRAGMA user_version");
-  if (version > kFormatVersion) {
-    throw Fault(VKBENCH_ERROR_NEWER, "it has format " + std::to_string(version) + ", and this library reads up to " +
+  version_ = integer("PRAGMA user_version");
+  if (version_ > kFormatVersion) {
+    throw Fault(VKBENCH_ERROR_NEWER, "it has format " + std::to_string(version_) + ", and this library reads up to " +
                                          std::to_string(kFormatVersion));
   }
-  require_sound(version >= 1, "it has no format version");
+  require_sound(version_ >= 1, "it has no format version");
   // SQLite reads the missing end of a last page as zeros.
   std::error_code error;
   const auto bytes = static_cast<int64_t>(std::filesystem::file_size(std::u8string(path_.begin(), path_.end()), error));

@@ -17,6 +17,7 @@ class TableFile {
  public:
   explicit TableFile(std::string path);
 
+  int64_t version() const { return version_; }
   // Those whose audience is `wanted`, in the file's order.
   std::vector<StoredSection> sections(const std::function<bool(const Audience&)>& wanted);
   // Read at its first use, and from then on without a lock. The device must be the same at every call.
@@ -38,6 +39,7 @@ class TableFile {
 
   std::string path_;
   std::unique_ptr<sqlite3, int (*)(sqlite3*)> database_;
+  int64_t version_ = 0;
   int64_t digest_ = 0;
   int64_t section_count_ = 0;
   std::vector<std::atomic<const ReadyRecipe*>> ready_;

@@ -30,6 +30,14 @@ void check_bounds(const StoredFamily& family, size_t slot_count) {
   }
 }
 
+// The check of that time let pass products that round unscaled operands to fp16, and a soft-max that loses a huge
+// peak when it scales or masks.
+bool may_be_wrong_in_format_1(const CaseReader& reader, const int64_t* slots, const vkbench_recipe& recipe) {
+  if (reader.reads("MUL_MAT") || reader.reads("MUL_MAT_ID"))
+    return std::string_view(recipe.details).find("\"float16\":") != std::string_view::npos;
+  return reader.reads("SOFT_MAX") && !(reader.is_default("mask", slots) && reader.is_default("scale", slots));
+}
+
 }  // namespace
 
 Tuning::Tuning(const std::vector<std::string>& paths, const vkbench_device& device)
@@ -39,6 +47,9 @@ Tuning::Tuning(const std::vector<std::string>& paths, const vkbench_device& devi
     for (StoredSection& section :
          file.sections([&](const Audience& audience) { return device_.match(audience).has_value(); })) {
       const vkbench_match match = *device_.match(section.audience);
+      if (match <= VKBENCH_MATCH_OTHER_DRIVER && !(section.families.empty() && section.constants.empty()))
+        has_own_entries_ = true;
+      std::ranges::move(section.constants, std::back_inserter(constants_));
       file.naming_file([&] {
         for (StoredFamily& family : section.families) add(std::move(family), match, table);
       });
@@ -62,9 +73,14 @@ void Tuning::add(StoredFamily family, vkbench_match match, uint32_t table) {
 
 // A variant that failed anywhere on this device is trusted only at the very shapes where it passed there, unless it has
 // been verified under this driver and failed under another.
-const vkbench_recipe* Tuning::recipe_unless_failed(const vkbench_query* query, uint32_t index, int at_tuned_shape) {
+const vkbench_recipe* Tuning::recipe_unless_failed(vkbench_query* query, uint32_t index, int at_tuned_shape) {
   const Visit& visit = *static_cast<const Visit*>(query->context);
   const ReadyRecipe& ready = visit.file.recipe(index, *query->device);
+  if (visit.file.version() == 1 && !(query->flags & VKBENCH_ALLOW_UNVERIFIED) &&
+      may_be_wrong_in_format_1(visit.reader, query->slots, ready.view())) {
+    vkbench_refuse(query, VKBENCH_NEEDS_NEW_TABLE);
+    return nullptr;
+  }
   const auto [first, last] = visit.tuning.failures_.equal_range(ready.variant());
   const bool barred = std::any_of(first, last, [&](const auto& entry) {
     if (query->match == VKBENCH_MATCH_EXACT && !entry.second.under_this_driver) return false;
@@ -79,8 +95,19 @@ std::optional<vkbench_refusal> Tuning::find(const char* case_text, uint32_t flag
   const auto op =
       std::ranges::find_if(ops_, [&](const OpShelves& known) { return known.readers.front().reads(op_name); });
   if (op == ops_.end()) return VKBENCH_NO_OP;
+  // Ops of one name may differ in their keys. Those that lack one of this case's are passed over.
+  Slots slots{};
+  const auto read = [&](size_t index) {
+    try {
+      slots = op->readers[index].read(case_text);
+      return true;
+    } catch (const Fault&) {
+      return false;
+    }
+  };
   size_t reader = 0;
-  Slots slots = op->readers[reader].read(case_text);
+  while (reader < op->readers.size() && !read(reader)) ++reader;
+  if (reader == op->readers.size()) op->readers.front().read(case_text);
   vkbench_query query{&device_.described(), slots.data(), flags, &plan, recipe_unless_failed, nullptr, 0,
                       VKBENCH_NO_LIMIT,     VKBENCH_NO_OP};
   const Shelf* taken = nullptr;
@@ -92,7 +119,8 @@ std::optional<vkbench_refusal> Tuning::find(const char* case_text, uint32_t flag
       if (query.limit < tuned_shapes) break;
       query.limit = tuned_shapes;
     }
-    if (shelf.reader != reader) slots = op->readers[reader = shelf.reader].read(case_text);
+    if (shelf.reader != reader && !read(shelf.reader)) continue;
+    reader = shelf.reader;
     const Visit visit{*this, files_[shelf.table], op->readers[reader]};
     const vkbench_family family = shelf.family.view();
     query.context = &visit;

@@ -16,6 +16,11 @@ class Tuning {
   // Writes the plan, or says why there is none. Throws a Fault for a bad case or a damaged table.
   std::optional<vkbench_refusal> find(const char* case_text, uint32_t flags, vkbench_plan& plan) const;
 
+  // Whether anything was tuned on this very GPU, under any version of its driver.
+  bool has_own_entries() const { return has_own_entries_; }
+  // The earlier table's first.
+  const std::vector<EngineConstants>& engine_constants() const { return constants_; }
+
  private:
   struct Shelf {
     vkbench_match match;  // Of its entries at their tuned shapes.
@@ -39,12 +44,14 @@ class Tuning {
   };
 
   void add(StoredFamily family, vkbench_match match, uint32_t table);
-  static const vkbench_recipe* recipe_unless_failed(const vkbench_query* query, uint32_t index, int at_tuned_shape);
+  static const vkbench_recipe* recipe_unless_failed(vkbench_query* query, uint32_t index, int at_tuned_shape);
 
   Device device_;
   mutable std::deque<TableFile> files_;
   std::vector<OpShelves> ops_;
   std::multimap<uint64_t, KnownFailure> failures_;  // By variant.
+  std::vector<EngineConstants> constants_;
+  bool has_own_entries_ = false;
 };
 
 }  // namespace vkb::lookup

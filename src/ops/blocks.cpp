@@ -4,7 +4,7 @@
 #include <cstring>
 #include <stdexcept>
 
-#include "core/half.h"
+#include "base/half.h"
 #include "ops/fill.h"
 
 namespace vkb {
@@ -195,6 +195,8 @@ void BlockFormat::fill(Tensors& sources, size_t operand, const Draw& draw,
     adjust(block, scales_of(index), random.next());
   });
 }
+
+std::span<const BlockFormat> block_formats() { return kFormats; }
 
 const BlockFormat& block_format(std::string_view name) {
   for (const BlockFormat& format : kFormats) {

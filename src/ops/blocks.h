@@ -39,6 +39,7 @@ struct BlockFormat {
   void fill(Tensors& sources, size_t operand, const Draw& draw, const std::function<Scales(size_t)>& scales_of) const;
 };
 
+std::span<const BlockFormat> block_formats();
 const BlockFormat& block_format(std::string_view name);
 // A case key that takes the name of a block format.
 CaseKey block_format_key(std::string name);

@@ -9,13 +9,14 @@ namespace {
 
 // Operands logits x and labels p. The result is the mean over rows of -sum of p[i] log softmax(x)[i].
 // A label of 0 adds nothing, even beside a logit of minus infinity.
+Description describe_cross_entropy_loss() {
+  return describe_rows("CROSS_ENTROPY_LOSS", {row_operand(), row_operand(), {{"1"}}});
+}
+
 class CrossEntropyLoss final : public RowOp {
  public:
-  std::string name() const override { return "CROSS_ENTROPY_LOSS"; }
-  std::vector<CaseKey> keys() const override { return row_keys(); }
-  Signature signature(const Case& shape) const override {
-    return {{view_of(shape), view_of(shape)}, Layout::dense(kF32, 1)};
-  }
+  CrossEntropyLoss() : RowOp(describe_cross_entropy_loss()) {}
+
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
     fill_logits(shape, draw, sources, 0);
     fill_labels(shape, draw, sources, 1);
@@ -23,7 +24,7 @@ class CrossEntropyLoss final : public RowOp {
 
   Reference reference(const Case& shape, const Tensors& sources, Coverage /*coverage*/) const override {
     const size_t length = row_length(shape);
-    std::vector<double> losses(view_of(shape).rows());
+    std::vector<double> losses(signature(shape).sources[1].rows());
     for_each_row(losses.size(), length, [&](size_t row, std::span<double> buffer) {
       const auto logits = sources[0].as<float>().subspan(row * length, length);
       const auto labels = sources[1].as<float>().subspan(row * length, length);
@@ -46,14 +47,7 @@ class CrossEntropyLoss final : public RowOp {
     return precision == Precision::F32 ? Tolerance{1e-7, 3e-5} : Op::tolerance(precision);
   }
   Cost cost(const Case& shape) const override {
-    return {tensor_bytes(shape), 6.0 * static_cast<double>(view_of(shape).elements())};
-  }
-  std::optional<Scaling> scaling(const Case& shape) const override {
-    return unless_view(shape, {{"ne"}, {whole(), whole(), {{"1"}}}});
-  }
-
-  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
-    return GgmlCall{96};
+    return {tensor_bytes(shape), 6.0 * static_cast<double>(signature(shape).sources[1].elements())};
   }
 };
 

@@ -5,13 +5,14 @@ namespace vkb {
 namespace {
 
 // Operands upstream gradient d, logits x and labels p. The result is (softmax(x) - p) d / rows.
+Description describe_cross_entropy_loss_back() {
+  return describe_rows("CROSS_ENTROPY_LOSS_BACK", {{{"1"}}, row_operand(), row_operand(), row_operand()});
+}
+
 class CrossEntropyLossBack final : public RowOp {
  public:
-  std::string name() const override { return "CROSS_ENTROPY_LOSS_BACK"; }
-  std::vector<CaseKey> keys() const override { return row_keys(); }
-  Signature signature(const Case& shape) const override {
-    return {{Layout::dense(kF32, 1), view_of(shape), view_of(shape)}, view_of(shape)};
-  }
+  CrossEntropyLossBack() : RowOp(describe_cross_entropy_loss_back()) {}
+
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
     fill_with(sources, 0, draw, [](Random& random, size_t) {
       return random.uniform(0.25F, 0.75F) * (random.below(2) == 0 ? 1.0F : -1.0F);
@@ -22,7 +23,7 @@ class CrossEntropyLossBack final : public RowOp {
 
   Reference reference(const Case& shape, const Tensors& sources, Coverage /*coverage*/) const override {
     const size_t length = row_length(shape);
-    const size_t rows = view_of(shape).rows();
+    const size_t rows = signature(shape).sources[1].rows();
     const double factor = sources[0].as<float>()[0] / static_cast<double>(rows);
     Reference result(rows * length);
     for_each_row(rows, length, [&](size_t row, std::span<double> probabilities) {
@@ -44,14 +45,7 @@ class CrossEntropyLossBack final : public RowOp {
     return precision == Precision::F32 ? Tolerance{1e-7, 2e-4} : Op::tolerance(precision);
   }
   Cost cost(const Case& shape) const override {
-    return {tensor_bytes(shape), 7.0 * static_cast<double>(view_of(shape).elements())};
-  }
-  std::optional<Scaling> scaling(const Case& shape) const override {
-    return unless_view(shape, {{"ne"}, {{{"1"}}, whole(), whole(), whole()}});
-  }
-
-  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
-    return GgmlCall{97};
+    return {tensor_bytes(shape), 7.0 * static_cast<double>(signature(shape).sources[1].elements())};
   }
 };
 

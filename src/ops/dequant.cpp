@@ -4,20 +4,18 @@ namespace vkb {
 namespace {
 
 // Decodes m rows of n values, to f32 or, rounding to nearest, to f16.
+Description describe_dequant() {
+  CaseKey result_type = CaseKey::one_of("type_dst", {"f32", "f16"});
+  result_type.extension = true;
+  return {.name = "DEQUANT",
+          .keys = {block_format_key("type"), {"n", int64_t{256}}, {"m", int64_t{8}}, result_type},
+          .tensors = {{{"n", "m"}, "type"}, {{"n", "m"}, "type_dst"}},
+          .sizes = {"n", "m"}};
+}
+
 class Dequant final : public Op {
  public:
-  std::string name() const override { return "DEQUANT"; }
-
-  std::vector<CaseKey> keys() const override {
-    CaseKey result_type = CaseKey::one_of("type_dst", {"f32", "f16"});
-    result_type.extension = true;
-    return {block_format_key("type"), {"n", int64_t{256}}, {"m", int64_t{8}}, result_type};
-  }
-
-  Signature signature(const Case& shape) const override {
-    return {{Layout::dense(block_format(shape.word("type")).type, shape.integer("n"), shape.integer("m"))},
-            Layout::dense(to_half(shape) ? kF16 : kF32, shape.integer("n"), shape.integer("m"))};
-  }
+  Dequant() : Op(describe_dequant()) {}
 
   std::vector<InputKind> input_kinds() const override { return {{"every scale"}}; }
 
@@ -36,14 +34,6 @@ class Dequant final : public Op {
   Cost cost(const Case& shape) const override { return {tensor_bytes(shape)}; }
   std::vector<Neighbour> neighbours(const Case& shape) const override {
     return {{shape.with("n", shape.integer("n") + 64).with("m", 7)}};
-  }
-  std::optional<Scaling> scaling(const Case& /*shape*/) const override {
-    const Scaling::Extents matrix{{"n", "m", "1"}};
-    return Scaling{{"n", "m"}, {matrix, matrix}};
-  }
-
-  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
-    return std::nullopt;
   }
 
  private:

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <span>
 
-#include "core/parallel.h"
-#include "core/random.h"
+#include "base/parallel.h"
+#include "base/random.h"
 #include "ops/op.h"
 
 // Seeded inputs. What is drawn depends on the seed and the operand, never on the number of threads.

@@ -1,8 +1,7 @@
-#include "ops/fit.h"
 
-#include "core/error.h"
-#include "core/os.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/os.h"
+#include "base/text.h"
 #include "ops/registry.h"
 
 namespace vkb {

@@ -6,7 +6,7 @@
 namespace vkb {
 namespace {
 
-enum Operand : uint8_t { Query, Key, Values, LogGate, Beta, State };
+enum DeltaOperand : uint8_t { Query, Key, Values, LogGate, Beta, State };
 
 struct Sizes : RecurrenceSizes {
   explicit Sizes(const Case& shape)
@@ -28,7 +28,7 @@ struct Sizes : RecurrenceSizes {
 void run_head(const Sizes& sizes, const Tensors& sources, size_t pair, Reference& result) {
   const size_t size = sizes.size;
   const size_t head = pair % sizes.value_heads;
-  const auto vector_of = [&](Operand operand, size_t index, size_t length) {
+  const auto vector_of = [&](DeltaOperand operand, size_t index, size_t length) {
     return sources[operand].as<float>().subspan(index * length, length);
   };
   const auto initial = vector_of(State, pair, size * size);
@@ -62,33 +62,31 @@ void run_head(const Sizes& sizes, const Tensors& sources, size_t pair, Reference
   }
 }
 
+Description describe_gated_delta_net() {
+  const auto per_token = [](const char* length, const char* heads, bool may_be_permuted) {
+    Operand operand{{length, heads, "n_seq_tokens", "n_seqs"}};
+    if (may_be_permuted) operand.order = {"permuted ? 2 : 1", "permuted ? 1 : 2", "3"};
+    return operand;
+  };
+  const char* value_heads = "head_count * v_repeat";
+  Description op = describe_recurrence(
+      "GATED_DELTA_NET",
+      {{"v_repeat", int64_t{1}}, CaseKey::flag("permuted"), CaseKey::flag("kda"), {"K", int64_t{1}}});
+  op.tensors = {per_token("head_size", "head_count", true),
+                per_token("head_size", "head_count", true),
+                per_token("head_size", value_heads, true),
+                per_token("kda ? head_size : 1", value_heads, false),
+                per_token("1", value_heads, false),
+                {{"head_size", "head_size", value_heads, "n_seqs"}},
+                {{"head_size * head_count * v_repeat", "(n_seq_tokens + K * head_size) * n_seqs"}}};
+  op.is_view = "permuted";
+  op.unwritten = "max(0, K - n_seq_tokens) * head_size * head_size * head_count * v_repeat * n_seqs";
+  return op;
+}
+
 class GatedDeltaNet final : public Op {
  public:
-  std::string name() const override { return "GATED_DELTA_NET"; }
-
-  std::vector<CaseKey> keys() const override {
-    auto all = recurrence_keys();
-    all.insert(all.end(),
-               {{"v_repeat", int64_t{1}}, CaseKey::flag("permuted"), CaseKey::flag("kda"), {"K", int64_t{1}}});
-    return all;
-  }
-
-  Signature signature(const Case& shape) const override {
-    const Sizes sizes(shape);
-    const auto per_token = [&](int64_t length, int64_t heads) {
-      return Layout::dense(kF32, length, heads, sizes.length, sizes.sequences);
-    };
-    const Shape order = shape.integer("permuted") != 0 ? Shape{0, 2, 1, 3} : Shape{0, 1, 2, 3};
-    const Layout key = per_token(sizes.size, sizes.heads).stored_as(order);
-    return {{key, key, per_token(sizes.size, sizes.value_heads).stored_as(order),
-             per_token(sizes.gates, sizes.value_heads), per_token(1, sizes.value_heads),
-             Layout::dense(kF32, sizes.size, sizes.size, sizes.value_heads, sizes.sequences)},
-            Layout::dense(kF32, sizes.size * sizes.value_heads,
-                          product({sizes.length + sizes.snapshots * sizes.size, sizes.sequences})),
-            false,
-            product({std::max<int64_t>(0, sizes.snapshots - sizes.length), sizes.size, sizes.size, sizes.value_heads,
-                     sizes.sequences})};
-  }
+  GatedDeltaNet() : Op(describe_gated_delta_net()) {}
 
   // Under ggml's own gates the state is forgotten within a token, so they are not the ones to screen with.
   std::vector<InputKind> input_kinds() const override {
@@ -96,7 +94,7 @@ class GatedDeltaNet final : public Op {
   }
 
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
-    for (const Operand operand : {Query, Key}) {
+    for (const DeltaOperand operand : {Query, Key}) {
       fill_uniform(sources, operand, draw);
       normalise_rows(sources[operand], shape.integer("head_size"));
     }
@@ -136,24 +134,8 @@ class GatedDeltaNet final : public Op {
 
   std::vector<Neighbour> neighbours(const Case& shape) const override { return recurrence_neighbours(shape); }
 
-  std::optional<Scaling> scaling(const Case& shape) const override {
-    if (shape.integer("permuted") != 0) return std::nullopt;
-    const auto per_token = [](const char* length, const char* heads) {
-      return Scaling::Extents{{length, heads, "n_seq_tokens", "n_seqs"}};
-    };
-    const char* value_heads = "head_count * v_repeat";
-    return Scaling{{"head_count", "n_seq_tokens", "n_seqs"},
-                   {per_token("head_size", "head_count"),
-                    per_token("head_size", "head_count"),
-                    per_token("head_size", value_heads),
-                    per_token("kda ? head_size : 1", value_heads),
-                    per_token("1", value_heads),
-                    {{"head_size", "head_size", value_heads, "n_seqs"}},
-                    {{"head_size * head_count * v_repeat", "(n_seq_tokens + K * head_size) * n_seqs", "1"}}}};
-  }
-
-  std::optional<GgmlCall> ggml_call(const Case& shape, Precision /*precision*/) const override {
-    return GgmlCall{86, {static_cast<int32_t>(shape.integer("K"))}};
+  std::vector<int32_t> ggml_params(const Case& shape, Precision /*precision*/) const override {
+    return {static_cast<int32_t>(shape.integer("K"))};
   }
 };
 

@@ -6,9 +6,18 @@
 namespace vkb {
 namespace {
 
-float output_scale(const Case& shape) {
-  const double given = shape.real("scale");
-  return static_cast<float>(given != 0 ? given : 1 / std::sqrt(shape.integer("head_size")));
+const Expression& scale_in_use() {
+  static const Expression scale("scale != 0 ? scale : 1 / sqrt(head_size)");
+  return scale;
+}
+
+float output_scale(const Case& shape) { return static_cast<float>(scale_in_use().real(shape.scope())); }
+
+Description describe_linear_attention() {
+  Description op = describe_recurrence("GATED_LINEAR_ATTN", {CaseKey::extra("scale", 0.0)});
+  op.scalars = {"scale"};
+  op.variables = {{"scale", scale_in_use()}};
+  return op;
 }
 
 // Operands k, v, q, g, state. M'[i][j] = g[i] M[i][j] + k[i] v[j], and y[j] = scale * sum over i of q[i] M'[i][j].
@@ -16,30 +25,12 @@ class GatedLinearAttn final : public LinearRecurrence {
  public:
   GatedLinearAttn()
       : LinearRecurrence(
+            describe_linear_attention(),
             {.vectors = 4, .key = 0, .value = 1, .query = 2, .gate = 3, .per_head = {}, .flops_per_state_element = 5}) {
   }
 
-  std::string name() const override { return "GATED_LINEAR_ATTN"; }
-
-  std::vector<CaseKey> keys() const override {
-    auto all = recurrence_keys();
-    all.push_back(CaseKey::extra("scale", 0.0));
-    return all;
-  }
-
-  void add_variables(const Case& shape, Scope& scope) const override {
-    scope.set("scale", double{output_scale(shape)});
-  }
-
-  std::optional<Scaling> scaling(const Case& shape) const override {
-    auto result = LinearRecurrence::scaling(shape);
-    result->scalars = {"scale"};
-    result->variables = {{"scale", "scale != 0 ? scale : 1 / sqrt(head_size)"}};
-    return result;
-  }
-
-  std::optional<GgmlCall> ggml_call(const Case& shape, Precision /*precision*/) const override {
-    return GgmlCall{83, {std::bit_cast<int32_t>(output_scale(shape))}};
+  std::vector<int32_t> ggml_params(const Case& shape, Precision /*precision*/) const override {
+    return {std::bit_cast<int32_t>(output_scale(shape))};
   }
 
  private:

@@ -6,26 +6,27 @@ namespace vkb {
 namespace {
 
 // Operands a table of blocks and row indices. The result is those rows, decoded; each batch has a table of its own.
+Description describe_get_rows() {
+  // With v=1 the indices are a view of the first half of each row of them.
+  return {.name = "GET_ROWS",
+          .keys = {block_format_key("type"),
+                   {"n", int64_t{256}},
+                   {"m", int64_t{5}},
+                   {"r", int64_t{4}},
+                   {"be1", int64_t{1}},
+                   {"be2", int64_t{1}},
+                   CaseKey::flag("v")},
+          .tensors = {{{"n", "m", "be1", "be2"}, "type"},
+                      {{"v ? r / 2 : r", "be1", "be2"}, "i32", "r"},
+                      {{"n", "v ? r / 2 : r", "be1", "be2"}}},
+          .sizes = {"n", "m", "r", "be1", "be2"},
+          .rules = {{"!v || r >= 2", "v=1 needs r of at least 2"}},
+          .is_view = "v"};
+}
+
 class GetRows final : public Op {
  public:
-  std::string name() const override { return "GET_ROWS"; }
-
-  std::vector<CaseKey> keys() const override {
-    return {block_format_key("type"), {"n", int64_t{256}}, {"m", int64_t{5}}, {"r", int64_t{4}},
-            {"be1", int64_t{1}},      {"be2", int64_t{1}}, CaseKey::flag("v")};
-  }
-
-  Signature signature(const Case& shape) const override {
-    const int64_t be1 = shape.integer("be1");
-    const int64_t be2 = shape.integer("be2");
-    // With v=1 the indices are a view of the first half of each row of them.
-    Layout indices = Layout::dense(kI32, shape.integer("r"), be1, be2);
-    if (shape.integer("v") != 0) indices.ne[0] /= 2;
-    if (indices.absent()) throw input_error("v=1 needs r of at least 2");
-    return {{Layout::dense(block_format(shape.word("type")).type, shape.integer("n"), shape.integer("m"), be1, be2),
-             indices},
-            Layout::dense(kF32, shape.integer("n"), indices.ne[0], be1, be2)};
-  }
+  GetRows() : Op(describe_get_rows()) {}
 
   std::vector<InputKind> input_kinds() const override { return {{"every scale"}, {"edge rows"}}; }
 
@@ -62,16 +63,6 @@ class GetRows final : public Op {
   std::vector<Neighbour> neighbours(const Case& shape) const override {
     return {{shape.with("n", shape.integer("n") + 64).with("m", 7).with("r", 11).with("be1", 2).with("be2", 1)},
             {shape.with("m", 5).with("r", 7).with("be1", 1).with("be2", 1)}};
-  }
-
-  std::optional<Scaling> scaling(const Case& shape) const override {
-    if (shape.integer("v") != 0) return std::nullopt;
-    return Scaling{{"n", "m", "r", "be1", "be2"},
-                   {{{"n", "m", "be1", "be2"}}, {{"r", "be1", "be2"}}, {{"n", "r", "be1", "be2"}}}};
-  }
-
-  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
-    return GgmlCall{40};
   }
 };
 

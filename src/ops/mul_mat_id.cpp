@@ -8,28 +8,25 @@ namespace vkb {
 namespace {
 
 // Operands experts [k, m, n_mats], activations [k, n_used or with b=1 just 1, n] and expert IDs [n_used, n].
+// `add` adds each expert's bias [m, n_mats], and `mul` then multiplies each column by its factor [n_used, n].
+Description describe_mul_mat_id() {
+  // As in a model, the IDs are the start of each token's ranking of all the experts.
+  return {.name = "MUL_MAT_ID",
+          .keys = product_keys({{"n_mats", int64_t{8}}, {"n_used", int64_t{2}}, CaseKey::flag("b")},
+                               {fusion_key("add", 1), fusion_key("mul", 1)}),
+          .tensors = {{{"k", "m", "n_mats"}, "type_a"},
+                      {{"k", "b ? 1 : n_used", "n"}, "type_b"},
+                      {{"n_used", "n"}, "i32", "n_mats"},
+                      {.ne = {"m", "n_mats"}, .when = "add"},
+                      {.ne = {"n_used", "n"}, .when = "mul"},
+                      {{"m", "n_used", "n"}}},
+          .sizes = {"n_mats", "n_used", "m", "n", "k"},
+          .rules = {{"n_used <= n_mats", "n_used cannot be more than n_mats"}}};
+}
+
 class MulMatId final : public Product {
  public:
-  std::string name() const override { return "MUL_MAT_ID"; }
-
-  std::vector<CaseKey> keys() const override {
-    std::vector<CaseKey> all = type_keys();
-    all.insert(all.end(), {{"n_mats", int64_t{8}}, {"n_used", int64_t{2}}, CaseKey::flag("b")});
-    for (const CaseKey& key : size_keys()) all.push_back(key);
-    return all;
-  }
-
-  Signature signature(const Case& shape) const override {
-    const int64_t experts = shape.integer("n_mats");
-    const int64_t used = shape.integer("n_used");
-    const int64_t n = shape.integer("n");
-    if (used > experts) throw input_error("n_used cannot be more than n_mats");
-    // As in a model, the IDs are the start of each token's ranking of all the experts.
-    return {{Layout::dense(weight_type(shape), shape.integer("k"), shape.integer("m"), experts),
-             Layout::dense(activation_type(shape), shape.integer("k"), shape.integer("b") != 0 ? 1 : used, n),
-             Layout::dense(kI32, used, n).padded(experts - used)},
-            Layout::dense(kF32, shape.integer("m"), used, n)};
-  }
+  MulMatId() : Product(describe_mul_mat_id()) {}
 
   std::vector<InputKind> input_kinds() const override {
     std::vector<InputKind> kinds = Product::input_kinds();
@@ -39,6 +36,8 @@ class MulMatId final : public Product {
 
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
     Product::fill(shape, draw, sources);
+    fill_addend(sources, 3, draw);
+    fill_uniform(sources, 4, draw, 0.25F, 1);
     const size_t used = shape.integer("n_used");
     const size_t experts = shape.integer("n_mats");
     // Crowded: all tokens choose among the last few experts, and the rest are idle.
@@ -67,20 +66,12 @@ class MulMatId final : public Product {
   }
 
   std::vector<Neighbour> neighbours(const Case& shape) const override { return resized(shape); }
-  std::optional<Scaling> scaling(const Case& /*shape*/) const override {
-    return Scaling{{"n_mats", "n_used", "m", "n", "k"},
-                   {{{"k", "m", "n_mats"}},
-                    {{"k", "b ? 1 : n_used", "n"}},
-                    {{"n_used", "n", "1"}, "n_mats"},
-                    {{"m", "n_used", "n"}}},
-                   {"n_used <= n_mats"}};
-  }
-
-  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision precision) const override {
-    return call_with_precision(30, precision);
-  }
 
  private:
+  Epilogue epilogue(const Tensors& sources, size_t m, size_t matrix, size_t column, size_t row) const override {
+    return {{element_of(sources[3], matrix * m + row)}, sources[4].size() > 0 ? sources[4].as<float>()[column] : 1};
+  }
+
   std::vector<Factors> factors(const Case& shape, const Tensors& sources) const override {
     const size_t sharing = shape.integer("b") != 0 ? shape.integer("n_used") : 1;
     std::vector<Factors> columns;

@@ -40,10 +40,4 @@ Tensors make_inputs(const Op& op, const Case& shape, const Draw& draw) {
   return sources;
 }
 
-std::map<std::string, Layout> named_layouts(const Signature& signature) {
-  std::map<std::string, Layout> layouts{{"dst", signature.dst}};
-  for (size_t i = 0; i < signature.sources.size(); ++i) layouts[fmt::format("src{}", i)] = signature.sources[i];
-  return layouts;
-}
-
 }  // namespace vkb

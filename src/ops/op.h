@@ -6,21 +6,10 @@
 #include <string>
 #include <vector>
 
-#include "core/case.h"
-#include "core/outcome.h"
-#include "ops/tensor.h"
+#include "base/outcome.h"
+#include "ops/description.h"
 
 namespace vkb {
-
-struct Signature {
-  std::vector<Layout> sources;  // src0, src1, ...
-  Layout dst;
-  bool in_place = false;  // src0 and dst are one buffer.
-  int64_t unwritten = 0;  // Elements at the end of dst that the op leaves as they were.
-};
-
-// As src0, src1, ... and dst.
-std::map<std::string, Layout> named_layouts(const Signature& signature);
 
 // Ops see only dense tensors, one per source. Strides exist in device buffers alone.
 using Tensors = std::vector<Storage>;
@@ -66,11 +55,6 @@ struct Cost {
   bool on_matrix_units = false;
 };
 
-struct GgmlCall {
-  int usual_number = 0;  // In ggml 0.21; where the search for a binary's own number starts.
-  std::vector<int32_t> params = {};
-};
-
 struct InputKind {
   std::string name;
   bool has_outliers = false;  // The i8 class promises nothing for it.
@@ -88,33 +72,18 @@ struct Draw {
   uint64_t seed = 0;
 };
 
-// How the tensors follow from the case, as expressions. A tuning table needs it to plan shapes that were not tuned.
-struct Scaling {
-  struct Extents {
-    std::vector<std::string> ne;  // Those left out are 1; none at all for an absent operand.
-    std::string stored_row = {};  // Where rows lie further apart than ne[0].
-  };
-
-  std::vector<std::string> sizes = {};                // The keys that a range of shapes spans.
-  std::vector<Extents> tensors = {};                  // The sources, then dst.
-  std::vector<std::string> rules = {};                // What a case must meet, beyond rows of whole blocks.
-  std::vector<std::string> scalars = {};              // Real keys that may take any value.
-  std::map<std::string, std::string> variables = {};  // What add_variables() sets.
-};
-
 // How much of a large result a reference may leave out.
 enum class Coverage { Complete, MaySample, Sparse };
 
 class Op {
  public:
+  explicit Op(Description description) : description_(std::move(description)) {}
   virtual ~Op() = default;
 
-  virtual std::string name() const = 0;
-  virtual std::vector<CaseKey> keys() const = 0;
-  // Throws an input error for a case that makes no sense.
-  virtual Signature signature(const Case& shape) const = 0;
-  // Values for manifests beyond the keys and the tensors' layouts.
-  virtual void add_variables(const Case& /*shape*/, Scope& /*scope*/) const {}
+  const Description& description() const { return description_; }
+  const std::string& name() const { return description_.name; }
+  const std::vector<CaseKey>& keys() const { return description_.keys; }
+  virtual Signature signature(const Case& shape) const { return description_.signature(shape); }
 
   // The first is the ordinary one, on which variants are screened and timed. The rest are hard.
   virtual std::vector<InputKind> input_kinds() const = 0;
@@ -135,17 +104,18 @@ class Op {
   virtual Cost cost(const Case& shape) const = 0;
   // Cheap, awkward shapes close to this one, on which a finalist must also be right.
   virtual std::vector<Neighbour> neighbours(const Case& shape) const = 0;
-  // Nothing where a table should serve the case only as it was tuned, as for a view.
-  virtual std::optional<Scaling> scaling(const Case& /*shape*/) const { return std::nullopt; }
   // Of a user's op, which the suites do not know.
   virtual std::vector<std::string> own_cases() const { return {}; }
 
-  // Nothing where ggml has no such op.
-  virtual std::optional<GgmlCall> ggml_call(const Case& shape, Precision precision) const = 0;
+  // ggml's op_params.
+  virtual std::vector<int32_t> ggml_params(const Case& /*shape*/, Precision /*precision*/) const { return {}; }
 
  protected:
   // Every source read once and the result written once.
   double tensor_bytes(const Case& shape) const;
+
+ private:
+  Description description_;
 };
 
 Tensors make_inputs(const Op& op, const Case& shape, const Draw& draw);

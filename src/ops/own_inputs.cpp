@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/half.h"
+#include "base/half.h"
 #include "ops/blocks.h"
 #include "ops/fill.h"
 

@@ -1,30 +1,38 @@
 #include "ops/own_op.h"
 
-#include "core/files.h"
-#include "core/hash.h"
-#include "core/os.h"
+#include <set>
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "base/os.h"
 #include "ops/indices.h"
 #include "ops/own_expectation.h"
 #include "ops/own_inputs.h"
-#include "ops/reference_command.h"
 #include "ops/tensor_files.h"
 
 namespace vkb {
 namespace {
 
-Scope scope_of(const Case& shape) {
-  Scope scope;
-  shape.add_to(scope);
-  return scope;
-}
-
-Layout layout_of(const OpDefinition::Tensor& tensor, const Scope& scope) {
-  Shape ne{1, 1, 1, 1};
-  for (size_t axis = 0; axis < tensor.ne.size(); ++axis) {
-    ne.at(axis) = tensor.ne[axis].integer(scope);
-    if (ne.at(axis) < 1) tensor.ne[axis].fail(fmt::format("a dimension of {} is not positive", ne.at(axis)));
+Description describe(const OpDefinition& definition) {
+  Description op{definition.name, definition.keys, {}, {}};
+  std::vector<OpDefinition::Tensor> tensors = definition.sources;
+  tensors.push_back(definition.dst);
+  std::set<std::string> in_extents;
+  for (const OpDefinition::Tensor& tensor : tensors) {
+    op.tensors.push_back({{tensor.ne.begin(), tensor.ne.end()}, std::string(tensor.type->name)});
+    for (const Expression& extent : tensor.ne) in_extents.insert(extent.names().begin(), extent.names().end());
   }
-  return Layout::dense(*tensor.type, ne[0], ne[1], ne[2], ne[3]);
+  for (const CaseKey& key : definition.keys) {
+    if (std::holds_alternative<double>(key.fallback)) {
+      op.scalars.push_back(key.name);
+    } else if (key.only.empty() && in_extents.contains(key.name)) {
+      op.sizes.push_back(key.name);
+    }
+  }
+  for (const Expression& constraint : definition.constraints)
+    op.rules.push_back({constraint, fmt::format("{} needs {}", spoken_name(op.name), constraint.text())});
+  if (!definition.samples.empty()) op.is_view = "1";
+  return op;
 }
 
 }  // namespace
@@ -44,15 +52,7 @@ Reference reference_from(std::span<const double> values) {
   return result;
 }
 
-Signature OwnOp::signature(const Case& shape) const {
-  const Scope scope = scope_of(shape);
-  for (const Expression& constraint : definition_.constraints) {
-    if (!constraint.holds(scope)) throw input_error("{} needs {}", name(), constraint.text());
-  }
-  Signature tensors{{}, layout_of(definition_.dst, scope)};
-  for (const auto& source : definition_.sources) tensors.sources.push_back(layout_of(source, scope));
-  return tensors;
-}
+OwnOp::OwnOp(OpDefinition definition) : Op(describe(definition)), definition_(std::move(definition)) {}
 
 std::filesystem::path OwnOp::sample_folder(const Case& shape) const {
   for (const OpDefinition::Sample& sample : definition_.samples) {
@@ -74,14 +74,14 @@ void OwnOp::fill(const Case& shape, const Draw& draw, Tensors& sources) const {
     sources = read_inputs(shape, sample_folder(shape));
     return;
   }
-  fill_own_sources(definition_, scope_of(shape), draw, sources);
+  fill_own_sources(definition_, shape.scope(), draw, sources);
 }
 
 void OwnOp::check_inputs(const Case& shape, const Tensors& sources) const {
   for (size_t i = 0; i < sources.size(); ++i) {
     const OpDefinition::Tensor& tensor = definition_.sources[i];
     if (tensor.distribution == OpDefinition::Tensor::Distribution::Below)
-      require_indices_below(sources, i, index_limit(tensor, scope_of(shape)), "indices");
+      require_indices_below(sources, i, index_limit(tensor, shape.scope()), "indices");
   }
 }
 
@@ -110,7 +110,7 @@ Reference OwnOp::expectation(const Case& shape, const Draw& draw, const Tensors&
     expectation(shape, ordinary, make_inputs(*this, shape, ordinary), evaluate);
   const Layout dst = signature(shape).dst;
   // Most ops overflow on the lowest float. It is asked of those for which it is a mask, as minus infinity is.
-  const auto masked = infinitely_masked(definition_, scope_of(shape), draw, sources);
+  const auto masked = infinitely_masked(definition_, shape.scope(), draw, sources);
   if (masked && !std::ranges::equal(evaluate(*masked).values.as<float>(), result.values.as<float>()))
     std::ranges::fill(result.values.as<float>(), NAN);
   leave_out_unrepresentable(result, *dst.type, special_value(definition_, draw));
@@ -128,23 +128,8 @@ Tolerance OwnOp::tolerance(Precision precision) const {
 }
 
 Cost OwnOp::cost(const Case& shape) const {
-  const Scope scope = scope_of(shape);
+  const Scope scope = shape.scope();
   return {definition_.bytes ? definition_.bytes->real(scope) : tensor_bytes(shape), definition_.flops.real(scope)};
-}
-
-std::vector<std::string> OwnOp::size_keys() const {
-  std::vector<OpDefinition::Tensor> tensors = definition_.sources;
-  tensors.push_back(definition_.dst);
-  std::vector<std::string> names;
-  for (const CaseKey& key : definition_.keys) {
-    const auto reads_key = [&](const Expression& extent) { return std::ranges::count(extent.names(), key.name) > 0; };
-    const bool counts = key.only.empty() && !std::holds_alternative<double>(key.fallback);
-    if (counts &&
-        std::ranges::any_of(tensors, [&](auto& tensor) { return std::ranges::any_of(tensor.ne, reads_key); })) {
-      names.push_back(key.name);
-    }
-  }
-  return names;
 }
 
 // Each size in turn, raised to the next value that the op takes; then by enough to leave the most over of a small power
@@ -153,7 +138,7 @@ std::vector<Neighbour> OwnOp::neighbours(const Case& shape) const {
   constexpr int64_t longest_step = 256;
   std::vector<Neighbour> found;
   if (!definition_.samples.empty()) return found;
-  for (const std::string& key : size_keys()) {
+  for (const std::string& key : description().sizes) {
     const auto* list = std::get_if<IntList>(&shape.value(key));
     for (size_t axis = 0; axis < (list ? list->size() : 1); ++axis) {
       Value value = shape.value(key);
@@ -174,22 +159,6 @@ std::vector<Neighbour> OwnOp::neighbours(const Case& shape) const {
     }
   }
   return found;
-}
-
-std::optional<Scaling> OwnOp::scaling(const Case& /*shape*/) const {
-  if (!definition_.samples.empty()) return std::nullopt;
-  Scaling result{size_keys()};
-  const auto add = [&](const OpDefinition::Tensor& tensor) {
-    Scaling::Extents& extents = result.tensors.emplace_back();
-    for (const Expression& extent : tensor.ne) extents.ne.push_back(extent.text());
-  };
-  std::ranges::for_each(definition_.sources, add);
-  add(definition_.dst);
-  for (const Expression& constraint : definition_.constraints) result.rules.push_back(constraint.text());
-  for (const CaseKey& key : definition_.keys) {
-    if (std::holds_alternative<double>(key.fallback)) result.scalars.push_back(key.name);
-  }
-  return result;
 }
 
 }  // namespace vkb

@@ -2,7 +2,7 @@
 
 #include <filesystem>
 
-#include "core/expression.h"
+#include "base/expression.h"
 #include "ops/op.h"
 
 namespace vkb {
@@ -55,11 +55,8 @@ Reference reference_from(std::span<const double> values);
 
 class OwnOp final : public Op {
  public:
-  explicit OwnOp(OpDefinition definition) : definition_(std::move(definition)) {}
+  explicit OwnOp(OpDefinition definition);
 
-  std::string name() const override { return definition_.name; }
-  std::vector<CaseKey> keys() const override { return definition_.keys; }
-  Signature signature(const Case& shape) const override;
   std::vector<InputKind> input_kinds() const override;
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override;
   void check_inputs(const Case& shape, const Tensors& sources) const override;
@@ -70,20 +67,18 @@ class OwnOp final : public Op {
   Tolerance tolerance(Precision precision) const override;
   Cost cost(const Case& shape) const override;
   std::vector<Neighbour> neighbours(const Case& shape) const override;
-  std::optional<Scaling> scaling(const Case& shape) const override;
   std::vector<std::string> own_cases() const override { return definition_.cases; }
-  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
-    return std::nullopt;
-  }
 
  private:
-  // The keys that a tensor's shape depends on.
-  std::vector<std::string> size_keys() const;
   std::filesystem::path sample_folder(const Case& shape) const;
 
   OpDefinition definition_;
   // The root mean square of each case's ordinary result.
   mutable std::map<std::string, double> ordinary_sizes_;
 };
+
+// Writes the case and the inputs to a folder, runs the op's command on it, and reads the result back.
+std::vector<double> run_reference_command(const OpDefinition& op, const Case& shape, const Signature& tensors,
+                                          const Tensors& sources);
 
 }  // namespace vkb

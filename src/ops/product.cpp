@@ -4,8 +4,8 @@
 #include <bit>
 #include <numeric>
 
-#include "core/half.h"
-#include "core/parallel.h"
+#include "base/half.h"
+#include "ops/fill.h"
 
 namespace vkb {
 namespace {
@@ -104,9 +104,15 @@ Reference Product::reference(const Case& shape, const Tensors& sources, Coverage
       format.decode_row(sources[0].as<uint8_t>().subspan(row * weights.row_bytes()), decoded);
       const size_t step = std::min(spacing, std::min(own.size(), m));
       for (size_t i = (row + shift) % step; i < own.size(); i += step) {
-        const auto [sum, squares] = dot(decoded, activations.subspan(columns[own[i]].activations * k, k));
-        result.values.as<float>()[own[i] * m + row % m] = static_cast<float>(sum);
-        result.scales.as<float>()[own[i] * m + row % m] = static_cast<float>(std::abs(sum) + std::sqrt(squares));
+        auto [sum, squares] = dot(decoded, activations.subspan(columns[own[i]].activations * k, k));
+        const auto [addends, factor] = epilogue(sources, m, row / m, own[i], row % m);
+        for (const double addend : addends) {
+          sum += addend;
+          squares += addend * addend;
+        }
+        result.values.as<float>()[own[i] * m + row % m] = static_cast<float>(sum * factor);
+        result.scales.as<float>()[own[i] * m + row % m] =
+            static_cast<float>((std::abs(sum) + std::sqrt(squares)) * std::abs(factor));
       }
     }
   });
@@ -137,9 +143,27 @@ std::vector<Neighbour> Product::resized(const Case& shape) {
   return all;
 }
 
-GgmlCall Product::call_with_precision(int usual_number, Precision precision) {
+std::vector<int32_t> Product::ggml_params(const Case& /*shape*/, Precision precision) const {
   constexpr int32_t ggml_prec_f32 = 10;
-  return precision == Precision::F32 ? GgmlCall{usual_number, {ggml_prec_f32}} : GgmlCall{usual_number};
+  return precision == Precision::F32 ? std::vector{ggml_prec_f32} : std::vector<int32_t>{};
+}
+
+void Product::fill_addend(Tensors& sources, size_t operand, const Draw& draw) {
+  const float size = draw.kind == "uniform" || draw.kind == "zero" || draw.kind == "crowded experts" ? 4 : 0;
+  fill_uniform(sources, operand, draw, -size, size);
+}
+
+CaseKey fusion_key(std::string name, int64_t most) {
+  CaseKey key = CaseKey::extra(std::move(name), int64_t{0});
+  for (int64_t count = 0; count <= most; ++count) key.only.emplace_back(count);
+  return key;
+}
+
+std::vector<CaseKey> product_keys(std::vector<CaseKey> before, const std::vector<CaseKey>& after) {
+  before.insert(before.begin(), {block_format_key("type_a"), CaseKey::one_of("type_b", {"f32", "f16"})});
+  before.insert(before.end(), {{"m", int64_t{32}}, {"n", int64_t{1}}, {"k", int64_t{256}}});
+  before.insert(before.end(), after.begin(), after.end());
+  return before;
 }
 
 }  // namespace vkb

@@ -1,9 +1,9 @@
-#include "ops/product_inputs.h"
+#include "ops/product.h"
 
 #include <algorithm>
 #include <cmath>
 
-#include "core/half.h"
+#include "base/half.h"
 #include "ops/fill.h"
 
 namespace vkb {
@@ -29,9 +29,12 @@ constexpr std::array kProductKinds = std::to_array<ProductKind>({
     {.name = "same sign", .scales = BlockFormat::Scales::Top, .activations = ProductKind::Activations::Constant},
     {"outlier", BlockFormat::Scales::Largest, 0, 1e5F},
     {"unweighted outlier", BlockFormat::Scales::Smallest, 0, 3000, true},
-    {.name = "partly zero", .activations = ProductKind::Activations::PartlyZero},
+    {.name = "partly zero", .scales = std::nullopt, .activations = ProductKind::Activations::PartlyZero},
     {.name = "zero", .activations = ProductKind::Activations::AllZero},
 });
+
+// Longer than any stretch that shares one scale.
+bool is_in_zero_stretch(size_t at) { return at / 128 % 2 == 1; }
 
 // The same in every column where the weights are to be zero there.
 size_t outlier_place(const ProductKind& kind, const Draw& draw, size_t column, size_t k) {
@@ -44,6 +47,9 @@ void fill_weights(const ProductKind& kind, const BlockFormat& format, size_t k, 
   const size_t row_blocks = k / length;
   format.fill(sources, 0, draw, [&](size_t block) {
     constexpr std::array by_row{Any, Smallest, Any, Ordinary, Largest};
+    // The largest blocks meet zeros, so that the result is made of the others alone.
+    if (kind.activations == ProductKind::Activations::PartlyZero && is_in_zero_stretch(block % row_blocks * length))
+      return Largest;
     return kind.scales ? *kind.scales : by_row.at(block / row_blocks % by_row.size());
   });
 
@@ -75,15 +81,14 @@ float constant_of(size_t column) { return 3.9F - std::fmod(static_cast<float>(co
 
 void fill_activations(const ProductKind& kind, const Type& type, size_t k, const Draw& draw, Tensors& sources) {
   using enum ProductKind::Activations;
-  // Longer than any stretch that shares one scale.
-  constexpr size_t stretch = 128;
   draw_each(sources[1].size() / type.block_bytes / k, k, draw, 1, [&](Random& random, size_t column) {
     const float size = column_size(kind, type, column);
     const size_t outlier = kind.outlier > 0 ? outlier_place(kind, draw, column, k) : k;
     for (size_t at = 0; at < k; ++at) {
       float value = at == outlier ? size * kind.outlier : random.uniform(-size, size);
       if (kind.activations == Constant) value = constant_of(column);
-      if (kind.activations == AllZero || (kind.activations == PartlyZero && (column % 3 == 1 || at / stretch % 2 == 1)))
+      if (kind.activations == AllZero ||
+          (kind.activations == PartlyZero && (column % 3 == 1 || is_in_zero_stretch(at))))
         value = 0;
       if (&type == &kF16) {
         sources[1].as<uint16_t>()[column * k + at] = float_to_half(value);

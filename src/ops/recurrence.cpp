@@ -30,12 +30,14 @@ RecurrenceSizes::RecurrenceSizes(const Case& shape)
       length(shape.integer("n_seq_tokens")),
       sequences(shape.integer("n_seqs")) {}
 
-std::vector<CaseKey> recurrence_keys() {
-  return {CaseKey::one_of("type", {"f32"}),
-          {"head_count", int64_t{32}},
-          {"head_size", int64_t{64}, 1, {int64_t{16}, int64_t{32}, int64_t{64}, int64_t{128}}},
-          {"n_seq_tokens", int64_t{32}},
-          {"n_seqs", int64_t{1}}};
+Description describe_recurrence(std::string name, const std::vector<CaseKey>& own_keys) {
+  std::vector<CaseKey> keys{CaseKey::one_of("type", {"f32"}),
+                            {"head_count", int64_t{32}},
+                            {"head_size", int64_t{64}, 1, {int64_t{16}, int64_t{32}, int64_t{64}, int64_t{128}}},
+                            {"n_seq_tokens", int64_t{32}},
+                            {"n_seqs", int64_t{1}}};
+  keys.insert(keys.end(), own_keys.begin(), own_keys.end());
+  return {std::move(name), std::move(keys), {}, {"head_count", "n_seq_tokens", "n_seqs"}};
 }
 
 std::vector<Neighbour> recurrence_neighbours(const Case& shape) {
@@ -64,15 +66,12 @@ void harden_values(const Draw& draw, size_t size, Tensors& sources, size_t value
   });
 }
 
-Signature LinearRecurrence::signature(const Case& shape) const {
-  const auto [size, heads, length, sequences] = RecurrenceSizes(shape);
-  Signature tensors;
-  for (size_t i = 0; i < operands_.vectors; ++i) {
-    tensors.sources.push_back(Layout::dense(kF32, size, heads, i == operands_.per_head ? 1 : length * sequences));
-  }
-  tensors.sources.push_back(Layout::dense(kF32, size * size * heads, sequences));
-  tensors.dst = Layout::dense(kF32, size * heads, (length + size) * sequences);
-  return tensors;
+Description LinearRecurrence::with_tensors(Description op, const Operands& operands) {
+  for (size_t i = 0; i < operands.vectors; ++i)
+    op.tensors.push_back({{"head_size", "head_count", i == operands.per_head ? "1" : "n_seq_tokens * n_seqs"}});
+  op.tensors.push_back({{"head_size * head_size * head_count", "n_seqs"}});
+  op.tensors.push_back({{"head_size * head_count", "(n_seq_tokens + head_size) * n_seqs"}});
+  return op;
 }
 
 void LinearRecurrence::fill(const Case& shape, const Draw& draw, Tensors& sources) const {
@@ -120,16 +119,6 @@ Reference LinearRecurrence::reference(const Case& shape, const Tensors& sources,
     }
     result.set_row(outputs + pair * size * size, state);
   });
-  return result;
-}
-
-std::optional<Scaling> LinearRecurrence::scaling(const Case& /*shape*/) const {
-  Scaling result{{"head_count", "n_seq_tokens", "n_seqs"}};
-  for (size_t i = 0; i < operands_.vectors; ++i) {
-    result.tensors.push_back({{"head_size", "head_count", i == operands_.per_head ? "1" : "n_seq_tokens * n_seqs"}});
-  }
-  result.tensors.push_back({{"head_size * head_size * head_count", "n_seqs", "1"}});
-  result.tensors.push_back({{"head_size * head_count", "(n_seq_tokens + head_size) * n_seqs", "1"}});
   return result;
 }
 

@@ -15,7 +15,8 @@ struct RecurrenceSizes {
   int64_t sequences;
 };
 
-std::vector<CaseKey> recurrence_keys();
+// Without its tensors.
+Description describe_recurrence(std::string name, const std::vector<CaseKey>& own_keys = {});
 std::vector<Neighbour> recurrence_neighbours(const Case& shape);
 
 // Adds the kinds in which the values and the state, the last source, are zero, tiny, huge or have outliers.
@@ -27,15 +28,12 @@ void harden_values(const Draw& draw, size_t size, Tensors& sources, size_t value
 // by the final states.
 class LinearRecurrence : public Op {
  public:
-  std::vector<CaseKey> keys() const override { return recurrence_keys(); }
-  Signature signature(const Case& shape) const override;
   std::vector<InputKind> input_kinds() const override {
     return with_value_kinds({{"uniform"}, {"slow decay"}, {"edge gates"}});
   }
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override;
   Reference reference(const Case& shape, const Tensors& sources, Coverage coverage) const override;
   Cost cost(const Case& shape) const override;
-  std::optional<Scaling> scaling(const Case& shape) const override;
   std::vector<Neighbour> neighbours(const Case& shape) const override { return recurrence_neighbours(shape); }
 
  protected:
@@ -51,12 +49,15 @@ class LinearRecurrence : public Op {
   // This token's vector of each operand.
   using Token = std::vector<std::span<const float>>;
 
-  explicit LinearRecurrence(const Operands& operands) : operands_(operands) {}
+  LinearRecurrence(Description description, const Operands& operands)
+      : Op(with_tensors(std::move(description), operands)), operands_(operands) {}
 
   // Advances one head's state by one token and adds its output to y, which starts at zero.
   virtual void step(const Case& shape, const Token& token, std::span<double> state, std::span<double> y) const = 0;
 
  private:
+  static Description with_tensors(Description op, const Operands& operands);
+
   Operands operands_;
 };
 

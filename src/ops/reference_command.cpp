@@ -1,10 +1,10 @@
-#include "ops/reference_command.h"
+#include "ops/own_op.h"
 
-#include "core/error.h"
-#include "core/files.h"
-#include "core/os.h"
-#include "core/process.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/os.h"
+#include "base/process.h"
+#include "base/text.h"
 #include "ops/tensor_files.h"
 
 namespace vkb {

@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "core/error.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/text.h"
 
 namespace vkb {
 
@@ -33,9 +33,21 @@ namespace {
 // Vulkan states a binding's range in 32 bits.
 constexpr int64_t kMaxTensorBytes = (int64_t{1} << 32) - 1;
 
+// A user's first, so that a built-in op takes none of their cases.
 std::vector<const Op*>& known_ops() {
   static std::vector<const Op*> ops = all_ops();
   return ops;
+}
+
+// One, or a user's and the built-in one of that name.
+std::vector<const Op*> ops_called(std::string_view name) {
+  std::vector<const Op*> found;
+  std::vector<std::string> names;
+  for (const Op* op : known_ops()) {
+    if (lower(names.emplace_back(spoken_name(op->name()))) == lower(name)) found.push_back(op);
+  }
+  if (found.empty()) throw input_error("{}", unknown_name("op", name, names));
+  return found;
 }
 
 void check_size(const std::string& name, const Layout& layout) {
@@ -46,28 +58,37 @@ void check_size(const std::string& name, const Layout& layout) {
 
 }  // namespace
 
-void add_own_op(const Op& op) {
-  std::erase_if(known_ops(), [&](const Op* known) { return lower(known->name()) == lower(op.name()); });
-  known_ops().push_back(&op);
+std::string own_op_name(const std::string& name) {
+  const auto is_it = [&](const Op* builtin) { return lower(builtin->name()) == lower(name); };
+  return std::ranges::any_of(all_ops(), is_it) ? name + std::string(kOwnMark) : name;
 }
 
+void add_own_op(const Op& op) {
+  std::erase_if(known_ops(), [&](const Op* known) { return lower(known->name()) == lower(op.name()); });
+  known_ops().insert(known_ops().begin(), &op);
+}
+
+const Op& op_called(std::string_view name) { return *ops_called(name).front(); }
+
 const Op& find_op(std::string_view name) {
-  std::vector<std::string> names;
-  for (const Op* op : known_ops()) {
-    if (lower(op->name()) == lower(name)) return *op;
-    names.push_back(op->name());
-  }
-  throw input_error("{}", unknown_name("op", name, names));
+  const auto found = std::ranges::find(known_ops(), name, &Op::name);
+  return found != known_ops().end() ? **found : *ops_called(spoken_name(std::string(name))).front();
 }
 
 Case parse_case(std::string_view text) {
   const CaseText parts = split_case(text);
-  const Op& op = find_op(parts.op);
+  const std::vector<const Op*> called = ops_called(parts.op);
+  const auto has_every_key = [&](const Op* op) {
+    return std::ranges::all_of(parts.settings, [&](const auto& setting) {
+      return std::ranges::any_of(op->keys(),
+                                 [&](const CaseKey& key) { return lower(key.name) == lower(setting.first); });
+    });
+  };
+  const auto fitting = std::ranges::find_if(called, has_every_key);
+  const Op& op = fitting == called.end() ? *called.front() : **fitting;
   try {
     Case shape(op.name(), op.keys(), parts);
-    const Signature tensors = op.signature(shape);
-    for (size_t i = 0; i < tensors.sources.size(); ++i) check_size(fmt::format("src{}", i), tensors.sources[i]);
-    check_size("dst", tensors.dst);
+    for (const auto& [name, layout] : named_layouts(op.signature(shape))) check_size(name, layout);
     return shape;
   } catch (const Error& error) {
     throw input_error("{:.300}: {}", trim(text), error.what());
@@ -76,11 +97,9 @@ Case parse_case(std::string_view text) {
 
 void add_case_variables(const Case& shape, Scope& scope) {
   const Op& op = find_op(shape.op());
-  const Signature tensors = op.signature(shape);
   shape.add_to(scope);
-  for (size_t i = 0; i < tensors.sources.size(); ++i) tensors.sources[i].add_to(scope, fmt::format("src{}", i));
-  tensors.dst.add_to(scope, "dst");
-  op.add_variables(shape, scope);
+  for (const auto& [name, layout] : named_layouts(op.signature(shape))) layout.add_to(scope, name);
+  for (const auto& [name, value] : op.description().variables) scope.set(name, value.evaluate(shape.scope()));
 }
 
 }  // namespace vkb

@@ -3,22 +3,34 @@
 #include <string_view>
 #include <vector>
 
+#include "base/device_info.h"
+#include "ops/case.h"
 #include "ops/op.h"
 
 namespace vkb {
 
 // The built-in ones.
 const std::vector<const Op*>& all_ops();
-// Makes a user's op known to find_op(), in place of an earlier one of its name. It must outlive all use.
+// What a user's op is called within vkbench.
+std::string own_op_name(const std::string& name);
+// Makes a user's op known, in place of an earlier one of theirs with its name. It must outlive all use.
 void add_own_op(const Op& op);
 
-// In any letter case. An unknown name is an input error that suggests the nearest.
+// By the name that a Case or a Kernel has.
 const Op& find_op(std::string_view name);
+// By a name that a user typed, in any letter case. An unknown one is an input error that suggests the nearest.
+const Op& op_called(std::string_view name);
 
 // Checks the keys, the values and the size of every tensor.
 Case parse_case(std::string_view text);
 
 // The case's keys, its tensors' layouts and the op's own variables, for a manifest's expressions.
 void add_case_variables(const Case& shape, Scope& scope);
+
+// Throws an input error if the case's tensors are too large for the device, or checking them is for the host.
+void require_fit(const Case& shape, const DeviceInfo& device);
+
+std::vector<std::string> suite_names();
+std::vector<Case> suite_cases(std::string_view suite, const Op& op);
 
 }  // namespace vkb

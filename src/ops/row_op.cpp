@@ -13,20 +13,16 @@ constexpr size_t kEdge = 16;
 
 }  // namespace
 
-std::vector<CaseKey> RowOp::row_keys(const std::vector<CaseKey>& own) {
-  std::vector<CaseKey> keys{CaseKey::one_of("type", {"f32"}), {"ne", IntList{10, 5, 4, 3}}};
-  keys.insert(keys.end(), own.begin(), own.end());
-  keys.insert(keys.end(), {CaseKey::extra("row_pad", int64_t{0}), CaseKey::extra("offset", int64_t{0})});
-  return keys;
-}
+Operand row_operand(std::vector<OfKeys> ne) { return {std::move(ne), "f32", "ne[0] + row_pad", "offset"}; }
 
-Layout RowOp::view_of(const Case& shape, const IntList& ne) {
-  return Layout::dense(kF32, ne[0], ne[1], ne[2], ne[3]).padded(shape.integer("row_pad"), shape.integer("offset"));
-}
-
-std::optional<Scaling> RowOp::unless_view(const Case& shape, Scaling dense) {
-  if (shape.integer("row_pad") != 0 || shape.integer("offset") != 0) return std::nullopt;
-  return dense;
+Description describe_rows(std::string name, std::vector<Operand> tensors, std::vector<CaseKey> own) {
+  own.insert(own.begin(), {CaseKey::one_of("type", {"f32"}), {"ne", IntList{10, 5, 4, 3}}});
+  own.insert(own.end(), {CaseKey::extra("row_pad", int64_t{0}), CaseKey::extra("offset", int64_t{0})});
+  return {.name = std::move(name),
+          .keys = std::move(own),
+          .tensors = std::move(tensors),
+          .sizes = {"ne"},
+          .is_view = "row_pad != 0 || offset != 0"};
 }
 
 // One keeps the row's alignment, so that kernels with vector loads accept it. The others leave the least and the most

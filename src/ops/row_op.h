@@ -7,20 +7,20 @@
 
 namespace vkb {
 
-// The ops that reduce each row of a tensor `ne`. Like views in an engine, their row tensors may have `row_pad` unused
-// floats after each row and `offset` before the first.
+// Like a view in an engine, it may have `row_pad` unused floats after each row and `offset` before the first.
+Operand row_operand(std::vector<OfKeys> ne = {"ne[0]", "ne[1]", "ne[2]", "ne[3]"});
+// Its keys are type and ne, then `own`, then those of the view.
+Description describe_rows(std::string name, std::vector<Operand> tensors, std::vector<CaseKey> own = {});
+
+// The ops that reduce each row of a tensor `ne`.
 class RowOp : public Op {
  public:
+  using Op::Op;
+
   std::vector<InputKind> input_kinds() const override;
   std::vector<Neighbour> neighbours(const Case& shape) const override;
 
  protected:
-  // type and ne, then `own`, then the view's keys.
-  static std::vector<CaseKey> row_keys(const std::vector<CaseKey>& own = {});
-  static Layout view_of(const Case& shape, const IntList& ne);
-  static Layout view_of(const Case& shape) { return view_of(shape, shape.list("ne")); }
-  static Scaling::Extents whole() { return {{"ne[0]", "ne[1]", "ne[2]", "ne[3]"}}; }
-  static std::optional<Scaling> unless_view(const Case& shape, Scaling dense);
   static size_t row_length(const Case& shape) { return shape.list("ne")[0]; }
 
   static float centre_of(const Draw& draw);

@@ -8,12 +8,8 @@ class RwkvWkv6 final : public LinearRecurrence {
  public:
   RwkvWkv6()
       : LinearRecurrence(
+            describe_recurrence("RWKV_WKV6"),
             {.vectors = 5, .key = 0, .value = 1, .query = 2, .gate = 4, .per_head = 3, .flops_per_state_element = 5}) {}
-
-  std::string name() const override { return "RWKV_WKV6"; }
-  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
-    return GgmlCall{82};
-  }
 
  private:
   void step(const Case& /*shape*/, const Token& token, std::span<double> state, std::span<double> y) const override {

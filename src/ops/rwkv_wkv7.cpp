@@ -12,12 +12,8 @@ class RwkvWkv7 final : public LinearRecurrence {
  public:
   RwkvWkv7()
       : LinearRecurrence(
+            describe_recurrence("RWKV_WKV7"),
             {.vectors = 6, .key = 2, .value = 3, .query = 0, .gate = 1, .per_head = {}, .flops_per_state_element = 9}) {
-  }
-
-  std::string name() const override { return "RWKV_WKV7"; }
-  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
-    return GgmlCall{84};
   }
 
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {

@@ -1,7 +1,7 @@
 #include <bit>
 
-#include "core/error.h"
-#include "core/half.h"
+#include "base/error.h"
+#include "base/half.h"
 #include "ops/fill.h"
 #include "ops/row_op.h"
 
@@ -29,34 +29,30 @@ float mask_value(Random& random, size_t index, size_t length, bool windowed) {
 
 // Operands x, an optional mask and optional sinks. Each row is softmax(scale x + slope mask), with its head's sink as
 // one more logit.
+Description describe_soft_max() {
+  const Operand logits = row_operand({"ne[0]", "ne[1]", "ne[2] * nr23[0]", "ne[3] * nr23[1]"});
+  Description op = describe_rows("SOFT_MAX",
+                                 {logits,
+                                  {.ne = row_operand().ne, .type = "m_prec", .when = "mask"},
+                                  {.ne = {logits.ne[2]}, .when = "sinks"},
+                                  logits},
+                                 {CaseKey::flag("mask"),
+                                  CaseKey::flag("sinks"),
+                                  CaseKey::one_of("m_prec", {"f32", "f16"}),
+                                  {"nr23", IntList{1, 1}},
+                                  {"scale", 1.0},
+                                  {"max_bias", 0.0},
+                                  CaseKey::flag("inplace")});
+  op.sizes.emplace_back("nr23");
+  op.scalars = {"scale"};
+  op.rules = {{"max_bias == 0 || (max_bias > 0 && mask)", "max_bias must be 0, or positive with mask=1"}};
+  op.in_place = "inplace";
+  return op;
+}
+
 class SoftMax final : public RowOp {
  public:
-  std::string name() const override { return "SOFT_MAX"; }
-
-  std::vector<CaseKey> keys() const override {
-    return row_keys({CaseKey::flag("mask"),
-                     CaseKey::flag("sinks"),
-                     CaseKey::one_of("m_prec", {"f32", "f16"}),
-                     {"nr23", IntList{1, 1}},
-                     {"scale", 1.0},
-                     {"max_bias", 0.0},
-                     CaseKey::flag("inplace")});
-  }
-
-  Signature signature(const Case& shape) const override {
-    const IntList& ne = shape.list("ne");
-    const IntList& repeats = shape.list("nr23");
-    const bool masked = shape.integer("mask") != 0;
-    if (shape.real("max_bias") < 0 || (shape.real("max_bias") > 0 && !masked)) {
-      throw input_error("max_bias must be 0, or positive with mask=1");
-    }
-    const Layout logits = view_of(shape, {ne[0], ne[1], product({ne[2], repeats[0]}), product({ne[3], repeats[1]})});
-    const Layout mask = Layout::dense(shape.word("m_prec") == "f16" ? kF16 : kF32, ne[0], ne[1], ne[2], ne[3]);
-    return {
-        {logits, masked ? mask : Layout{}, shape.integer("sinks") != 0 ? Layout::dense(kF32, logits.ne[2]) : Layout{}},
-        logits,
-        shape.integer("inplace") != 0};
-  }
+  SoftMax() : RowOp(describe_soft_max()) {}
 
   void fill(const Case& shape, const Draw& draw, Tensors& sources) const override {
     // Where there is a mask, that does the hiding.
@@ -131,17 +127,9 @@ class SoftMax final : public RowOp {
     return {tensor_bytes(shape), 5.0 * static_cast<double>(signature(shape).dst.elements())};
   }
 
-  std::optional<Scaling> scaling(const Case& shape) const override {
-    using Extents = Scaling::Extents;
-    const Extents logits{{"ne[0]", "ne[1]", "ne[2] * nr23[0]", "ne[3] * nr23[1]"}};
-    const Extents mask = shape.integer("mask") != 0 ? whole() : Extents{};
-    const Extents sinks = shape.integer("sinks") != 0 ? Extents{{logits.ne[2]}} : Extents{};
-    return unless_view(shape, {{"ne", "nr23"}, {logits, mask, sinks, logits}, {}, {"scale"}});
-  }
-
-  std::optional<GgmlCall> ggml_call(const Case& shape, Precision /*precision*/) const override {
+  std::vector<int32_t> ggml_params(const Case& shape, Precision /*precision*/) const override {
     const auto bits = [&](const char* key) { return std::bit_cast<int32_t>(static_cast<float>(shape.real(key))); };
-    return GgmlCall{46, {bits("scale"), bits("max_bias")}};
+    return {bits("scale"), bits("max_bias")};
   }
 };
 

@@ -1,8 +1,7 @@
-#include "ops/suites.h"
 
-#include "core/embedded.h"
-#include "core/error.h"
-#include "core/text.h"
+#include "base/embedded.h"
+#include "base/error.h"
+#include "base/text.h"
 #include "ops/registry.h"
 
 namespace vkb {

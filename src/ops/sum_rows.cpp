@@ -1,7 +1,7 @@
 #include <cfloat>
 #include <numeric>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "ops/fill.h"
 #include "ops/row_op.h"
 
@@ -23,13 +23,20 @@ Layout sliced_and_permuted(const Case& shape, Layout view) {
   return view;
 }
 
+Description describe_sum_rows() {
+  Description op =
+      describe_rows("SUM_ROWS", {row_operand(), {.ne = {"1", "ne[1]", "ne[2]", "ne[3]"}, .offset = "offset"}},
+                    {CaseKey::flag("permute"), CaseKey::flag("slice")});
+  op.is_view = Expression(op.is_view.text() + " || permute || slice");
+  return op;
+}
+
 class SumRows final : public RowOp {
  public:
-  std::string name() const override { return "SUM_ROWS"; }
-  std::vector<CaseKey> keys() const override { return row_keys({CaseKey::flag("permute"), CaseKey::flag("slice")}); }
+  SumRows() : RowOp(describe_sum_rows()) {}
 
   Signature signature(const Case& shape) const override {
-    const Layout source = sliced_and_permuted(shape, view_of(shape));
+    const Layout source = sliced_and_permuted(shape, Op::signature(shape).sources[0]);
     return {{source},
             Layout::dense(kF32, 1, source.ne[1], source.ne[2], source.ne[3]).padded(0, shape.integer("offset"))};
   }
@@ -61,14 +68,6 @@ class SumRows final : public RowOp {
   }
   Cost cost(const Case& shape) const override {
     return {tensor_bytes(shape), static_cast<double>(signature(shape).sources[0].elements())};
-  }
-  std::optional<Scaling> scaling(const Case& shape) const override {
-    if (shape.integer("permute") != 0 || shape.integer("slice") != 0) return std::nullopt;
-    return unless_view(shape, {{"ne"}, {whole(), {{"1", "ne[1]", "ne[2]", "ne[3]"}}}});
-  }
-
-  std::optional<GgmlCall> ggml_call(const Case& /*shape*/, Precision /*precision*/) const override {
-    return GgmlCall{15};
   }
 };
 

@@ -9,7 +9,7 @@
 #include <string>
 #include <string_view>
 
-#include "core/value.h"
+#include "base/value.h"
 
 namespace vkb {
 

@@ -5,9 +5,9 @@
 #include <functional>
 #include <numeric>
 
-#include "core/error.h"
-#include "core/half.h"
-#include "core/npy.h"
+#include "base/error.h"
+#include "base/half.h"
+#include "base/npy.h"
 #include "ops/registry.h"
 
 namespace vkb {

@@ -12,7 +12,7 @@ struct vkbench_shelf {
   const uint32_t* doubtful; /* Recipes that failed under another driver, and so serve only their own. */
 };
 
-static inline const struct vkbench_recipe* vkbench_shelved_recipe(const struct vkbench_query* query, uint32_t index,
+static inline const struct vkbench_recipe* vkbench_shelved_recipe(struct vkbench_query* query, uint32_t index,
                                                                   int at_tuned_shape) {
   const struct vkbench_shelf* shelf = (const struct vkbench_shelf*)query->context;
   (void)at_tuned_shape;

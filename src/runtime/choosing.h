@@ -44,7 +44,9 @@ enum vkbench_refusal {
   VKBENCH_NO_FAMILY,
   VKBENCH_NO_RANGE,
   VKBENCH_NOT_ADMITTED,
+  VKBENCH_LACKS_FEATURE,
   VKBENCH_HAS_FAILED,
+  VKBENCH_NEEDS_NEW_TABLE,
   VKBENCH_NEEDS_CLASS,
   VKBENCH_NEEDS_UNVERIFIED,
   VKBENCH_NEEDS_OVERWRITE,
@@ -57,7 +59,9 @@ static inline const char* vkbench_refusal_text(enum vkbench_refusal refusal) {
       "this op was tuned only with other types or flags",
       "no verified range holds this shape",
       "a range holds this shape, but its kernel needs other sizes, or a feature that the engine has not enabled",
+      "the winner for this shape needs a feature that the engine has not enabled",
       "the winner for this shape has failed on this GPU",
+      "the winner for this shape is of a kind that vkbench 0.1.0 could get wrong; export the table again",
       "the winner for this shape needs VKBENCH_ALLOW_F16 or VKBENCH_ALLOW_I8",
       "the winner for this shape was not verified on this GPU and driver, and needs VKBENCH_ALLOW_UNVERIFIED",
       "the winner for this shape needs VKBENCH_ALLOW_OVERWRITE",
@@ -71,8 +75,8 @@ struct vkbench_query {
   const int64_t* slots;
   uint32_t flags;
   vkbench_plan* plan;
-  /* Gives a recipe by its index, or NULL if its variant's failures bar it. */
-  const struct vkbench_recipe* (*recipe)(const struct vkbench_query* query, uint32_t index, int at_tuned_shape);
+  /* Gives a recipe by its index, or NULL if its variant is barred. */
+  const struct vkbench_recipe* (*recipe)(struct vkbench_query* query, uint32_t index, int at_tuned_shape);
   const void* context;
   int match;     /* Of the family in hand. */
   int64_t limit; /* Only an entry that costs less is taken, and its cost is then the limit. */
@@ -186,9 +190,52 @@ static inline int vkbench_try_entry(const struct vkbench_family* family, size_t 
       query->plan->devices = entry->devices;
       *best = rank;
       return 1;
+    } else if (vkbench_fails_on_device(recipe)) {
+      vkbench_refuse(query, VKBENCH_LACKS_FEATURE);
     }
   }
   return vkbench_refuse(query, VKBENCH_NOT_ADMITTED);
+}
+
+/* For the first axes, the tuned sizes that an entry may have and still rank before another. It spares most logarithms.
+ */
+struct vkbench_window {
+  uint32_t size[3], least[3], width[3];
+};
+
+static inline void vkbench_open_window(const struct vkbench_family* family, const struct vkbench_query* query,
+                                       int64_t rank, struct vkbench_window* window) {
+  const int64_t cost = (rank >> VKBENCH_ENTRY_BITS) - ((int64_t)query->match << VKBENCH_MATCH_SHIFT);
+  /* Two to the distance, or more: a line lies above that curve, and the logarithm is good to a 64th of an octave. */
+  const int64_t distance = cost / VKBENCH_CLASS_COUNT + VKBENCH_OCTAVE / 32;
+  const int64_t octaves = distance / VKBENCH_OCTAVE < 32 ? distance / VKBENCH_OCTAVE : 32;
+  const double factor = (double)((VKBENCH_OCTAVE + distance % VKBENCH_OCTAVE) << octaves) / (double)VKBENCH_OCTAVE;
+  for (size_t axis = 0; axis < family->axis_count && axis < 3; ++axis) {
+    const double size = window->size[axis] = (uint32_t)query->slots[family->axes[axis]];
+    const double most = (size > 1 ? size : 1) * factor;
+    window->least[axis] = size > factor && size < INT32_MAX ? (uint32_t)(size / factor) : 0;
+    window->width[axis] = (most < INT32_MAX ? (uint32_t)most : INT32_MAX) - window->least[axis];
+  }
+}
+
+static inline int vkbench_may_serve(const struct vkbench_span* spans, const struct vkbench_window* window,
+                                    size_t axis) {
+  return ((uint32_t)spans[axis].tuned - window->least[axis] <= window->width[axis]) &
+         (window->size[axis] - (uint32_t)spans[axis].low <= (uint32_t)spans[axis].high - (uint32_t)spans[axis].low);
+}
+
+/* Looks at three axes, with one branch, since a processor cannot guess which of them will fail. */
+static inline size_t vkbench_next_within(const struct vkbench_family* family, const struct vkbench_window* window,
+                                         size_t entry) {
+  const size_t axes = family->axis_count;
+  for (; entry < family->entry_count && axes > 0; ++entry) {
+    const struct vkbench_span* spans = family->spans + entry * axes;
+    if (vkbench_may_serve(spans, window, 0) & vkbench_may_serve(spans, window, axes > 1 ? 1 : 0) &
+        vkbench_may_serve(spans, window, axes > 2 ? 2 : 0)) {
+      break;
+    }
+  }
+  return entry;
 }
 
 /* Whether an entry of this family was taken. */
@@ -198,11 +245,13 @@ static inline int vkbench_visit(const struct vkbench_family* family, struct vkbe
     if (query->slots[family->fixed_slots[i]] != family->fixed_values[i])
       return vkbench_refuse(query, VKBENCH_NO_FAMILY);
   }
+  struct vkbench_window window = {{0}, {0}, {0}};
   int64_t nearest = INT64_MAX;
-  for (size_t entry = 0; entry < family->entry_count; ++entry) {
+  vkbench_open_window(family, query, nearest, &window);
+  for (size_t entry = 0; (entry = vkbench_next_within(family, &window, entry)) < family->entry_count; ++entry) {
     const int64_t distance = vkbench_distance(family, entry, query->slots);
     const int64_t rank = distance < 0 ? INT64_MAX : vkbench_rank(family, entry, query->match, distance);
-    if (rank < nearest) nearest = rank;
+    if (rank < nearest) vkbench_open_window(family, query, nearest = rank, &window);
   }
   if (nearest == INT64_MAX) return vkbench_refuse(query, VKBENCH_NO_RANGE);
 
@@ -210,8 +259,12 @@ static inline int vkbench_visit(const struct vkbench_family* family, struct vkbe
   const size_t first = (size_t)(nearest & ((1 << VKBENCH_ENTRY_BITS) - 1));
   int64_t best = query->limit << VKBENCH_ENTRY_BITS;
   int taken = vkbench_try_entry(family, first, query, &best);
-  for (size_t entry = 0; entry < family->entry_count && best > nearest; ++entry) {
-    if (entry != first) taken |= vkbench_try_entry(family, entry, query, &best);
+  vkbench_open_window(family, query, best, &window);
+  for (size_t entry = 0; best > nearest && (entry = vkbench_next_within(family, &window, entry)) < family->entry_count;
+       ++entry) {
+    if (entry == first || !vkbench_try_entry(family, entry, query, &best)) continue;
+    taken = 1;
+    vkbench_open_window(family, query, best, &window);
   }
   query->limit = best >> VKBENCH_ENTRY_BITS;
   return taken;

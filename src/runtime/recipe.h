@@ -120,6 +120,14 @@ static inline void vkbench_write_pass(const struct vkbench_pass_rule* rule, cons
   for (size_t i = 0; i < 3; ++i) pass->groups[i] = (uint32_t)values[rule->groups.at[i]];
 }
 
+/* Whether the values that were worked out beforehand already break a guard. */
+static inline int vkbench_fails_on_device(const struct vkbench_recipe* recipe) {
+  for (size_t i = 0; i < recipe->guards.count; ++i) {
+    if (recipe->guards.at[i] < recipe->known_count && recipe->known[recipe->guards.at[i]] == 0) return 1;
+  }
+  return 0;
+}
+
 /* Fills in all that the recipe decides. Returns 0, and writes nothing, for a device or shape that it does not admit. */
 static inline int vkbench_follow(const struct vkbench_recipe* recipe, const vkbench_device* device,
                                  const int64_t* slots, int64_t max_bytes, vkbench_plan* plan) {

@@ -3,15 +3,15 @@
 #include <algorithm>
 #include <array>
 
-#include "core/error.h"
-#include "core/files.h"
-#include "core/json.h"
-#include "core/os.h"
-#include "core/statistics.h"
-#include "core/version.h"
-#include "kernel/compiler.h"
-#include "kernel/own_ops.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/os.h"
+#include "base/statistics.h"
+#include "base/version.h"
 #include "ops/registry.h"
+#include "plan/compiler.h"
+#include "plan/own_ops.h"
 #include "store/columns.h"
 #include "store/schema.h"
 
@@ -19,6 +19,11 @@ namespace vkb {
 namespace {
 
 constexpr std::array kStageNames{"screen", "verify", "confirm"};
+
+// Whether the kernel k may define its op: one of its manifests has a definition's `sources`.
+constexpr const char* kDefinesOp =
+    "k.source_hash IN (SELECT source_hash FROM kernel_files WHERE path LIKE '%.toml' AND path NOT LIKE 'configs/%' "
+    "AND instr(content, 'sources') > 0)";
 
 std::filesystem::path with_folder(const std::filesystem::path& path) {
   std::error_code ignored;
@@ -31,6 +36,10 @@ std::filesystem::path with_folder(const std::filesystem::path& path) {
 }
 
 }  // namespace
+
+Stage parse_stage(std::string_view name) {
+  return static_cast<Stage>(std::ranges::find(kStageNames, name) - kStageNames.begin());
+}
 
 bool Choice::is_verified_on(const DeviceInfo& device) const {
   return verification >= kVerification && driver == device.driver_version && compiler == Compiler::version();
@@ -60,15 +69,13 @@ Database::Database(const std::filesystem::path& path) : connection_(with_folder(
 
 // Loading a kernel makes its op known, and stored cases cannot be read without that.
 void Database::load_own_ops() {
-  std::vector<std::string> names;
-  connection_.run("SELECT DISTINCT op FROM kernels", {}, [&](const sql::Row& row) { names.push_back(row.text("op")); });
-  for (const std::string& name : names) {
-    if (std::ranges::count(all_ops(), name, &Op::name) > 0) continue;
-    connection_.run(
-        "SELECT source_hash FROM kernels LEFT JOIN measurements m USING (source_hash) WHERE op = ? ORDER BY m.id DESC "
-        "LIMIT 1",
-        {name}, [&](const sql::Row& row) { kernel(row.text("source_hash")); });
-  }
+  std::vector<std::string> latest;
+  connection_.run(
+      fmt::format("SELECT source_hash, max(coalesce(m.id, 0)) FROM kernels k LEFT JOIN measurements m USING "
+                  "(source_hash) WHERE {} GROUP BY op, name ORDER BY 2 DESC",
+                  kDefinesOp),
+      {}, [&](const sql::Row& row) { latest.push_back(row.text("source_hash")); });
+  for (const std::string& source_hash : latest) kernel(source_hash);
 }
 
 std::vector<DeviceInfo> Database::devices() {
@@ -107,7 +114,8 @@ void Database::begin_unsaved_run_if_read_only(const std::string& command) {
 void Database::keep(const Kernel& source) {
   bool is_new = false;
   connection_.run("INSERT OR IGNORE INTO kernels VALUES (?, ?, ?, ?) RETURNING name",
-                  {source.source_hash, source.name, source.op, source.sources.manifest}, [&](auto&) { is_new = true; });
+                  {source.source_hash, source.name, spoken_name(source.op), source.sources.manifest},
+                  [&](auto&) { is_new = true; });
   for (const auto& [path, content] : source.sources.files) {
     if (is_new)
       connection_.run("INSERT INTO kernel_files VALUES (?, ?, ?)", {source.source_hash, path, sql::Blob{content}});
@@ -144,9 +152,11 @@ void Database::record(const Question& question, Precision precision, const Choic
     sql::Argument id;
     if (!measured) return id;
     connection_.run(
-        "SELECT id FROM measurements WHERE (run_id, case_text, source_hash, config, stage, status) = "
-        "(?, ?, ?, ?, 'confirm', 'ok') ORDER BY id",
-        {run_id(), question.shape.text(), measured->kernel->source_hash, to_json_text(measured->config)},
+        "SELECT m.id FROM measurements m JOIN runs r ON r.id = m.run_id JOIN runs own USING (device_key, driver, "
+        "compiler, verification) WHERE (own.id, case_text, cache_mode, source_hash, config, stage, status) = "
+        "(?, ?, ?, ?, ?, 'confirm', 'ok') ORDER BY r.id = own.id, m.id",
+        {run_id(), question.shape.text(), name_of(question.cache), measured->kernel->source_hash,
+         to_json_text(measured->config)},
         [&](const sql::Row& row) { id = row.integer("id"); });
     if (id.index() == 0) throw std::logic_error("only a confirmed variant can be chosen");
     return id;
@@ -224,6 +234,10 @@ std::optional<Choice> Database::choice(const Question& question, Precision preci
       [&](const sql::Row& row) {
         const auto winner = measurement(row.integer("winner_id"));
         if (!winner) throw input_error("the database {} is damaged: a winner is missing", connection_.path().string());
+        // A user's op and a built-in one may share even their keys.
+        if (winner->kernel->op != question.shape.op() &&
+            spoken_name(winner->kernel->op) == spoken_name(question.shape.op()))
+          return;
         found = Choice{*winner,
                        measurement(row.integer("selected_id")),
                        measurement(row.integer("baseline_id")),
@@ -266,14 +280,16 @@ std::vector<Measured> Database::nearest_winners(const Case& shape, size_t most) 
   connection_.run(
       "SELECT c.case_text, device_key, winner_id, source_hash FROM winning_choices c "
       "JOIN measurements m ON m.id = winner_id WHERE c.case_text GLOB ? AND is_present ORDER BY c.id DESC",
-      {shape.op() + "(*"}, [&](const sql::Row& row) {
+      {spoken_name(shape.op()) + "(*"}, [&](const sql::Row& row) {
         const std::string theirs = row.text("device_key");
         const double unlike = theirs == key                                      ? 0
                               : theirs.starts_with(key.substr(0, key.find(':'))) ? other_device
                                                                                  : other_vendor;
         // A user's op may have had other keys then.
-        if (!fits_its_op(*kernel(row.text("source_hash")))) return;
-        by_distance.emplace(shape.distance(parse_case(row.text("case_text"))) + unlike, row.integer("winner_id"));
+        const Kernel& winner = *kernel(row.text("source_hash"));
+        if (winner.op != shape.op() || !fits_its_op(winner)) return;
+        const Case won(shape.op(), find_op(shape.op()).keys(), split_case(row.text("case_text")));
+        by_distance.emplace(shape.distance(won) + unlike, row.integer("winner_id"));
       });
   std::vector<Measured> found;
   for (auto entry = by_distance.begin(); entry != by_distance.end() && found.size() < most; ++entry) {
@@ -287,9 +303,12 @@ std::vector<Measured> Database::nearest_winners(const Case& shape, size_t most) 
 std::vector<KernelPtr> Database::current_kernels() {
   std::vector<KernelPtr> current = builtin_kernels();
   connection_.run(
-      "SELECT source_hash, name, max(m.id) FROM measurements m JOIN kernels USING (source_hash) GROUP BY name, op", {},
-      [&](const sql::Row& row) {
-        if (std::ranges::count(builtin_kernels(), row.text("name"), &Kernel::name) == 0)
+      fmt::format(
+          "SELECT source_hash, name, {} AS is_own, max(m.id) FROM measurements m JOIN kernels k USING (source_hash) "
+          "GROUP BY name, op, is_own",
+          kDefinesOp),
+      {}, [&](const sql::Row& row) {
+        if (row.integer("is_own") != 0 || std::ranges::count(builtin_kernels(), row.text("name"), &Kernel::name) == 0)
           current.push_back(kernel(row.text("source_hash")));
       });
   return current;

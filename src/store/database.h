@@ -3,8 +3,7 @@
 #include <filesystem>
 #include <optional>
 
-#include "core/ceilings.h"
-#include "core/device_info.h"
+#include "base/device_info.h"
 #include "store/measured.h"
 #include "store/sqlite.h"
 
@@ -14,6 +13,7 @@ namespace vkb {
 inline constexpr int64_t kVerification = 2;
 
 enum class Stage { Screen, Verify, Confirm };
+Stage parse_stage(std::string_view name);
 
 // Whose results count: those of this vkbench with this shader compiler, or of any.
 enum class Builds { This, Any };
@@ -92,13 +92,5 @@ class Database {
   std::string run_token_;
   std::map<std::string, KernelPtr> kernels_;
 };
-
-// Why a stored choice may no longer hold; nothing if it is fresh. `current` has today's kernels.
-struct Staleness {
-  std::string match;  // "old_source", "old_check", "other_driver" or "other_compiler".
-  std::string reason;
-};
-std::optional<Staleness> staleness(const Choice& choice, const DeviceInfo& device,
-                                   const std::vector<KernelPtr>& current);
 
 }  // namespace vkb

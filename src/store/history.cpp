@@ -2,10 +2,12 @@
 
 #include <fmt/ranges.h>
 
-#include "core/error.h"
-#include "core/files.h"
-#include "core/json.h"
-#include "core/version.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/json.h"
+#include "base/statistics.h"
+#include "base/version.h"
+#include "store/columns.h"
 
 namespace vkb {
 namespace {
@@ -14,14 +16,26 @@ constexpr const char* kPointColumns =
     "case_text, precision, cache_mode, status, time_us, ci_low_us, ci_high_us, spread, restarts, measured, kernel, "
     "source_hash, config, verified, reason, nmse, canary, batch";
 
-template <class T>
-T parsed(const std::string& text) {
-  try {
-    return Json::parse(text).get<T>();
-  } catch (const Json::exception&) {
-    throw input_error("the database is damaged: a value in its history cannot be read");
-  }
+SeriesKey read_key(const sql::Row& row, const HistoryRun& run) {
+  return {run.device_key, row.text("case_text"), parse_precision(row.text("precision")),
+          parse_cache_mode(row.text("cache_mode"))};
 }
+
+// Six digits are far finer than any clock, and a third of the bytes.
+std::string samples_json(const std::vector<std::vector<double>>& restarts) {
+  std::vector<std::string> lists;
+  for (const auto& samples : restarts) lists.push_back(fmt::format("[{:.6g}]", fmt::join(samples, ",")));
+  return fmt::format("[{}]", fmt::join(lists, ","));
+}
+
+void fail(HistoryPoint& point, Status status, std::string reason) {
+  point.status = status;
+  point.reason = std::move(reason);
+  point.timing = {};
+  point.samples_us.clear();
+}
+
+}  // namespace
 
 RunPtr read_run(const sql::Row& row) {
   return std::make_shared<HistoryRun>(HistoryRun{row.text("token"), row.text("started"), row.text("command"),
@@ -29,12 +43,7 @@ RunPtr read_run(const sql::Row& row) {
                                                  row.text("device_name"), row.text("driver"), row.text("compiler")});
 }
 
-SeriesKey read_key(const sql::Row& row, const HistoryRun& run) {
-  return {run.device_key, row.text("case_text"), parse_precision(row.text("precision")),
-          parse_cache_mode(row.text("cache_mode"))};
-}
-
-HistoryPoint read_point(const sql::Row& row, const RunPtr& run, bool samples) {
+HistoryPoint read_result(const sql::Row& row, const RunPtr& run, bool samples) {
   HistoryPoint point{run,
                      row.text("measured"),
                      row.text("kernel"),
@@ -48,36 +57,38 @@ HistoryPoint read_point(const sql::Row& row, const RunPtr& run, bool samples) {
                       static_cast<uint32_t>(row.integer("restarts"))},
                      row.real("canary"),
                      static_cast<uint32_t>(row.integer("batch"))};
-  if (samples) point.samples_us = parsed<std::vector<std::vector<double>>>(row.text("samples_us"));
+  if (samples) point.samples_us = from_column<std::vector<std::vector<double>>>(row, "samples_us");
   return point;
 }
-
-// Six digits are far finer than any clock, and a third of the bytes.
-std::string samples_json(const std::vector<std::vector<double>>& restarts) {
-  std::vector<std::string> lists;
-  for (const auto& samples : restarts) lists.push_back(fmt::format("[{:.6g}]", fmt::join(samples, ",")));
-  return fmt::format("[{}]", fmt::join(lists, ","));
-}
-
-void fail(HistoryPoint& point, const sql::Row& failure) {
-  point.status = parse_status(failure.text("status"));
-  point.reason = failure.text("reason");
-  point.timing = {};
-  point.samples_us.clear();
-}
-
-}  // namespace
 
 std::string SeriesKey::name() const {
   return case_text + (precision == Precision::F32 ? "" : "/" + name_of(precision)) +
          (cache == CacheMode::Warm ? "" : "/" + name_of(cache));
 }
 
-Config HistoryPoint::parameters() const { return parsed<Config>(config); }
+Config HistoryPoint::parameters() const { return from_stored<Config>(config, "config"); }
 
 std::string HistoryPoint::variant() const {
   const std::string settings = to_text(parameters());
   return settings.empty() ? kernel : kernel + " " + settings;
+}
+
+HistoryPoint result_of(const Measured& variant) {
+  const Outcome& outcome = variant.outcome;
+  HistoryPoint result{.config = config_json(variant.config),
+                      .status = outcome.status,
+                      .reason = outcome.reason,
+                      .nmse = outcome.nmse,
+                      .canary = outcome.canary};
+  if (variant.kernel) {
+    result.kernel = variant.kernel->name;
+    result.source_hash = variant.kernel->source_hash;
+    result.verified = verified_against(*variant.kernel);
+  }
+  if (outcome.samples_us.empty()) return result;
+  const Estimate time = estimate_median(outcome.samples_us);
+  result.timing = {time.median, time.low, time.high, 0, 1};
+  return result;
 }
 
 std::string config_json(const Config& config) { return to_json_text(config); }
@@ -148,9 +159,11 @@ std::vector<RunPtr> History::runs() {
 }
 
 std::vector<Series> History::series(const std::vector<RunPtr>& runs, const SeriesRequest& request) {
-  const std::string statement =
-      fmt::format("SELECT {}{} FROM history WHERE run_id = (SELECT id FROM runs WHERE token = ?)", kPointColumns,
-                  request.samples ? ", samples_us" : "");
+  const std::string statement = fmt::format(
+      "SELECT {}{}, (SELECT reason FROM found_wrong x WHERE (x.run_id, x.case_text, x.source_hash, x.config) = "
+      "(h.run_id, h.case_text, h.source_hash, h.config)) AS refutation FROM history h WHERE run_id = (SELECT id FROM "
+      "runs WHERE token = ?)",
+      kPointColumns, request.samples ? ", samples_us" : "");
   std::map<SeriesKey, std::vector<HistoryPoint>> by_key;
   for (const RunPtr& run : runs) {
     // A run's rows are usually in the order of their keys.
@@ -158,7 +171,8 @@ std::vector<Series> History::series(const std::vector<RunPtr>& runs, const Serie
     connection_.run(statement, {run->token}, [&](const sql::Row& row) {
       if (!request.cases.empty() && !request.cases.contains(row.text("case_text"))) return;
       next = by_key.try_emplace(next, read_key(row, *run));
-      (next++)->second.push_back(read_point(row, run, request.samples));
+      HistoryPoint& point = (next++)->second.emplace_back(read_result(row, run, request.samples));
+      if (point.ok() && !row.text("refutation").empty()) fail(point, Status::Wrong, row.text("refutation"));
     });
   }
   std::vector<Series> found;
@@ -168,19 +182,19 @@ std::vector<Series> History::series(const std::vector<RunPtr>& runs, const Serie
 
 Snapshot History::read_choices(const std::string& ids, const std::vector<sql::Argument>& arguments) {
   Snapshot found;
-  connection_.run(
-      fmt::format("SELECT r.*, '' AS label, '' AS git_commit, started AS measured, c.case_text, c.precision, "
-                  "c.cache_mode, k.name AS kernel, source_hash, config, '' AS verified, status, reason, nmse, "
-                  "median_us AS time_us, ci_low_us, ci_high_us, 0 AS spread, 1 AS restarts, canary, batch, "
-                  "'[' || samples_us || ']' AS samples_us "
-                  "FROM choices c JOIN runs r ON r.id = c.run_id JOIN measurements m ON m.id = c.winner_id "
-                  "JOIN kernels k USING (source_hash) WHERE c.id IN ({}) ORDER BY c.id",
-                  ids),
-      arguments, [&](const sql::Row& row) {
-        const RunPtr run = read_run(row);
-        HistoryPoint& point = found[read_key(row, *run)] = read_point(row, run, true);
-        point.verified = verified_against(*database_.kernel(point.source_hash));
-      });
+  connection_.run(fmt::format("SELECT {}, c.case_text, c.precision, c.cache_mode, "
+                              "'[' || samples_us || ']' AS samples_us, failure, why "
+                              "FROM choices c JOIN runs r ON r.id = c.run_id JOIN measurements m ON m.id = c.winner_id "
+                              "LEFT JOIN (SELECT id AS failed, status AS failure, reason AS why FROM measurements) "
+                              "ON failed = (SELECT max(id) FROM choice_failures WHERE choice_id = c.id) "
+                              "JOIN kernels k USING (source_hash) WHERE c.id IN ({}) ORDER BY c.id",
+                              kMeasurementAsResult, ids),
+                  arguments, [&](const sql::Row& row) {
+                    const RunPtr run = read_run(row);
+                    HistoryPoint& point = found[read_key(row, *run)] = read_result(row, run, true);
+                    point.verified = verified_against(*database_.kernel(point.source_hash));
+                    if (!row.text("failure").empty()) fail(point, parse_status(row.text("failure")), row.text("why"));
+                  });
   return found;
 }
 
@@ -190,41 +204,10 @@ Snapshot History::winners(const std::string& token) {
 }
 
 Snapshot History::last_winners() {
-  Snapshot found = read_choices(
+  return read_choices(
       "SELECT max(c.id) FROM choices c JOIN runs r ON r.id = c.run_id "
       "GROUP BY device_key, case_text, precision, cache_mode",
       {});
-  for (auto& entry : found) {
-    const SeriesKey& key = entry.first;
-    HistoryPoint& point = entry.second;
-    connection_.run(
-        "SELECT status, reason FROM measurements m JOIN runs r ON r.id = m.run_id "
-        "WHERE (case_text, source_hash, config, device_key) = (?, ?, ?, ?) AND status NOT IN ('ok', 'skipped') "
-        "AND (started >= ? OR (status = 'wrong' AND driver = ?)) ORDER BY m.id DESC LIMIT 1",
-        {key.case_text, point.source_hash, point.config, key.device_key, point.run->started, point.run->driver},
-        [&](const sql::Row& row) { fail(point, row); });
-  }
-  return found;
-}
-
-void History::mark_refuted(std::vector<Series>& series) {
-  std::multimap<std::pair<std::string, std::string>, Series*> by_case;
-  for (Series& one : series) by_case.emplace(std::pair(one.key.device_key, one.key.case_text), &one);
-  // The view history_points has the same rule.
-  connection_.run(
-      "SELECT device_key, case_text, source_hash, config, driver, compiler, status, reason FROM measurements m "
-      "CROSS JOIN runs r ON r.id = m.run_id WHERE status = 'wrong'",
-      {}, [&](const sql::Row& row) {
-        const std::tuple wrong{row.text("source_hash"), row.text("config"), row.text("driver"), row.text("compiler")};
-        auto [entry, end] = by_case.equal_range({row.text("device_key"), row.text("case_text")});
-        for (; entry != end; ++entry) {
-          for (HistoryPoint& point : entry->second->points) {
-            if (point.ok() &&
-                wrong == std::tie(point.source_hash, point.config, point.run->driver, point.run->compiler))
-              fail(point, row);
-          }
-        }
-      });
 }
 
 }  // namespace vkb

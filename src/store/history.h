@@ -54,6 +54,7 @@ inline const char* verified_against(const Kernel& kernel) {
   return kernel.has_reference ? kVerifiedByReference : kVerifiedByDefault;
 }
 
+// A variant and what became of it, as all that is stored or printed has it. It needs no kernel, and so no known op.
 struct HistoryPoint {
   RunPtr run = {};
   std::string measured = {};  // The run's start, unless an imported file has a time for each case.
@@ -74,6 +75,16 @@ struct HistoryPoint {
   // "gla_tiled ROWS=4 WG=128"
   std::string variant() const;
 };
+
+// The columns that make a result of the measurement m, with its run r and its kernel k.
+inline constexpr const char* kMeasurementAsResult =
+    "token, started, command, device_key, device_name, driver, compiler, '' AS label, '' AS git_commit, started AS "
+    "measured, k.name AS kernel, source_hash, config, '' AS verified, "
+    "status, reason, nmse, median_us AS time_us, ci_low_us, ci_high_us, 0 AS spread, 1 AS restarts, canary, batch";
+RunPtr read_run(const sql::Row& row);
+HistoryPoint read_result(const sql::Row& row, const RunPtr& run, bool samples);
+// With a time if it has samples.
+HistoryPoint result_of(const Measured& variant);
 
 // A Config as HistoryPoint holds it.
 std::string config_json(const Config& config);
@@ -103,15 +114,13 @@ class History {
 
   // Those that have points, oldest first.
   std::vector<RunPtr> runs();
-  // The points of these runs, in their order. Sorted by key.
+  // The points of these runs, in their order, sorted by key. One whose variant was found wrong carries that failure.
   std::vector<Series> series(const std::vector<RunPtr>& runs, const SeriesRequest& request = {});
 
   // The winners as they were confirmed: those that stand now or, given the start of a token, those of that run.
   Snapshot winners(const std::string& token = "");
   // The same for the last winner of every series that was ever tuned. One that has failed since carries that failure.
   Snapshot last_winners();
-  // Gives a point the failure of its variant, if that was ever wrong under the same driver and compiler.
-  void mark_refuted(std::vector<Series>& series);
 
  private:
   Snapshot read_choices(const std::string& ids, const std::vector<sql::Argument>& arguments);

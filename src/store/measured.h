@@ -1,8 +1,8 @@
 #pragma once
 
-#include "core/case.h"
-#include "core/outcome.h"
-#include "kernel/planner.h"
+#include "base/outcome.h"
+#include "ops/case.h"
+#include "plan/planner.h"
 
 namespace vkb {
 

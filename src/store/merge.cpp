@@ -2,9 +2,9 @@
 
 #include <utility>
 
-#include "core/error.h"
-#include "core/files.h"
-#include "core/text.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/text.h"
 #include "store/schema.h"
 
 namespace vkb {
@@ -14,7 +14,7 @@ namespace fs = std::filesystem;
 
 // The tables whose rows belong to a run, those that others refer to first. Foreign keys are off while they are
 // refilled.
-constexpr std::array kRunTables{"measurements", "choices", "ranges", "history"};
+constexpr std::array kRunTables{"measurements", "choices", "ranges", "history", "engine_constants"};
 
 int64_t number(sql::Connection& connection, const std::string& query) {
   int64_t value = 0;
@@ -76,7 +76,7 @@ class Pool {
   // An older input stays as it is; a copy is migrated.
   fs::path at_current_schema(const fs::path& input) {
     sql::Connection original(input, false);
-    if (std::cmp_equal(stored_version(original), schema_steps().size())) return input;
+    if (stored_version(original) == schema_version()) return input;
     fs::path copy = folder_ / "input";
     fs::remove(copy);
     original.run("VACUUM INTO ?", {copy.string()});

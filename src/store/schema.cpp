@@ -1,253 +1,17 @@
 #include "store/schema.h"
 
-#include <array>
 #include <fstream>
 
-#include "core/error.h"
+#include "base/error.h"
 #include "lookup/contents.h"
+#include "store/schema_text.h"
 
 namespace vkb {
 namespace {
 
 constexpr int64_t kApplicationId = 0x766B6264;  // "vkbd"
 
-constexpr std::array kSteps{R"sql(
-CREATE TABLE runs (
-  id INTEGER PRIMARY KEY,
-  token TEXT NOT NULL UNIQUE,
-  started TEXT NOT NULL DEFAULT (strftime('%Y-%m-%dT%H:%M:%fZ')),
-  command TEXT NOT NULL,
-  device_key TEXT NOT NULL,
-  device_name TEXT NOT NULL,
-  device TEXT NOT NULL,
-  driver TEXT NOT NULL,
-  compiler TEXT NOT NULL,
-  vkbench TEXT NOT NULL,
-  ceilings TEXT NOT NULL
-);
-CREATE TABLE kernels (
-  source_hash TEXT PRIMARY KEY,
-  name TEXT NOT NULL,
-  op TEXT NOT NULL,
-  manifest TEXT NOT NULL
-);
-CREATE TABLE kernel_files (
-  source_hash TEXT NOT NULL REFERENCES kernels,
-  path TEXT NOT NULL,
-  content BLOB NOT NULL,
-  PRIMARY KEY (source_hash, path)
-);
-CREATE TABLE measurements (
-  id INTEGER PRIMARY KEY,
-  run_id INTEGER NOT NULL REFERENCES runs,
-  case_text TEXT NOT NULL,
-  source_hash TEXT NOT NULL REFERENCES kernels,
-  config TEXT NOT NULL,
-  precision TEXT NOT NULL,
-  cache_mode TEXT NOT NULL,
-  seed INTEGER NOT NULL,
-  stage TEXT NOT NULL,
-  status TEXT NOT NULL,
-  reason TEXT NOT NULL,
-  nmse REAL NOT NULL,
-  overflows INTEGER NOT NULL,
-  median_us REAL CHECK (median_us > 0),
-  ci_low_us REAL,
-  ci_high_us REAL,
-  samples_us TEXT NOT NULL,
-  batch INTEGER NOT NULL,
-  canary REAL NOT NULL,
-  CHECK (status = 'ok' OR median_us IS NULL)
-);
-CREATE INDEX measurements_by_variant ON measurements (case_text, source_hash, config);
-CREATE TABLE choices (
-  id INTEGER PRIMARY KEY,
-  run_id INTEGER NOT NULL REFERENCES runs,
-  case_text TEXT NOT NULL,
-  precision TEXT NOT NULL,
-  cache_mode TEXT NOT NULL,
-  search TEXT NOT NULL,
-  winner_id INTEGER NOT NULL REFERENCES measurements,
-  selected_id INTEGER REFERENCES measurements,
-  baseline_id INTEGER REFERENCES measurements
-);
-CREATE INDEX choices_by_case ON choices (case_text, precision, cache_mode);
-
-CREATE VIEW standing_choices AS
-SELECT c.*, r.device_key, r.device_name, r.driver, r.compiler, r.started
-FROM choices c JOIN runs r ON r.id = c.run_id
-WHERE NOT EXISTS (
-  SELECT 1 FROM measurements w
-  JOIN measurements f ON (f.case_text, f.source_hash, f.config) = (w.case_text, w.source_hash, w.config)
-  JOIN runs fr ON fr.id = f.run_id
-  WHERE w.id = c.winner_id AND fr.device_key = r.device_key AND f.status NOT IN ('ok', 'skipped')
-    AND (f.id > w.id OR (f.status = 'wrong' AND (fr.driver, fr.compiler, fr.vkbench) = (r.driver, r.compiler, r.vkbench))));
-
-CREATE VIEW winners AS
-SELECT c.device_key, c.device_name, c.driver, c.started, k.op, c.case_text, c.precision, c.cache_mode,
-       k.name AS kernel, m.config, m.median_us, m.ci_low_us, m.ci_high_us, m.nmse, m.overflows,
-       b.median_us AS baseline_us
-FROM standing_choices c
-JOIN measurements m ON m.id = c.winner_id
-JOIN kernels k USING (source_hash)
-LEFT JOIN measurements b ON b.id = c.baseline_id
-WHERE c.id IN (SELECT max(id) FROM standing_choices GROUP BY device_key, case_text, precision, cache_mode);
-)sql",
-                            R"sql(
-CREATE TABLE ranges (
-  id INTEGER PRIMARY KEY,
-  run_id INTEGER NOT NULL REFERENCES runs,
-  case_text TEXT NOT NULL,
-  source_hash TEXT NOT NULL REFERENCES kernels,
-  config TEXT NOT NULL,
-  probes TEXT NOT NULL
-);
-CREATE INDEX ranges_by_variant ON ranges (case_text, source_hash, config);
-
-CREATE TABLE history (
-  id INTEGER PRIMARY KEY,
-  run_id INTEGER NOT NULL REFERENCES runs,
-  label TEXT NOT NULL,
-  git_commit TEXT NOT NULL,
-  measured TEXT NOT NULL,
-  case_text TEXT NOT NULL,
-  precision TEXT NOT NULL,
-  cache_mode TEXT NOT NULL,
-  kernel TEXT NOT NULL,
-  source_hash TEXT REFERENCES kernels,
-  config TEXT NOT NULL,
-  verified TEXT NOT NULL,
-  status TEXT NOT NULL,
-  reason TEXT NOT NULL,
-  nmse REAL,
-  time_us REAL CHECK (time_us > 0),
-  ci_low_us REAL,
-  ci_high_us REAL,
-  spread REAL,
-  restarts INTEGER NOT NULL,
-  canary REAL NOT NULL,
-  batch INTEGER NOT NULL,
-  samples_us TEXT NOT NULL,
-  CHECK ((status = 'ok') = (time_us IS NOT NULL))
-);
-CREATE INDEX history_by_run ON history (run_id);
-
-CREATE VIEW history_points AS
-SELECT CAST(strftime('%s', h.measured) AS INTEGER) AS time, h.measured, r.token AS run, h.label, h.git_commit,
-       r.device_key, r.device_name, r.driver, r.compiler,
-       h.case_text || iif(h.precision = 'f32', '', '/' || h.precision)
-                   || iif(h.cache_mode = 'warm', '', '/' || h.cache_mode) AS series,
-       substr(h.case_text, 1, instr(h.case_text || '(', '(') - 1) AS op, h.case_text, h.precision, h.cache_mode,
-       h.kernel, h.source_hash, h.config, h.verified, h.status, h.reason, h.nmse,
-       h.time_us, h.ci_low_us, h.ci_high_us, h.canary
-FROM history h JOIN runs r ON r.id = h.run_id;
-
-CREATE VIEW history_latest AS
-SELECT time, max(measured) AS measured, run, label, git_commit, device_key, device_name, driver, compiler, series, op,
-       case_text, precision, cache_mode, kernel, source_hash, config, verified, status, reason, nmse,
-       time_us, ci_low_us, ci_high_us, canary
-FROM history_points GROUP BY device_key, series;
-
-CREATE VIEW history_runs AS
-SELECT CAST(strftime('%s', r.started) AS INTEGER) AS time, r.started, r.token AS run, h.label, h.git_commit,
-       r.device_key, r.device_name, r.driver, r.compiler,
-       lag(r.driver) OVER (PARTITION BY r.device_key ORDER BY r.started, r.token) AS previous_driver,
-       count(*) AS cases, sum(h.status != 'ok') AS failures
-FROM runs r JOIN history h ON h.run_id = r.id GROUP BY r.id;
-)sql",
-                            R"sql(
-CREATE INDEX wrong_measurements ON measurements (case_text, source_hash, config) WHERE status = 'wrong';
-
-DROP VIEW history_points;
-CREATE VIEW history_points AS
-SELECT CAST(strftime('%s', h.measured) AS INTEGER) AS time, h.measured, r.token AS run, h.label, h.git_commit,
-       r.device_key, r.device_name, r.driver, r.compiler,
-       h.case_text || iif(h.precision = 'f32', '', '/' || h.precision)
-                   || iif(h.cache_mode = 'warm', '', '/' || h.cache_mode) AS series,
-       substr(h.case_text, 1, instr(h.case_text || '(', '(') - 1) AS op, h.case_text, h.precision, h.cache_mode,
-       h.kernel, h.source_hash, h.config, h.verified,
-       coalesce(w.status, h.status) AS status, coalesce(w.reason, h.reason) AS reason,
-       iif(w.id IS NULL, h.nmse, NULL) AS nmse, iif(w.id IS NULL, h.time_us, NULL) AS time_us,
-       iif(w.id IS NULL, h.ci_low_us, NULL) AS ci_low_us, iif(w.id IS NULL, h.ci_high_us, NULL) AS ci_high_us, h.canary
-FROM history h JOIN runs r ON r.id = h.run_id
-LEFT JOIN measurements w ON w.id = (
-  SELECT min(m.id) FROM measurements m JOIN runs mr ON mr.id = m.run_id
-  WHERE h.status = 'ok' AND m.status = 'wrong'
-    AND (m.case_text, m.source_hash, m.config) = (h.case_text, h.source_hash, h.config)
-    AND (mr.device_key, mr.driver, mr.compiler) = (r.device_key, r.driver, r.compiler));
-
-DROP VIEW history_runs;
-CREATE VIEW history_runs AS
-SELECT CAST(strftime('%s', r.started) AS INTEGER) AS time, r.started, r.token AS run, p.label, p.git_commit,
-       r.device_key, r.device_name, r.driver, r.compiler,
-       lag(r.driver) OVER (PARTITION BY r.device_key ORDER BY r.started, r.token) AS previous_driver,
-       count(*) AS cases, sum(p.status != 'ok') AS failures
-FROM history_points p JOIN runs r ON r.token = p.run GROUP BY r.id;
-)sql",
-                            R"sql(
-ALTER TABLE runs ADD COLUMN verification INTEGER NOT NULL DEFAULT 1;
-ALTER TABLE choices ADD COLUMN plain_id INTEGER REFERENCES measurements;
-DROP VIEW standing_choices;
-CREATE VIEW standing_choices AS
-SELECT c.*, r.device_key, r.device_name, r.driver, r.compiler, r.started, r.verification
-FROM choices c JOIN runs r ON r.id = c.run_id
-WHERE NOT EXISTS (
-  SELECT 1 FROM measurements w
-  JOIN measurements f ON (f.case_text, f.source_hash, f.config) = (w.case_text, w.source_hash, w.config)
-  JOIN runs fr ON fr.id = f.run_id
-  WHERE w.id IN (c.winner_id, c.plain_id) AND fr.device_key = r.device_key AND f.status NOT IN ('ok', 'skipped')
-    AND (f.id > w.id OR (f.status = 'wrong' AND (fr.driver, fr.compiler, fr.vkbench) = (r.driver, r.compiler, r.vkbench))));
-)sql",
-                            R"sql(
-CREATE VIEW device_drivers AS
-SELECT device_key, driver, max(id) = max(max(id)) OVER (PARTITION BY device_key) AS is_present
-FROM runs WHERE command != 'import' GROUP BY device_key, driver
-UNION ALL SELECT DISTINCT device_key, NULL, 0 FROM runs;
-
-CREATE VIEW winning_choices AS
-SELECT * FROM (
-  SELECT c.*, d.driver AS for_driver, d.is_present, row_number() OVER (
-    PARTITION BY c.device_key, c.case_text, c.precision, c.cache_mode, d.driver
-    ORDER BY c.driver IS d.driver DESC, c.verification DESC, c.id DESC) AS place
-  FROM standing_choices c JOIN device_drivers d ON d.device_key = c.device_key)
-WHERE place = 1;
-
-DROP VIEW winners;
-CREATE VIEW winners AS
-SELECT c.device_key, c.device_name, c.driver, c.started, k.op, c.case_text, c.precision, c.cache_mode,
-       k.name AS kernel, m.config, m.median_us, m.ci_low_us, m.ci_high_us, m.nmse, m.overflows,
-       b.median_us AS baseline_us
-FROM winning_choices c
-JOIN measurements m ON m.id = c.winner_id
-JOIN kernels k USING (source_hash)
-LEFT JOIN measurements b ON b.id = c.baseline_id
-WHERE c.is_present;
-)sql"};
-
-size_t checked_version(sql::Connection& connection, size_t latest) {
-  int64_t version = 0;
-  int64_t application = 0;
-  int64_t objects = 0;
-  // In one statement, since another process may be creating the schema right now.
-  connection.run(
-      "SELECT *, (SELECT count(*) FROM sqlite_master) AS objects FROM pragma_user_version, pragma_application_id", {},
-      [&](const sql::Row& row) {
-        version = row.integer("user_version");
-        application = row.integer("application_id");
-        objects = row.integer("objects");
-      });
-  if (application == 0 && version == 0 && objects == 0) return 0;
-  const std::string name = connection.path().string();
-  if (application != kApplicationId || version < 1) {
-    throw input_error("{} is a SQLite file, but no vkbench results database; it was left as it is", name);
-  }
-  if (std::cmp_greater(version, latest)) {
-    throw input_error(
-        "{} was written by a newer vkbench (schema {}; this one reads up to {}). Upgrade, or name another file", name,
-        version, latest);
-  }
-  return static_cast<size_t>(version);
-}
+constexpr size_t kOldestSchema = 3;
 
 std::string header_of(const std::filesystem::path& path) {
   std::string start(100, '\0');
@@ -269,16 +33,46 @@ bool is_table_file(const std::filesystem::path& path) {
   return is_sqlite_file(path) && id == lookup::kApplicationId;
 }
 
-std::span<const char* const> schema_steps() { return kSteps; }
+size_t schema_version() { return kOldestSchema - 1 + kSchemaSteps.size(); }
 
-size_t stored_version(sql::Connection& connection) { return checked_version(connection, kSteps.size()); }
+size_t stored_version(sql::Connection& connection) {
+  int64_t version = 0;
+  int64_t application = 0;
+  int64_t objects = 0;
+  // In one statement, since another process may be creating the schema right now.
+  connection.run(
+      "SELECT *, (SELECT count(*) FROM sqlite_master) AS objects FROM pragma_user_version, pragma_application_id", {},
+      [&](const sql::Row& row) {
+        version = row.integer("user_version");
+        application = row.integer("application_id");
+        objects = row.integer("objects");
+      });
+  if (application == 0 && version == 0 && objects == 0) return 0;
+  const std::string name = connection.path().string();
+  if (application != kApplicationId || std::cmp_less(version, kOldestSchema)) {
+    throw input_error("{} is a SQLite file, but no vkbench results database; it was left as it is", name);
+  }
+  if (std::cmp_greater(version, schema_version())) {
+    throw input_error(
+        "{} was written by a newer vkbench (schema {}; this one reads up to {}). Upgrade, or name another file", name,
+        version, schema_version());
+  }
+  return static_cast<size_t>(version);
+}
 
-void migrate(sql::Connection& connection, std::span<const char* const> steps) {
-  if (checked_version(connection, steps.size()) == steps.size()) return;
+void migrate(sql::Connection& connection) {
+  if (stored_version(connection) == schema_version()) return;
   connection.transaction([&] {
-    for (const char* step : steps.subspan(checked_version(connection, steps.size()))) connection.run_script(step);
+    const size_t done = std::max(stored_version(connection) + 1, kOldestSchema) - kOldestSchema;
+    for (const char* step : std::span(kSchemaSteps).subspan(done)) connection.run_script(step);
+    // Users may have added views of their own.
+    std::string drops;
+    connection.run("SELECT name FROM sqlite_master WHERE type = 'view' AND instr(?, 'CREATE VIEW ' || name || ' AS')",
+                   {kSchemaViews},
+                   [&](const sql::Row& row) { drops += fmt::format("DROP VIEW {};", row.text("name")); });
     connection.run_script(
-        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};", kApplicationId, steps.size()));
+        drops + kSchemaViews +
+        fmt::format("PRAGMA application_id = {}; PRAGMA user_version = {};", kApplicationId, schema_version()));
   });
 }
 

@@ -1,19 +1,16 @@
 #pragma once
 
-#include <span>
-
 #include "store/sqlite.h"
 
 namespace vkb {
 
-// Step i takes a database from version i to i + 1; an empty file has version 0. A released step never changes.
-std::span<const char* const> schema_steps();
+size_t schema_version();
 
 // 0 for an empty file. Refuses one that is foreign or newer.
 size_t stored_version(sql::Connection& connection);
 
 // Brings the database to the last version in one transaction. Refuses one that is foreign or newer, untouched.
-void migrate(sql::Connection& connection, std::span<const char* const> steps = schema_steps());
+void migrate(sql::Connection& connection);
 
 // By its first bytes, without opening it as a database.
 bool is_sqlite_file(const std::filesystem::path& path);

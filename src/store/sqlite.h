@@ -8,7 +8,7 @@
 #include <variant>
 #include <vector>
 
-#include "core/error.h"
+#include "base/error.h"
 
 struct sqlite3;
 struct sqlite3_stmt;

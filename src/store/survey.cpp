@@ -7,38 +7,29 @@
 namespace vkb {
 namespace {
 
-constexpr const char* kSelectVariants =
-    "SELECT case_text, k.name AS kernel, source_hash, config, precision, cache_mode, stage, status, reason, nmse, "
-    "canary, median_us, ci_low_us, ci_high_us, driver, started "
-    "FROM measurements m JOIN runs r ON r.id = m.run_id JOIN kernels k USING (source_hash) ";
+// Without those that passed and were found wrong.
+std::string select_variants(const char* rest) {
+  return fmt::format(
+      "SELECT {}, m.case_text, m.precision, m.cache_mode, stage FROM measurements m JOIN runs r ON r.id = m.run_id "
+      "JOIN kernels k USING (source_hash) WHERE (status = 'wrong' OR NOT EXISTS (SELECT 1 FROM found_wrong x WHERE "
+      "(x.run_id, x.case_text, x.source_hash, x.config) = (m.run_id, m.case_text, m.source_hash, m.config))) AND {}",
+      kMeasurementAsResult, rest);
+}
 
 SurveyedVariant read_variant(const sql::Row& row) {
-  const std::string stage = row.text("stage");
-  return {row.text("kernel"),
-          row.text("source_hash"),
-          from_column<Config>(row, "config"),
-          parse_precision(row.text("precision")),
-          parse_cache_mode(row.text("cache_mode")),
-          stage == "confirm" ? Stage::Confirm : (stage == "screen" ? Stage::Screen : Stage::Verify),
-          {.status = parse_status(row.text("status")),
-           .reason = row.text("reason"),
-           .nmse = row.real("nmse"),
-           .canary = row.real("canary")},
-          {row.real("median_us"), row.real("ci_low_us"), row.real("ci_high_us")},
-          row.text("driver"),
-          row.text("started")};
+  return {read_result(row, read_run(row), false), parse_precision(row.text("precision")),
+          parse_cache_mode(row.text("cache_mode")), parse_stage(row.text("stage"))};
 }
 
 // `known` is one variant's failure, or its times by cache mode.
 void learn(std::vector<SurveyedVariant>& known, SurveyedVariant later) {
-  const bool passed = later.outcome.ok();
-  if (passed && later.time_us.median <= 0) return;
-  for (const SurveyedVariant& earlier : known) {
-    if (earlier.driver != later.driver) continue;
-    if (earlier.outcome.status == Status::Wrong) return;
-    if (passed && earlier.outcome.ok() && earlier.cache == later.cache && earlier.stage > later.stage) return;
-  }
-  std::erase_if(known, [&](auto& earlier) { return !passed || !earlier.outcome.ok() || earlier.cache == later.cache; });
+  const bool passed = later.ok();
+  const auto outranks = [&](const SurveyedVariant& earlier) {
+    return earlier.ok() && earlier.run->driver == later.run->driver && earlier.cache == later.cache &&
+           earlier.stage > later.stage;
+  };
+  if (passed && (later.timing.time_us <= 0 || std::ranges::any_of(known, outranks))) return;
+  std::erase_if(known, [&](auto& earlier) { return !passed || !earlier.ok() || earlier.cache == later.cache; });
   known.push_back(std::move(later));
 }
 
@@ -49,7 +40,7 @@ std::vector<SurveyedVariant> latest_of(std::vector<SurveyedVariant> measurements
   std::map<std::pair<std::string, Config>, std::vector<SurveyedVariant>> by_variant;
   for (SurveyedVariant& variant : measurements) {
     if (variant.source_hash != newest_sources[variant.kernel]) continue;
-    std::vector<SurveyedVariant>& known = by_variant[{variant.kernel, variant.config}];
+    std::vector<SurveyedVariant>& known = by_variant[{variant.kernel, variant.parameters()}];
     learn(known, std::move(variant));
   }
   std::vector<SurveyedVariant> latest;
@@ -84,8 +75,7 @@ std::vector<SurveyedDevice> Survey::devices() {
 
 std::optional<SurveyedVariant> Survey::measurement(int64_t id) {
   std::optional<SurveyedVariant> found;
-  connection_.run(std::string(kSelectVariants) + "WHERE m.id = ?", {id},
-                  [&](const sql::Row& row) { found = read_variant(row); });
+  connection_.run(select_variants("m.id = ?"), {id}, [&](const sql::Row& row) { found = read_variant(row); });
   return found;
 }
 
@@ -111,7 +101,7 @@ void Survey::visit_cases(const SurveyedDevice& device, const CaseVisitor& visit)
     const std::vector<SurveyedVariant> latest = latest_of(std::exchange(measurements, {}));
     if (!latest.empty()) visit(case_text, latest);
   };
-  connection_.run(std::string(kSelectVariants) + "WHERE device_key = ? ORDER BY case_text, started, m.id", {device.key},
+  connection_.run(select_variants("device_key = ? ORDER BY case_text, started, m.id"), {device.key},
                   [&](const sql::Row& row) {
                     if (row.text("case_text") != case_text) finish_case();
                     case_text = row.text("case_text");

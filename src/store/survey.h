@@ -2,7 +2,6 @@
 
 #include <functional>
 
-#include "core/statistics.h"
 #include "store/history.h"
 
 namespace vkb {
@@ -15,20 +14,10 @@ struct SurveyedDevice {
   Ceilings ceilings;  // The latest that were measured.
 };
 
-// A measurement without its kernel's sources, so that it can be read whatever its op.
-struct SurveyedVariant {
-  std::string kernel;
-  std::string source_hash;
-  Config config;
+struct SurveyedVariant : HistoryPoint {
   Precision precision = Precision::F32;
   CacheMode cache = CacheMode::Warm;
   Stage stage = Stage::Screen;
-  Outcome outcome;  // Without samples.
-  Estimate time_us;
-  std::string driver;
-  std::string measured;
-
-  std::string label() const { return config.empty() ? kernel : kernel + " " + to_text(config); }
 };
 
 struct SurveyedWinner {
@@ -48,7 +37,7 @@ class Survey {
   std::vector<SurveyedWinner> winners(const SurveyedDevice& device);
 
   // What is known of each variant of each case, for the newest sources of each kernel: a failure, or a time for each
-  // cache mode. A confirmation counts before a screening, and a variant that was wrong stays so under that driver.
+  // cache mode. A confirmation counts before a screening.
   using CaseVisitor = std::function<void(const std::string& case_text, const std::vector<SurveyedVariant>&)>;
   void visit_cases(const SurveyedDevice& device, const CaseVisitor& visit);
 

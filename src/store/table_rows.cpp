@@ -1,15 +1,23 @@
 #include "store/table_rows.h"
 
-#include "kernel/compiler.h"
 #include "ops/registry.h"
+#include "plan/compiler.h"
 #include "store/columns.h"
 
 namespace vkb {
+namespace {
+
+// Its parameters are those of arguments_for().
+constexpr const char* kIsOfVariant =
+    "(case_text, source_hash, config, device_key, driver, compiler, verification) = (?, ?, ?, ?, ?, ?, ?)";
+
+}  // namespace
 
 std::vector<DeviceInfo> TableRows::drivers() {
   std::vector<DeviceInfo> found;
   connection_.run(
       "SELECT device, max(id) AS latest FROM runs WHERE id IN (SELECT run_id FROM choices "
+      "UNION SELECT run_id FROM engine_constants "
       "UNION SELECT run_id FROM measurements WHERE status NOT IN ('ok', 'skipped')) "
       "GROUP BY device_key, driver ORDER BY device_key, latest DESC",
       {}, [&](const sql::Row& row) { found.push_back(from_column<DeviceInfo>(row, "device")); });
@@ -38,6 +46,30 @@ std::vector<FailedVariant> TableRows::failures() {
   return found;
 }
 
+std::vector<lookup::EngineConstants> TableRows::engine_constants() {
+  std::vector<lookup::EngineConstants> found;
+  connection_.run(
+      "SELECT digest, case_text, config, max(e.id) FROM engine_constants e JOIN runs r ON r.id = e.run_id "
+      "WHERE (device_key, driver) = (?, ?) GROUP BY case_text, digest",
+      {database_.device_.key(), database_.device_.driver_version}, [&](const sql::Row& row) {
+        lookup::EngineConstants constants{static_cast<uint64_t>(row.integer("digest")), row.text("case_text")};
+        for (const auto& [name, value] : from_column<Config>(row, "config")) {
+          constants.names.push_back(name);
+          constants.values.push_back(value);
+        }
+        if (!constants.names.empty()) found.push_back(std::move(constants));
+      });
+  return found;
+}
+
+void TableRows::add(const RetunedShader& retuned) {
+  connection_.transaction([&] {
+    connection_.run("INSERT INTO engine_constants VALUES (NULL, ?, ?, ?, ?, ?, ?, ?)",
+                    {database_.run_id(), retuned.shader, static_cast<int64_t>(retuned.digest), retuned.case_text,
+                     to_json_text(retuned.config), retuned.engine_us, retuned.median_us});
+  });
+}
+
 std::vector<sql::Argument> TableRows::arguments_for(const Case& shape, const Measured& variant) const {
   return {shape.text(),
           variant.kernel->source_hash,
@@ -50,11 +82,26 @@ std::vector<sql::Argument> TableRows::arguments_for(const Case& shape, const Mea
 
 std::optional<Measured> TableRows::confirmed(const Case& shape, const Measured& variant) {
   std::optional<Measured> found;
+  connection_.run(fmt::format("SELECT m.* FROM measurements m JOIN runs r ON r.id = m.run_id "
+                              "WHERE stage = 'confirm' AND status = 'ok' AND {} ORDER BY m.id DESC LIMIT 1",
+                              kIsOfVariant),
+                  arguments_for(shape, variant), [&](const sql::Row& row) { found = database_.read_measured(row); });
+  return found;
+}
+
+std::vector<Measured> TableRows::finalists(const Question& question) {
+  std::vector<Measured> found;
   connection_.run(
-      "SELECT m.* FROM measurements m JOIN runs r ON r.id = m.run_id WHERE stage = 'confirm' AND status = 'ok' "
-      "AND (case_text, source_hash, config, device_key, driver, compiler, verification) = (?, ?, ?, ?, ?, ?, ?) "
-      "ORDER BY m.id DESC LIMIT 1",
-      arguments_for(shape, variant), [&](const sql::Row& row) { found = database_.read_measured(row); });
+      "WITH confirmed AS (SELECT m.* FROM measurements m JOIN runs r ON r.id = m.run_id "
+      "  WHERE (stage, status, case_text, cache_mode, device_key, driver, compiler, verification) = "
+      "        ('confirm', 'ok', ?1, ?2, ?3, ?4, ?5, ?6)) "
+      "SELECT *, max(id) FROM confirmed WHERE run_id = (SELECT max(run_id) FROM confirmed) "
+      "AND (source_hash, config) NOT IN (SELECT source_hash, config FROM measurements m JOIN runs r ON r.id = m.run_id "
+      "  WHERE device_key = ?3 AND status NOT IN ('ok', 'skipped')) "
+      "GROUP BY source_hash, config ORDER BY median_us",
+      {question.shape.text(), name_of(question.cache), database_.device_.key(), database_.device_.driver_version,
+       Compiler::version(), kVerification},
+      [&](const sql::Row& row) { found.push_back(database_.read_measured(row)); });
   return found;
 }
 
@@ -72,9 +119,13 @@ std::optional<VerifiedRange> TableRows::latest_range(const std::string& conditio
 }
 
 std::optional<VerifiedRange> TableRows::range(const Case& shape, const Measured& variant) {
-  return latest_range(
-      "(case_text, source_hash, config, device_key, driver, compiler, verification) = (?, ?, ?, ?, ?, ?, ?)",
-      arguments_for(shape, variant));
+  return latest_range(kIsOfVariant, arguments_for(shape, variant));
+}
+
+bool TableRows::has_range(const Case& shape, const Measured& variant, const std::vector<std::string>& along) {
+  std::vector<sql::Argument> arguments = arguments_for(shape, variant);
+  arguments.insert(arguments.end(), 2, to_json_text(along));
+  return latest_range(fmt::format("{} AND coalesce(probes -> 'along', ?) = ?", kIsOfVariant), arguments).has_value();
 }
 
 VerifiedRange TableRows::any_range(const Case& shape) {
@@ -82,8 +133,10 @@ VerifiedRange TableRows::any_range(const Case& shape) {
       .value_or(VerifiedRange{});
 }
 
-void TableRows::add_range(const Case& shape, const Measured& variant, const VerifiedRange& range) {
+void TableRows::add_range(const Case& shape, const Measured& variant, const VerifiedRange& range,
+                          const std::vector<std::string>& along) {
   Json probes{{"cases", Json::array()}};
+  if (!along.empty()) probes["along"] = along;
   for (const Case& probe : range) probes["cases"].push_back(probe.text());
   connection_.transaction([&] {
     connection_.run("INSERT INTO ranges (run_id, case_text, source_hash, config, probes) VALUES (?, ?, ?, ?, ?)",

@@ -2,7 +2,7 @@
 
 #include <fmt/format.h>
 
-#include "core/files.h"
+#include "base/files.h"
 #include "lookup/packing.h"
 #include "lookup/stored_family.h"
 #include "store/sqlite.h"
@@ -24,7 +24,7 @@ CREATE TABLE entries (
 std::vector<lookup::StoredSection> stored_sections(const lookup::Contents& contents) {
   std::vector<lookup::StoredSection> stored;
   for (const lookup::Section& section : contents.sections) {
-    stored.push_back({section.audience, {}, section.failures});
+    stored.push_back({section.audience, {}, section.failures, section.constants});
     for (const lookup::Family& family : section.families) stored.back().families.push_back(stored_form(family));
   }
   return stored;

@@ -6,10 +6,10 @@
 #include <filesystem>
 #include <map>
 
-#include "core/error.h"
-#include "core/text.h"
-#include "table/portable_default.h"
-#include "tune/recorded_space.h"
+#include "base/error.h"
+#include "base/text.h"
+#include "jobs/tables/selection.h"
+#include "search/recorded_space.h"
 
 namespace {
 

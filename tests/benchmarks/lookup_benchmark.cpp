@@ -3,13 +3,13 @@
 #include <benchmark/benchmark.h>
 #include <fmt/format.h>
 
-#include "core/files.h"
-#include "core/random.h"
-#include "kernel/translation.h"
+#include "base/files.h"
+#include "base/random.h"
+#include "jobs/tables/open_tables.h"
+#include "jobs/tables/recipes.h"
 #include "ops/registry.h"
-#include "table/open_tables.h"
-#include "table/recipes.h"
-#include "table/table_formats.h"
+#include "output/table_formats.h"
+#include "plan/translation.h"
 
 namespace {
 

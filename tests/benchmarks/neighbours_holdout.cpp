@@ -6,13 +6,13 @@
 #include <cmath>
 #include <map>
 
-#include "core/error.h"
-#include "core/files.h"
-#include "core/statistics.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/statistics.h"
+#include "jobs/tables/assembly.h"
+#include "jobs/tables/open_tables.h"
 #include "ops/registry.h"
-#include "table/assembly.h"
-#include "table/open_tables.h"
-#include "table/table_formats.h"
+#include "output/table_formats.h"
 
 namespace {
 

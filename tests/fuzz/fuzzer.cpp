@@ -4,9 +4,9 @@
 #include <cstdlib>
 
 #include "../support/parsers.h"
-#include "core/error.h"
-#include "core/files.h"
-#include "core/os.h"
+#include "base/error.h"
+#include "base/files.h"
+#include "base/os.h"
 
 namespace {
 

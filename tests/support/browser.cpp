@@ -3,9 +3,9 @@
 #include <fmt/format.h>
 #include <unistd.h>
 
+#include "base/os.h"
+#include "base/text.h"
 #include "child.h"
-#include "core/os.h"
-#include "core/text.h"
 #include "environment.h"
 
 namespace vkb::test {

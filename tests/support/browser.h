@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "core/json.h"
+#include "base/json.h"
 
 namespace vkb::test {
 

@@ -11,7 +11,7 @@
 #include <thread>
 #include <utility>
 
-#include "core/clock.h"
+#include "base/os.h"
 #include "environment.h"
 
 namespace vkb::test {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "worker/worker.h"
+#include "measure/worker.h"
 
 namespace vkb::test {
 

@@ -5,8 +5,8 @@
 
 #include <cstdlib>
 
-#include "core/os.h"
-#include "kernel/compiler.h"
+#include "base/os.h"
+#include "plan/compiler.h"
 
 namespace vkb::test {
 
@@ -30,6 +30,7 @@ int main(int argc, char** argv) {
   setenv("VK_DRIVER_FILES", VKBENCH_LAVAPIPE, 1);
   setenv("VK_LAYER_PATH", VKBENCH_LAYERS, 1);
   setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 1);
+  setenv("RC_PARAMS", "seed=1 max_success=1000", 0);
   for (const char* name : {"VK_ADD_DRIVER_FILES", "VK_ICD_FILENAMES", "VK_ADD_LAYER_PATH", "LP_NATIVE_VECTOR_WIDTH"}) {
     unsetenv(name);
   }

@@ -3,9 +3,9 @@
 #include <cmath>
 #include <numbers>
 
-#include "core/random.h"
-#include "history/bench.h"
+#include "base/random.h"
 #include "history/timing.h"
+#include "jobs/tuning/restarts.h"
 
 // Invented times, for tests of what is made of them.
 namespace vkb::test {

@@ -2,7 +2,7 @@
 
 #include <string>
 
-#include "kernel/kernel.h"
+#include "plan/kernel.h"
 
 namespace vkb::test {
 

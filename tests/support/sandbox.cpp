@@ -2,7 +2,7 @@
 
 #include <cstdlib>
 
-#include "core/os.h"
+#include "base/os.h"
 #include "store/sqlite.h"
 
 namespace vkb::test {
@@ -36,7 +36,9 @@ void Sandbox::set_vector_width(int bits) {
 }
 
 Json Sandbox::vkbench_json(const Arguments& arguments, ExitCode code) {
-  const Finished finished = vkbench(arguments + Arguments{"--json"});
+  Arguments with_json = arguments;
+  with_json.insert(std::ranges::find(with_json, "--"), "--json");
+  const Finished finished = vkbench(with_json);
   if (finished.exit_code != static_cast<int>(code)) throw std::runtime_error(testing::PrintToString(finished));
   return Json::parse(finished.out);
 }

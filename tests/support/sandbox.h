@@ -3,9 +3,9 @@
 #include <map>
 #include <optional>
 
+#include "base/json.h"
 #include "checks.h"
 #include "child.h"
-#include "core/json.h"
 #include "environment.h"
 
 namespace vkb::test {

@@ -2,12 +2,12 @@
 
 #include "devices.h"
 #include "inline_kernel.h"
+#include "jobs/tables/assembly.h"
+#include "jobs/tables/open_tables.h"
+#include "jobs/tables/probes.h"
 #include "ops/registry.h"
+#include "output/table_formats.h"
 #include "sandbox.h"
-#include "table/assembly.h"
-#include "table/open_tables.h"
-#include "table/probes.h"
-#include "table/table_formats.h"
 
 namespace vkb::test {
 
@@ -68,7 +68,7 @@ class StoredWinners : public Sandbox {
     for (const Probe& probe : range_probes(winner, question.shape, device_, compiler_)) {
       if (probe.in_range) range.push_back(probe.shape);
     }
-    TableRows(*database_).add_range(question.shape, winner, range);
+    TableRows(*database_).add_range(question.shape, winner, range, {});
   }
 
   void fail(Measured failed, const std::string& case_text) {
@@ -77,7 +77,7 @@ class StoredWinners : public Sandbox {
   }
 
   std::string exported(const std::string& name = "tuning.table") {
-    return write(name, table_export(assemble_table(*database_, {})));
+    return write(name, table_export(assemble_table(*database_, TableRequest{})));
   }
 
   void start_database(const std::string& name) { database_ = std::make_unique<Database>(path(name)); }

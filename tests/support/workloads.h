@@ -2,11 +2,11 @@
 
 #include <fmt/format.h>
 
+#include "base/files.h"
 #include "checks.h"
-#include "core/files.h"
 #include "environment.h"
+#include "ggml/workload_files.h"
 #include "ops/registry.h"
-#include "workload/workload_files.h"
 
 namespace vkb::test {
 

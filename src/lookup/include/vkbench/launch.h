@@ -18,6 +18,7 @@ typedef struct vkbench_kept_pipeline {
 typedef struct vkbench_launcher {
   vkbench_vulkan_device described; /* vkbench_open takes its `device`. */
   VkPipelineCache cache;           /* None, unless the engine sets one. */
+  const void* pipeline_chain;      /* The pNext of the pipelines that it makes, likewise. */
   const char* error;               /* Why vkbench_bind last gave VK_ERROR_INITIALIZATION_FAILED. */
   vkbench_vulkan vk;
   VkPhysicalDeviceMemoryProperties memory;
@@ -67,7 +68,8 @@ static inline VkResult vkbench_find_pipeline(vkbench_launcher* launcher, const v
                                      pass->constant_count, pass->constant_ids,  pass->constant_values};
     kept = (vkbench_kept_pipeline*)malloc(sizeof *kept);
     if (!kept) return VK_ERROR_OUT_OF_HOST_MEMORY;
-    const VkResult result = vkbench_create_pipeline(&launcher->vk, &program, launcher->cache, 0, NULL, &kept->pipeline);
+    const VkResult result =
+        vkbench_create_pipeline(&launcher->vk, &program, launcher->cache, 0, launcher->pipeline_chain, &kept->pipeline);
     if (result != VK_SUCCESS) {
       free(kept);
       return result;
@@ -80,21 +82,23 @@ static inline VkResult vkbench_find_pipeline(vkbench_launcher* launcher, const v
   return VK_SUCCESS;
 }
 
-static inline VkResult vkbench_create_scratch(const vkbench_launcher* launcher, uint64_t bytes, VkBuffer* buffer,
-                                              VkDeviceMemory* memory) {
+/* VK_ERROR_FEATURE_NOT_PRESENT if no memory has all the `properties`. The caller frees both, after a failure too. */
+static inline VkResult vkbench_create_buffer(const vkbench_launcher* launcher, uint64_t bytes,
+                                             VkMemoryPropertyFlags properties, VkBuffer* buffer,
+                                             VkDeviceMemory* memory) {
   const vkbench_vulkan* vk = &launcher->vk;
-  const VkBufferUsageFlags usage = VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
+  const VkBufferUsageFlags usage =
+      VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
   const VkBufferCreateInfo create = {
       VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO, NULL, 0, bytes > 4 ? bytes : 4, usage, VK_SHARING_MODE_EXCLUSIVE, 0, NULL};
   VkResult result = vk->vkCreateBuffer(vk->device, &create, NULL, buffer);
   if (result != VK_SUCCESS) return result;
   VkMemoryRequirements needs;
   vk->vkGetBufferMemoryRequirements(vk->device, *buffer, &needs);
-  /* Vulkan promises that such a type exists. */
   uint32_t type = 0;
   while (!(needs.memoryTypeBits >> type & 1) ||
-         !(launcher->memory.memoryTypes[type].propertyFlags & VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT)) {
-    ++type;
+         (launcher->memory.memoryTypes[type].propertyFlags & properties) != properties) {
+    if (++type == launcher->memory.memoryTypeCount) return VK_ERROR_FEATURE_NOT_PRESENT;
   }
   const VkMemoryAllocateInfo allocation = {VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, NULL, needs.size, type};
   result = vk->vkAllocateMemory(vk->device, &allocation, NULL, memory);
@@ -116,6 +120,10 @@ static inline void vkbench_unbind(vkbench_bound* bound) {
 /* NULL if the buffers are as the plan needs them. */
 static inline const char* vkbench_misfit(const vkbench_plan* plan, const VkDescriptorBufferInfo* sources, size_t count,
                                          const VkDescriptorBufferInfo* result) {
+  for (size_t i = 0; i <= count; ++i) {
+    const VkDescriptorBufferInfo* buffer = i < count ? &sources[i] : result;
+    if (buffer->buffer && buffer->range == VK_WHOLE_SIZE) return "give each buffer's size, and not VK_WHOLE_SIZE";
+  }
   if (result->range < plan->result_bytes) return "the result's buffer is too small for this case";
   for (size_t i = 0; i < VKBENCH_MAX_SOURCES; ++i) {
     if (plan->source_bytes[i] > (i < count && sources[i].buffer ? sources[i].range : 0))
@@ -164,7 +172,8 @@ static inline VkResult vkbench_bind(vkbench_launcher* launcher, const vkbench_pl
       VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, NULL, 0, plan->pass_count, 1, &size};
   VkResult status = launcher->vk.vkCreateDescriptorPool(launcher->vk.device, &pool, NULL, &bound->pool);
   for (uint32_t i = 0; i < plan->scratch_count && status == VK_SUCCESS; ++i)
-    status = vkbench_create_scratch(launcher, plan->scratch[i].bytes, &bound->scratch[i], &bound->memory[i]);
+    status = vkbench_create_buffer(launcher, plan->scratch[i].bytes, VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT,
+                                   &bound->scratch[i], &bound->memory[i]);
   for (uint32_t i = 0; i < plan->pass_count && status == VK_SUCCESS; ++i)
     status = vkbench_bind_pass(launcher, sources, source_count, &result, i, bound);
   if (status != VK_SUCCESS) vkbench_unbind(bound);

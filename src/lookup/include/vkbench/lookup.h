@@ -146,7 +146,7 @@ typedef struct vkbench_tuning vkbench_tuning;
 VKBENCH_API vkbench_status vkbench_open(const char* const* paths, size_t path_count, const vkbench_device* device,
                                         vkbench_tuning** tuning);
 
-/* `case_text` is such as "MUL_MAT(type_a=nvfp4,m=4096,n=3,k=4096)". `plan` is meaningful only after VKBENCH_OK.
+/* `case_text` is such as "MUL_MAT(type_a=nvfp4,m=4096,n=3,k=4096)". After VKBENCH_NO_MATCH, `plan` has only `details`.
  * The first use of a plan reads its shaders from the file. */
 VKBENCH_API vkbench_status vkbench_lookup(const vkbench_tuning* tuning, const char* case_text, uint32_t flags,
                                           vkbench_plan* plan);

@@ -1,0 +1,15 @@
+#include "base/plan.h"
+
+#include <fmt/format.h>
+
+#include "base/hash.h"
+
+namespace vkb {
+
+std::string Program::key() const {
+  std::string settings = fmt::format("{} {} {} {} {}", entry, subgroup_size, binding_count, push_bytes, robust);
+  for (const auto& [id, bits] : constants) settings += fmt::format(" {}={}", id, bits);
+  return Hasher().add({reinterpret_cast<const char*>(spirv.data()), spirv.size() * 4}).add(settings).hex();
+}
+
+}  // namespace vkb

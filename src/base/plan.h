@@ -1,0 +1,64 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <map>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/outcome.h"
+
+namespace vkb {
+
+// All that a compute pipeline is made from.
+struct Program {
+  std::vector<uint32_t> spirv;
+  std::string entry = "main";
+  std::map<uint32_t, uint32_t> constants;  // Bit patterns by specialisation ID.
+  uint32_t subgroup_size = 0;              // 0: the driver's choice. Otherwise that size, with every subgroup full.
+  uint32_t binding_count = 0;
+  uint32_t push_bytes = 0;
+  bool robust = false;  // Accesses past a binding's range are harmless.
+
+  std::string key() const;
+  bool operator==(const Program&) const = default;
+};
+
+using Statistics = std::map<std::string, int64_t>;
+
+// One dispatch. A barrier separates it from the next.
+struct Pass {
+  std::string shader;
+  Program program;
+  std::vector<std::string> bindings;  // Tensors and scratch buffers, as bindings 0, 1, ... of set 0.
+  std::vector<uint32_t> push;
+  std::array<uint32_t, 3> groups{1, 1, 1};
+  std::map<std::string, std::string> defines = {};  // What the shader was compiled with.
+
+  // Whatever its shader's path and defines are.
+  bool operator==(const Pass& other) const {
+    return program == other.program && bindings == other.bindings && push == other.push && groups == other.groups;
+  }
+};
+
+// What one kernel, under one configuration, does for one case on one device.
+struct Plan {
+  Precision precision = Precision::F32;
+  std::map<std::string, uint64_t> scratch;  // Bytes by name.
+  std::vector<Pass> passes;
+  // Scratch that must be all zero before the first run. Every run leaves it so.
+  std::set<std::string> zeroed = {};
+  std::string in_place = {};               // The source that is one buffer with dst; empty for none.
+  std::set<std::string> overwritten = {};  // Other sources that a run may change.
+  bool instrumented = false;               // A check of it also looks at its accesses to memory.
+
+  bool operator==(const Plan&) const = default;
+};
+
+inline Plan as_instrumented(Plan plan) {
+  plan.instrumented = true;
+  return plan;
+}
+
+}  // namespace vkb

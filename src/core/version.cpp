@@ -1,7 +1,0 @@
-#include "core/version.h"
-
-namespace vkb {
-
-std::string version() { return VKBENCH_VERSION; }
-
-}  // namespace vkb

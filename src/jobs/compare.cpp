@@ -1,0 +1,98 @@
+#include "jobs/jobs.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "jobs/tuning/console.h"
+#include "output/comparison_text.h"
+#include "output/history_json.h"
+
+namespace vkb {
+namespace {
+
+struct Side {
+  std::shared_ptr<Database> database;
+  Snapshot points;
+};
+
+// `usual` is that of --db, and null if there is none.
+Side find_side(const std::string& name, const std::shared_ptr<Database>& usual, const SeriesOptions& options) {
+  if (usual && !name.empty()) {
+    History history(*usual);
+    if (auto found = find_snapshot(history, name)) return {usual, std::move(*found)};
+  }
+  Side side{usual, {}};
+  std::string label = name;
+  // Both a path and a label may hold '@'.
+  for (size_t end = name.size(); end != std::string::npos && end > 0; end = name.rfind('@', end - 1)) {
+    std::error_code ignored;
+    if (!std::filesystem::is_regular_file(name.substr(0, end), ignored)) continue;
+    side.database = std::make_shared<Database>(name.substr(0, end));
+    label = name.substr(std::min(end + 1, name.size()));
+    break;
+  }
+  if (side.database == usual && (name.ends_with(".db") || (!usual && !name.empty()))) {
+    throw input_error("'{}' is neither a file nor a label in {}", name,
+                      database_path(options.common.database).string());
+  }
+  if (!side.database) side.database = options.open_database();
+  History history(*side.database);
+  // An old import of another device is not what a bare `compare` asks about.
+  if (const auto runs = name.empty() ? history.runs() : std::vector<RunPtr>{}; !runs.empty())
+    label = runs.back()->label;
+  side.points = label.empty() ? latest_snapshot(history) : named_snapshot(history, label);
+  if (side.points.empty())
+    throw input_error("{} holds no results; `vkbench bench` adds some", name.empty() ? "the database" : name);
+  return side;
+}
+
+ExitCode list_steps(const CompareOptions& options, const CompareSettings& settings) {
+  if (!options.first.empty()) throw input_error("--steps reads the whole history of --db, and takes no label");
+  const auto database = options.series.open_database();
+  History history(*database);
+  std::vector<Series> all = history.series(history.runs());
+  if (all.empty()) throw input_error("the database has no history; `vkbench bench` adds some");
+  settings.filter.apply(all);
+  std::vector<Step> steps;
+  for (const Series& series : all) std::ranges::move(find_steps(series, settings.threshold), std::back_inserter(steps));
+  std::ranges::stable_sort(steps, std::greater{}, [](const Step& step) { return std::string_view(step.run->started); });
+  print_result(options.json() ? steps_json(steps) : steps_text(steps, options.form()));
+  return ExitCode::Done;
+}
+
+}  // namespace
+
+ExitCode compare_results(const CompareOptions& options) {
+  const std::vector<std::string> formats{"text", "markdown", "json"};
+  if (std::ranges::count(formats, options.format) == 0)
+    throw input_error("{}", unknown_name("format", options.format, formats));
+  const CompareSettings settings{parse_threshold(options.threshold), options.mix_devices, options.mix_cache,
+                                 options.series.filter()};
+  const bool mixed = options.mix_devices || options.mix_cache;
+  if (mixed && options.second.empty()) throw input_error("--mix-devices and --mix-cache need both OLD and NEW");
+  if (options.steps) return list_steps(options, settings);
+
+  const std::shared_ptr<Database> usual = options.series.common.existing_database();
+  Side first = find_side(options.first, usual, options.series);
+  History history(*first.database);
+  Comparison comparison{options.first, options.second, settings.threshold};
+  if (options.second.empty()) {
+    std::erase_if(first.points, [](const auto& entry) { return entry.second.run->label.empty(); });
+    if (first.points.empty())
+      throw input_error("a tuning run has no history to be judged against; name OLD and NEW, or use `vkbench bench`");
+    comparison.old_name = "";
+    comparison.new_name = options.first.empty() ? first.points.begin()->second.run->label : options.first;
+    comparison.results = compare_with_history(history, std::move(first.points), settings);
+  } else {
+    Side second = find_side(options.second, usual, options.series);
+    comparison.results = compare_snapshots(std::move(first.points), std::move(second.points), settings);
+    History later(*second.database);
+    if (!mixed) locate_steps(later, comparison.results, settings.threshold);
+  }
+  if (comparison.count(Verdict::New) == comparison.results.size())
+    print_note("No case has an earlier time on this device and in this cache mode, so no time was judged");
+  print_result(options.json() ? comparison_json(comparison) : comparison_text(comparison, options.form()));
+  return comparison.has_alarm() ? ExitCode::CheckFailed : ExitCode::Done;
+}
+
+}  // namespace vkb

@@ -1,0 +1,85 @@
+#include "jobs/engine/targets.h"
+
+#include "base/error.h"
+#include "ops/registry.h"
+
+namespace vkb {
+namespace {
+
+// Engines ask for the logits of one token or a few, and checking those of many would take most of the time.
+constexpr int64_t kMostCompanionBytes = 48 << 20;
+
+bool fits(const Case& shape, const DeviceInfo& device) {
+  try {
+    require_fit(parse_case(shape.text()), device);
+    return true;
+  } catch (const Error&) {
+    return false;
+  }
+}
+
+bool is_near(const Target& known, const Case& shape) {
+  const Case& tuned = known.question.shape;
+  if (tuned.op() != shape.op() || tuned.distance(shape) >= 1) return false;
+  if (!known.tokens.empty() && (tuned.integer(known.tokens) == 1) != (shape.integer(known.tokens) == 1)) return false;
+  Case moved = shape;
+  for (const std::string& key : known.varies) moved = moved.with(key, tuned.value(key));
+  return moved == tuned;
+}
+
+void add_target(std::vector<Target>& targets, const Target& target) {
+  const auto near =
+      std::ranges::find_if(targets, [&](const Target& known) { return is_near(known, target.question.shape); });
+  if (near == targets.end()) {
+    targets.push_back(target);
+    return;
+  }
+  near->time_us += target.time_us;
+  near->precision = std::max(near->precision, target.precision);
+}
+
+// Engines fuse a neighbour into a product of one token only.
+Case unfused(Case shape) {
+  for (const CaseKey& key : find_op(shape.op()).keys()) {
+    if (key.name == "add" || key.name == "mul") shape = shape.with(key.name, key.fallback);
+  }
+  return shape;
+}
+
+}  // namespace
+
+std::vector<Target> observed_targets(const std::vector<ProfileRow>& rows, const DeviceInfo& device,
+                                     std::optional<Precision> precision) {
+  std::vector<Target> targets;
+  for (const ProfileRow& row : rows) {
+    if (row.shape && fits(*row.shape, device))
+      add_target(
+          targets,
+          {{*row.shape, CacheMode::Cold, 1}, precision.value_or(row.precision), row.time_us(), row.tokens, row.varies});
+  }
+  std::ranges::stable_sort(targets, std::greater(), &Target::time_us);
+  return targets;
+}
+
+std::vector<Target> companion_targets(const std::vector<Target>& observed, const DeviceInfo& device,
+                                      const std::vector<int64_t>& token_counts) {
+  std::vector<Target> all = observed;
+  for (const int64_t count : token_counts) {
+    for (Target target : observed) {
+      if (target.tokens.empty()) continue;
+      const Case shape = target.question.shape = unfused(target.question.shape.with(target.tokens, count));
+      if (fits(shape, device) && find_op(shape.op()).signature(shape).dst.dense_bytes() <= kMostCompanionBytes)
+        add_target(all, target);
+    }
+  }
+  return {all.begin() + std::ssize(observed), all.end()};
+}
+
+std::vector<std::string> range_keys(const Target& target) {
+  std::vector<std::string> keys = target.varies;
+  // What wins for one token is seldom any good for two.
+  if (!target.tokens.empty() && target.question.shape.integer(target.tokens) == 1) std::erase(keys, target.tokens);
+  return keys;
+}
+
+}  // namespace vkb

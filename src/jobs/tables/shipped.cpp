@@ -1,0 +1,14 @@
+#include "jobs/tables/open_tables.h"
+
+#include "base/os.h"
+
+namespace vkb {
+
+std::vector<std::string> shipped_tables() {
+  const auto path = (executable_path().parent_path() / VKBENCH_BIN_TO_DATA / "tuning.table").lexically_normal();
+  std::error_code ignored;
+  if (!std::filesystem::exists(path, ignored)) return {};
+  return {path.string()};
+}
+
+}  // namespace vkb

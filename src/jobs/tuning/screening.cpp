@@ -1,0 +1,125 @@
+#include "jobs/tuning/screening.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/statistics.h"
+
+namespace vkb {
+namespace {
+
+constexpr size_t kBorrowedWinners = 8;
+constexpr const char* kRemembered = " (in an earlier run; --force tries it again)";
+constexpr const char* kRememberedWrong = " (in an earlier run; it stands until the kernel or its manifest changes)";
+// A lone run reads a few microseconds long, hence the margin beside the factor.
+constexpr double kHopelessFactor = 2;
+constexpr double kHopelessMarginUs = 10;
+
+}  // namespace
+
+Screening::Screening(Workbench& bench, Database& database, const Field& field, const TuneSettings& settings,
+                     Question question)
+    : bench_(bench), database_(database), field_(field), settings_(settings), question_(std::move(question)) {
+  for (Measured& earlier : database_.known(question_)) {
+    // A race that showed once may not show again, so even --force does not forget a wrong result.
+    if (settings_.force && earlier.outcome.status != Status::Wrong) continue;
+    if (!earlier.outcome.ok())
+      earlier.outcome.reason += earlier.outcome.status == Status::Wrong ? kRememberedWrong : kRemembered;
+    known_.emplace(std::pair(earlier.kernel->source_hash, earlier.config), earlier);
+  }
+}
+
+const Measured* Screening::find_known(const Measured& variant) const {
+  const auto found = known_.find({variant.kernel->source_hash, variant.config});
+  return found == known_.end() ? nullptr : &found->second;
+}
+
+std::optional<Outcome> Screening::known_failure(const Measured& variant) const {
+  const Measured* known = find_known(variant);
+  return known && !known->outcome.ok() ? std::optional(known->outcome) : std::nullopt;
+}
+
+std::vector<Proposal> Screening::starting_points(Precision precision) const {
+  std::vector<Measured> wished = field_.defaults();
+  if (const auto stored = database_.choice(question_, precision)) wished.push_back(stored->winner);
+  const size_t borrowed = std::min(kBorrowedWinners, settings_.effort.budget / 4);
+  for (const Measured& winner : database_.nearest_winners(question_.shape, borrowed)) wished.push_back(winner);
+
+  std::vector<Proposal> points;
+  for (const Measured& variant : wished) {
+    const auto point = field_.locate(variant);
+    if (!point || field_.variant_at(*point).precision != precision) continue;
+    if (points.size() < settings_.effort.budget && std::ranges::find(points, *point) == points.end())
+      points.push_back(*point);
+  }
+  return points;
+}
+
+Outcome Screening::screen(const Plan& plan, double fastest_us) {
+  const Problem problem = ordinary_problem(question_.shape, question_.seed);
+  Outcome checked = bench_.check(problem, plan, {.on_device = true, .repeats = 1});
+  if (!checked.ok()) return checked;
+  Outcome timed = bench_.time(problem, plan,
+                              {.cache = question_.cache,
+                               .samples = 3,
+                               .sample_us = 300,
+                               .hopeless_us = fastest_us > 0 ? kHopelessFactor * fastest_us + kHopelessMarginUs : 0});
+  timed.nmse = checked.nmse;
+  return timed;
+}
+
+bool Screening::search(Precision precision, double deadline) {
+  const size_t budget = settings_.effort.budget;
+  const auto strategy = make_strategy(settings_.strategy, field_.spaces(precision), budget, question_.seed);
+  size_t spent = 0;
+  double fastest_us = 0;
+  const auto observe = [&](const Proposal& proposal, const Measured& result) {
+    std::optional<double> time;
+    if (result.outcome.ok()) {
+      time = median(result.outcome.samples_us);
+      fastest_us = fastest_us > 0 ? std::min(fastest_us, *time) : *time;
+    }
+    strategy->observe(proposal, time);
+    results_.push_back(result);
+    spent += result.outcome.status == Status::Skipped ? 0 : 1;
+  };
+  // Without one right variant there is nothing to confirm, so the deadline waits for that.
+  const auto out_of_time = [&](double needed) { return fastest_us > 0 && now_seconds() + needed > deadline; };
+  // Each batch waits for its slowest pipeline, so batches are as large as the strategy and the deadline allow.
+  const size_t batch_size =
+      std::max<size_t>(bench_.jobs(), 2) * (strategy->learns() || deadline != kNoDeadline ? 1 : 8);
+  double build_seconds = 0;
+  const auto next_batch = [&] { return strategy->propose(std::min(budget - spent, batch_size)); };
+
+  std::vector<Proposal> batch = starting_points(precision);
+  if (batch.empty()) batch = next_batch();
+  for (bool first = true; !batch.empty(); batch = next_batch(), first = false) {
+    std::vector<Measured> fresh;
+    for (const Proposal& proposal : batch) {
+      if (Measured variant = field_.variant_at(proposal); !find_known(variant)) fresh.push_back(std::move(variant));
+    }
+    if (!fresh.empty() && out_of_time(build_seconds)) return false;
+    const double build_start = now_seconds();
+    std::vector<Candidate> built = bench_.build(fresh, question_.shape);
+    build_seconds = now_seconds() - build_start;
+    auto candidate = built.begin();
+    // Stored results are met in the order in which they were measured, so a resumed search takes the same path.
+    for (const Proposal& proposal : batch) {
+      if (const Measured* known = find_known(field_.variant_at(proposal))) {
+        observe(proposal, *known);
+        continue;
+      }
+      // The first batch holds the likeliest winners, and is paid for already.
+      if (!first && out_of_time(0)) return false;
+      bench_.progress().status(fmt::format("{} {}/{}, best {:.4g} us: {}", name_of(precision), spent + 1, budget,
+                                           fastest_us, candidate->label()));
+      if (candidate->outcome.ok()) candidate->outcome = screen(candidate->plan, fastest_us);
+      database_.record(question_, Stage::Screen, *candidate);
+      observe(proposal, *candidate++);
+    }
+  }
+  return true;
+}
+
+}  // namespace vkb

@@ -1,0 +1,81 @@
+#include "jobs/tuning/workbench.h"
+
+#include "base/os.h"
+#include "base/parallel.h"
+#include "ops/registry.h"
+
+namespace vkb {
+namespace {
+
+class Stopwatch {
+ public:
+  explicit Stopwatch(double& total) : total_(total) {}
+  ~Stopwatch() { total_ += now_seconds() - start_; }
+  Stopwatch(const Stopwatch&) = delete;
+  Stopwatch& operator=(const Stopwatch&) = delete;
+
+ private:
+  double& total_;
+  double start_ = now_seconds();
+};
+
+}  // namespace
+
+Workbench::Workbench(Runner& runner, size_t jobs, Progress progress)
+    : runner_(runner), jobs_(jobs > 0 ? jobs : core_count()), progress_(std::move(progress)) {}
+
+std::vector<Candidate> Workbench::plan(const std::vector<Measured>& variants, const Case& shape) {
+  const Stopwatch watch(phases_.compile);
+  std::map<KernelPtr, Variants> spaces;
+  for (const Measured& variant : variants) spaces.try_emplace(variant.kernel, variant.kernel, shape, device());
+  std::vector<Candidate> candidates(variants.size());
+  parallel_for(
+      variants.size(),
+      [&](size_t i) {
+        const Measured& variant = variants[i];
+        Planned planned = make_plan(spaces.at(variant.kernel), variant.config, compiler_);
+        candidates[i] = {{variant.kernel, variant.config, variant.precision, planned.outcome}, std::move(planned.plan)};
+      },
+      jobs_);
+  return candidates;
+}
+
+void Workbench::prepare(const std::vector<Plan>& plans) {
+  const Stopwatch watch(phases_.compile);
+  std::vector<const Plan*> pointers;
+  for (const Plan& plan : plans) pointers.push_back(&plan);
+  runner_.prepare(pointers);
+}
+
+std::vector<Candidate> Workbench::build(const std::vector<Measured>& variants, const Case& shape) {
+  std::vector<Candidate> candidates = plan(variants, shape);
+  std::vector<Plan> plans;
+  for (const Candidate& candidate : candidates) {
+    if (candidate.outcome.ok()) plans.push_back(candidate.plan);
+  }
+  prepare(plans);
+  return candidates;
+}
+
+void Workbench::load(const Problem& problem) {
+  const Stopwatch watch(phases_.reference);
+  runner_.load(problem);
+}
+
+Outcome Workbench::check(const Problem& problem, const Plan& plan, const CheckRequest& request) {
+  load(problem);
+  const Stopwatch watch(phases_.verify);
+  return runner_.check(plan, request);
+}
+
+Outcome Workbench::time(const Problem& problem, const Plan& plan, const TimingRequest& request) {
+  load(problem);
+  const Stopwatch watch(phases_.time);
+  return runner_.time(plan, request);
+}
+
+Problem ordinary_problem(const Case& shape, uint64_t seed) {
+  return {shape.text(), find_op(shape.op()).input_kinds().front().name, seed};
+}
+
+}  // namespace vkb

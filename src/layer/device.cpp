@@ -1,0 +1,216 @@
+#include "layer/device.h"
+
+#include <fmt/format.h>
+#include <unistd.h>
+
+#include <thread>
+
+#include <algorithm>
+
+#include "layer/capturer.h"
+#include "layer/profiler.h"
+#include "layer/substituter.h"
+
+namespace vkb::layer {
+
+Device::Device(PFN_vkGetInstanceProcAddr get_function, VkInstance instance, VkPhysicalDevice physical, VkDevice device,
+               const VkDeviceCreateInfo& created)
+    : gpu(get_function, instance, physical, device, created), spares_(std::in_place, gpu), process_(getpid()) {
+  guarded([&] { start_work(); });
+}
+
+Device::~Device() {
+  guarded([&] { poll(); });
+  write_last_report();
+  buffers_.clear();
+  work_.reset();
+  spares_.reset();
+  vkbench_stop_launcher(&gpu.launcher);
+}
+
+void Device::start_work() {
+  settings_ = read_settings();
+  rules_ = read_rules(settings_.rules);
+  if (settings_.job == Job::Profile) work_ = std::make_unique<Profiler>(settings_, gpu);
+  if (settings_.job == Job::Capture) work_ = std::make_unique<Capturer>(settings_, gpu);
+  if (work_) return;
+  for (const auto& [name, value] : rules_.environment) {
+    if (!std::getenv(name.c_str()))
+      say(fmt::format("set {}={}, or the engine's shaders cannot be recognised", name, value));
+  }
+
+  std::optional<Offers> offers;
+  std::string lack = fmt::format("no table has winners for {}", gpu.described().name);
+  try {
+    if (offers.emplace(settings_, gpu.described()).is_empty()) {
+      offers.reset();
+      say(lack + ", so the program runs as it is; `vkbench tune -- COMMAND` tunes for it");
+    }
+  } catch (const std::runtime_error& error) {
+    lack = error.what();
+    say(lack + "; the program runs as it is");
+  }
+  if (offers || !settings_.summary.empty())
+    work_ = std::make_unique<Substituter>(settings_, gpu, objects, std::move(offers), lack);
+}
+
+void Device::give_up(const char* cause) noexcept try {
+  has_given_up_ = true;
+  say(fmt::format("{}; from here the program runs as it is", cause));
+} catch (const std::exception&) {
+  return;
+}
+
+bool Device::ignores_label(const char* label) const {
+  return label && std::ranges::count(rules_.ignored_labels, label) > 0;
+}
+
+void Device::retire(CommandBuffer& buffer) {
+  if (!buffer.recording) return;
+  buffer.recording->poll();
+  buffer.recording.reset();
+  work_->after_recordings_ended();
+}
+
+void Device::begin(VkCommandBuffer commands, VkCommandBufferUsageFlags usage) {
+  CommandBuffer& buffer = buffers_.at(commands);
+  retire(buffer);
+  if (!has_given_up_)
+    buffer.recording =
+        std::make_shared<Recording>(*spares_, commands, pools_.at(buffer.pool), usage, buffer.is_secondary);
+}
+
+void Device::end(VkCommandBuffer commands) {
+  Recording* recording = recording_of(commands);
+  if (!recording) return;
+  work_->settle(*recording);
+  // What comes next may be recorded from another pool.
+  if (!recording->pool->borrowed.empty()) recording->barrier();
+  recording->end();
+  recording->bound = {};
+}
+
+void Device::free_commands(VkCommandBuffer commands) {
+  if (auto buffer = buffers_.extract(commands)) retire(buffer.mapped());
+}
+
+void Device::reset_pool(VkCommandPool pool, bool destroys) {
+  for (auto& [commands, buffer] : buffers_) {
+    if (buffer.pool == pool) retire(buffer);
+  }
+  if (pools_.contains(pool)) pools_.at(pool)->conversion.reset();
+  if (!destroys) return;
+  std::erase_if(buffers_, [&](const auto& entry) { return entry.second.pool == pool; });
+  pools_.erase(pool);
+}
+
+Recording* Device::recording_of(VkCommandBuffer commands) {
+  const auto found = buffers_.find(commands);
+  return found == buffers_.end() ? nullptr : found->second.recording.get();
+}
+
+void Device::execute(VkCommandBuffer primary, VkCommandBuffer secondary) {
+  Recording* recording = recording_of(primary);
+  if (!recording) return;
+  work_->settle(*recording);
+  if (!recording->pool->borrowed.empty()) recording->barrier();
+  recording->pool->conversion.reset();
+  recording->bound = {};
+  recording->secondaries.push_back(buffers_.at(secondary).recording);
+}
+
+void Device::resolve_ranges(Dispatch& dispatch) const {
+  const auto set = objects.sets.find(dispatch.set);
+  const Descriptors& descriptors = set == objects.sets.end() ? dispatch.pushed : set->second;
+  dispatch.ranges.assign(dispatch.shader->binding_count, {});
+  for (size_t i = 0, dynamic = 0; i < std::min(descriptors.size(), dispatch.ranges.size()); ++i) {
+    const VkDescriptorType type = descriptors[i].type;
+    const bool is_dynamic =
+        (type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC || type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC) &&
+        dynamic < dispatch.dynamic_offsets.size();
+    dispatch.ranges[i] = objects.range_of(descriptors[i], is_dynamic ? dispatch.dynamic_offsets[dynamic++] : 0);
+  }
+}
+
+void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& groups,
+                      const std::function<void()>& engine) {
+  Recording* recording = recording_of(commands);
+  if (!recording) return engine();
+  Dispatch& bound = recording->bound;
+  if (has_given_up_ || !bound.shader) {
+    work_->settle(*recording);
+    recording->pool->conversion.reset();
+    return engine();
+  }
+  bool has_run = false;
+  try {
+    has_dispatched_ = true;
+    bound.groups = groups;
+    resolve_ranges(bound);
+    const std::shared_ptr<Site> site = recogniser_.recognise(*recording);
+    order_after_substitutes(*site, *recording);
+    work_->dispatch(*recording, site, [&] {
+      engine();
+      has_run = true;
+    });
+    has_run = true;
+    follow_conversion(*site, *recording);
+  } catch (const std::exception& error) {
+    give_up(error.what());
+    if (has_run) recording->held.reset();
+    work_->settle(*recording);
+    recording->restore();
+    if (!has_run) engine();
+  }
+  bound.has_fresh_set = bound.has_fresh_push = false;
+}
+
+void Device::before_transfer(VkCommandBuffer commands, VkBuffer target) {
+  Recording* recording = recording_of(commands);
+  if (!recording) return;
+  work_->settle(*recording);
+  CommandPool& pool = *recording->pool;
+  if (std::ranges::count(pool.borrowed, target, &Range::buffer) > 0) recording->barrier();
+  if (pool.conversion && (pool.conversion->from.buffer == target || pool.conversion->to.buffer == target))
+    pool.conversion.reset();
+}
+
+void Device::submit(VkCommandBuffer commands) {
+  const auto found = buffers_.find(commands);
+  if (found == buffers_.end() || !found->second.recording) return;
+  if (found->second.recording->submit()) running_.push_back(found->second.recording);
+  for (const auto& secondary : found->second.recording->secondaries) {
+    if (const auto recording = secondary.lock(); recording && recording->submit()) running_.push_back(recording);
+  }
+}
+
+void Device::poll() {
+  std::erase_if(running_, [](const std::weak_ptr<Recording>& weak) {
+    const auto recording = weak.lock();
+    return !recording || recording->poll();
+  });
+  // A program that is killed writes no last report. The first tells `tune` that the model has loaded.
+  if (!has_dispatched_ || (settings_.job == Job::Serve && settings_.summary.empty()) ||
+      std::chrono::steady_clock::now() < next_report_)
+    return;
+  work_->report(false);
+  next_report_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+}
+
+void Device::write_last_report() {
+  // A child of fork() has the parent's counts, and perhaps its lock.
+  if (!work_ || getpid() != process_) return;
+  // A signal handler may call exit() on the very thread that holds the lock.
+  std::unique_lock lock(mutex_, std::defer_lock);
+  for (int tries = 0; !lock.try_lock(); ++tries) {
+    if (tries == 100) return;
+    std::this_thread::sleep_for(std::chrono::milliseconds(5));
+  }
+  try {
+    work_->report(true);
+  } catch (const std::exception& error) {
+    give_up(error.what());
+  }
+}
+
+}  // namespace vkb::layer

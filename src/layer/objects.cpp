@@ -1,0 +1,153 @@
+#include "layer/objects.h"
+
+#include <cstring>
+#include <spirv.hpp11>
+
+#include "lookup/packing.h"
+
+namespace vkb::layer {
+namespace {
+
+template <class Structure>
+const Structure* find_in_chain(const void* chain, VkStructureType type) {
+  const auto* link = static_cast<const VkBaseInStructure*>(chain);
+  while (link && link->sType != type) link = link->pNext;
+  return reinterpret_cast<const Structure*>(link);
+}
+
+auto words_of(const VkShaderModuleCreateInfo& created) {
+  const std::span words(created.pCode, created.codeSize / sizeof(uint32_t));
+  return std::make_shared<const std::vector<uint32_t>>(words.begin(), words.end());
+}
+
+uint64_t digest_of(std::span<const uint32_t> words) {
+  return lookup::checksum({reinterpret_cast<const char*>(words.data()), words.size_bytes()});
+}
+
+void read_bindings(std::span<const uint32_t> words, Shader& shader) {
+  constexpr size_t header_words = 5;
+  for (size_t at = header_words; at + 3 < words.size() && words[at] >> 16 != 0; at += words[at] >> 16) {
+    const auto opcode = static_cast<spv::Op>(words[at] & 0xFFFF);
+    if (opcode == spv::Op::OpFunction) break;
+    if (opcode != spv::Op::OpDecorate) continue;
+    const auto decoration = static_cast<spv::Decoration>(words[at + 2]);
+    if (decoration == spv::Decoration::DescriptorSet && words[at + 3] != 0) shader.has_one_set = false;
+    if (decoration == spv::Decoration::Binding)
+      shader.binding_count =
+          std::max(shader.binding_count, std::min<uint32_t>(words[at + 3], VKBENCH_MAX_BINDINGS) + 1);
+  }
+}
+
+bool holds_buffer(VkDescriptorType type) {
+  return type >= VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER && type <= VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
+}
+
+// A write of several descriptors runs on into the next bindings, where those are no arrays.
+void place(Descriptors& set, uint32_t binding, uint32_t element, const Descriptor& descriptor) {
+  if (binding >= VKBENCH_MAX_BINDINGS) return;
+  if (set.size() <= binding) set.resize(binding + 1);
+  set[binding] = element == 0 ? descriptor : Descriptor{};
+}
+
+}  // namespace
+
+void Objects::add_module(VkShaderModule module, const VkShaderModuleCreateInfo& created) {
+  modules[module] = words_of(created);
+}
+
+void Objects::add_layout(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& created) {
+  uint32_t& bytes = push_bytes[layout] = 0;
+  for (const VkPushConstantRange& range : std::span(created.pPushConstantRanges, created.pushConstantRangeCount))
+    bytes = std::max(bytes, range.offset + range.size);
+}
+
+void Objects::add_pipeline(VkPipeline pipeline, const VkComputePipelineCreateInfo& created) {
+  const VkPipelineShaderStageCreateInfo& stage = created.stage;
+  Shader& shader = *(shaders[pipeline] = std::make_shared<Shader>());
+  const auto* code = find_in_chain<VkShaderModuleCreateInfo>(stage.pNext, VK_STRUCTURE_TYPE_SHADER_MODULE_CREATE_INFO);
+  shader.spirv =
+      modules.contains(stage.module) ? modules.at(stage.module) : words_of(code ? *code : VkShaderModuleCreateInfo{});
+  shader.entry = stage.pName;
+  shader.push_bytes = push_bytes.contains(created.layout) ? push_bytes.at(created.layout) : 0;
+  read_bindings(*shader.spirv, shader);
+  if (const VkSpecializationInfo* constants = stage.pSpecializationInfo) {
+    for (const VkSpecializationMapEntry& entry : std::span(constants->pMapEntries, constants->mapEntryCount)) {
+      shader.constant_ids.push_back(entry.constantID);
+      std::memcpy(&shader.constant_values.emplace_back(), static_cast<const char*>(constants->pData) + entry.offset,
+                  std::min(entry.size, sizeof(uint32_t)));
+    }
+  }
+  if (const auto* subgroup = find_in_chain<VkPipelineShaderStageRequiredSubgroupSizeCreateInfo>(
+          stage.pNext, VK_STRUCTURE_TYPE_PIPELINE_SHADER_STAGE_REQUIRED_SUBGROUP_SIZE_CREATE_INFO))
+    shader.subgroup_size = subgroup->requiredSubgroupSize;
+  if (const auto* robustness = find_in_chain<VkPipelineRobustnessCreateInfoEXT>(
+          created.pNext, VK_STRUCTURE_TYPE_PIPELINE_ROBUSTNESS_CREATE_INFO_EXT))
+    shader.waives_robustness = robustness->storageBuffers == VK_PIPELINE_ROBUSTNESS_BUFFER_BEHAVIOR_DISABLED_EXT;
+  shader.digest = vkbench_mix(digest_of(*shader.spirv), digest_of(shader.constant_values));
+}
+
+void Objects::add_template(VkDescriptorUpdateTemplate handle, const VkDescriptorUpdateTemplateCreateInfo& created) {
+  templates_[handle] = {created.pDescriptorUpdateEntries,
+                        created.pDescriptorUpdateEntries + created.descriptorUpdateEntryCount};
+}
+
+void Objects::add_set(VkDescriptorPool pool, VkDescriptorSet set) {
+  pools_[pool].insert(set);
+  sets[set].clear();
+}
+
+void Objects::free_set(VkDescriptorPool pool, VkDescriptorSet set) {
+  pools_[pool].erase(set);
+  sets.erase(set);
+}
+
+void Objects::empty_pool(VkDescriptorPool pool) {
+  for (VkDescriptorSet set : pools_[pool]) sets.erase(set);
+  pools_.erase(pool);
+}
+
+void Objects::write(Descriptors& set, const VkWriteDescriptorSet& written) {
+  const bool has_buffers = holds_buffer(written.descriptorType);
+  for (uint32_t i = 0; i < (has_buffers ? written.descriptorCount : 1); ++i)
+    place(set, written.dstBinding + i, written.dstArrayElement,
+          {written.descriptorType, has_buffers ? written.pBufferInfo[i] : VkDescriptorBufferInfo{}});
+}
+
+void Objects::write(Descriptors& set, VkDescriptorUpdateTemplate handle, const void* data) const {
+  for (const VkDescriptorUpdateTemplateEntry& entry : templates_.at(handle)) {
+    const bool has_buffers = holds_buffer(entry.descriptorType);
+    for (uint32_t i = 0; i < (has_buffers ? entry.descriptorCount : 1); ++i) {
+      Descriptor descriptor{entry.descriptorType};
+      if (has_buffers)
+        std::memcpy(&descriptor.buffer, static_cast<const char*>(data) + entry.offset + i * entry.stride,
+                    sizeof descriptor.buffer);
+      place(set, entry.dstBinding + i, entry.dstArrayElement, descriptor);
+    }
+  }
+}
+
+void Objects::copy(const VkCopyDescriptorSet& copied) {
+  const Descriptors from = sets[copied.srcSet];
+  for (uint32_t i = 0; i < std::min<uint32_t>(copied.descriptorCount, VKBENCH_MAX_BINDINGS); ++i) {
+    const bool is_known = copied.srcBinding + i < from.size() && copied.srcArrayElement == 0;
+    place(sets[copied.dstSet], copied.dstBinding + i, copied.dstArrayElement,
+          is_known ? from[copied.srcBinding + i] : Descriptor{});
+  }
+}
+
+Range Objects::range_of(const Descriptor& descriptor, uint32_t dynamic_offset) const {
+  if (descriptor.type != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER &&
+      descriptor.type != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC)
+    return {};
+  const auto& [buffer, offset, size] = descriptor.buffer;
+  if (size != VK_WHOLE_SIZE) return {buffer, offset + dynamic_offset, size};
+  const auto known = buffers.find(buffer);
+  return known == buffers.end() ? Range{} : Range{buffer, offset, known->second.size - offset};
+}
+
+bool Objects::can_copy_from(VkBuffer buffer) const {
+  const auto known = buffers.find(buffer);
+  return known != buffers.end() && (known->second.usage & VK_BUFFER_USAGE_TRANSFER_SRC_BIT) != 0;
+}
+
+}  // namespace vkb::layer

@@ -1,0 +1,71 @@
+#pragma once
+
+#include <map>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "layer/gpu.h"
+
+// What the layer remembers of the objects that an engine creates.
+namespace vkb::layer {
+
+struct Recognition;
+
+// A compute pipeline.
+struct Shader {
+  std::string name;
+  std::string entry;
+  std::shared_ptr<const std::vector<uint32_t>> spirv;  // Empty where the engine gave none.
+  std::vector<uint32_t> constant_ids;
+  std::vector<uint32_t> constant_values;
+  uint32_t subgroup_size = 0;
+  bool waives_robustness = false;
+  uint32_t push_bytes = 0;
+  uint32_t binding_count = 0;  // One more than the highest that it declares.
+  bool has_one_set = true;
+  uint64_t digest = 0;  // Of the SPIR-V and the constants.
+
+  std::shared_ptr<Recognition> recognition;  // Made at its first dispatch, by when it has its name.
+};
+
+struct Descriptor {
+  VkDescriptorType type = VK_DESCRIPTOR_TYPE_MAX_ENUM;
+  VkDescriptorBufferInfo buffer{};
+};
+using Descriptors = std::vector<Descriptor>;
+
+class Objects {
+ public:
+  void add_module(VkShaderModule module, const VkShaderModuleCreateInfo& created);
+  void add_layout(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& created);
+  void add_pipeline(VkPipeline pipeline, const VkComputePipelineCreateInfo& created);
+  void add_template(VkDescriptorUpdateTemplate handle, const VkDescriptorUpdateTemplateCreateInfo& created);
+  void add_set(VkDescriptorPool pool, VkDescriptorSet set);
+  void free_set(VkDescriptorPool pool, VkDescriptorSet set);
+  void empty_pool(VkDescriptorPool pool);
+
+  static void write(Descriptors& set, const VkWriteDescriptorSet& written);
+  void write(Descriptors& set, VkDescriptorUpdateTemplate handle, const void* data) const;
+  void copy(const VkCopyDescriptorSet& copied);
+
+  // No buffer for a descriptor that is not of a storage buffer.
+  Range range_of(const Descriptor& descriptor, uint32_t dynamic_offset) const;
+  bool can_copy_from(VkBuffer buffer) const;
+
+  struct BufferFacts {
+    uint64_t size = 0;
+    VkBufferUsageFlags usage = 0;
+  };
+  std::unordered_map<VkBuffer, BufferFacts> buffers;
+  std::unordered_map<VkShaderModule, std::shared_ptr<const std::vector<uint32_t>>> modules;
+  std::unordered_map<VkPipelineLayout, uint32_t> push_bytes;
+  std::unordered_map<VkPipeline, std::shared_ptr<Shader>> shaders;
+  std::unordered_map<VkDescriptorSet, Descriptors> sets;
+
+ private:
+  std::unordered_map<VkDescriptorUpdateTemplate, std::vector<VkDescriptorUpdateTemplateEntry>> templates_;
+  std::unordered_map<VkDescriptorPool, std::unordered_set<VkDescriptorSet>> pools_;
+};
+
+}  // namespace vkb::layer

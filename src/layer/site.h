@@ -1,0 +1,76 @@
+#pragma once
+
+#include "base/outcome.h"
+#include "layer/recording.h"
+#include "layer/rules.h"
+
+namespace vkb::layer {
+
+struct Offer;
+struct ProfileRow;
+
+// All the dispatches of one shader with the same push constants, workgroups and sizes of buffers.
+struct Site {
+  struct Place {
+    size_t binding = 0;
+    uint64_t offset = 0;
+  };
+
+  bool is_op() const { return !case_text.empty(); }
+
+  Shader* shader = nullptr;
+  const ShaderRule* rule = nullptr;  // Null where the dispatch is not understood.
+  std::string problem;               // Why it is no op.
+
+  std::string case_text;
+  std::string family;
+  Precision precision = Precision::F32;
+  std::vector<std::optional<Place>> sources;
+  std::vector<size_t> addends;  // Bindings.
+  Place result;
+  uint64_t row = 0;  // Floats of the result that are judged together.
+  uint64_t result_bytes = 0;
+  uint64_t converted_bytes = 0;  // That a conversion reads.
+  bool in_parts = false;
+  bool reads_conversion = false;
+  std::unique_ptr<Scope> scope;  // Until the job has seen the site once.
+
+  // For the job's own use.
+  std::shared_ptr<Offer> offer;
+  ProfileRow* profile = nullptr;
+};
+
+struct Recognition {
+  const ShaderRule* rule = nullptr;
+  std::string problem;
+  Scope names;
+  std::unordered_map<std::string, std::shared_ptr<Site>> sites;
+};
+
+// Tells what dispatches do.
+class Recogniser {
+ public:
+  Recogniser(const Rules& rules, const vkbench_device& device);
+
+  // Of the dispatch that the recording has bound.
+  std::shared_ptr<Site> recognise(Recording& recording);
+
+ private:
+  Recognition examine(const Shader& shader) const;
+  bool name_type(const ShaderRule& rule, Scope& names) const;
+  static Site describe(const Dispatch& dispatch, bool converted, bool in_place);
+
+  const Rules& rules_;
+  Scope device_;
+  std::string key_;
+};
+
+// Before the bound dispatch: a barrier, if it may write what a substitute reads unknown to the engine.
+void order_after_substitutes(const Site& site, Recording& recording);
+// After it: notes what it has converted or overwritten.
+void follow_conversion(const Site& site, Recording& recording);
+
+// The buffers of an op's sources, in the op's order, with what a conversion read in place of what it wrote.
+std::vector<Range> sources_of(const Site& site, const Recording& recording);
+
+}  // namespace vkb::layer

@@ -1,0 +1,114 @@
+#include "measure/memory_check.h"
+
+#include <cstring>
+
+#include "base/error.h"
+#include "plan/instrument.h"
+
+namespace vkb {
+namespace {
+
+std::string pass_title(const Plan& plan, size_t pass) {
+  return fmt::format("pass {} ({})", pass + 1, plan.passes[pass].shader);
+}
+
+// Each pass binds its check buffer last, as scratch that starts at zero.
+struct CheckedPlan {
+  // Throws an input error that says why the plan cannot be instrumented.
+  CheckedPlan(const Plan& plain, const DeviceInfo& device) : plan(plain) {
+    for (size_t i = 0; i < plan.passes.size(); ++i) {
+      Pass& pass = plan.passes[i];
+      if (std::ssize(pass.bindings) >= device.property("max_bindings"))
+        throw input_error("{} leaves the device no binding to spare", pass_title(plan, i));
+      const InstrumentedProgram& program = programs.emplace_back(pass.program, device);
+      // No manifest can give a buffer this name.
+      const std::string name = fmt::format("the check of pass {}", i + 1);
+      pass.program = program.program();
+      pass.bindings.push_back(name);
+      plan.scratch[name] = program.check_buffer_bytes();
+      plan.zeroed.insert(name);
+    }
+  }
+
+  Plan plan;
+  std::vector<InstrumentedProgram> programs;
+};
+
+// One pass's part of a run.
+struct PassReport {
+  std::vector<InstrumentedProgram::BoundBuffer> bound;
+  gpu::Buffer on_device;
+  size_t first_word = 0;  // Among the words of all the passes.
+};
+
+Outcome run_checked(gpu::Device& device, Workspace& workspace, const Plan& plain, const CheckedPlan& checked) {
+  const Workspace::Setup setup = workspace.set_up(checked.plan);
+  const auto copies = working_copies(plain);
+  std::vector<PassReport> reports(plain.passes.size());
+  std::vector<uint32_t> words;
+  for (size_t i = 0; i < reports.size(); ++i) {
+    for (const std::string& name : plain.passes[i].bindings)
+      reports[i].bound.push_back({name, setup.buffers.at(copies.contains(name) ? copies.at(name) : name).data_bytes});
+    const std::vector<uint32_t> blank = checked.programs[i].blank_report(reports[i].bound);
+    const GuardedBuffer& buffer = setup.buffers.at(checked.plan.passes[i].bindings.back());
+    reports[i].on_device = buffer.whole.slice(0, blank.size() * sizeof(uint32_t));
+    reports[i].first_word = words.size();
+    words.insert(words.end(), blank.begin(), blank.end());
+  }
+
+  const gpu::Buffer exchange = device.allocate(words.size() * sizeof(uint32_t), gpu::Memory::Host);
+  const auto on_host = [&](const PassReport& report) {
+    return exchange.slice(report.first_word * sizeof(uint32_t), report.on_device.size);
+  };
+  std::memcpy(exchange.host, words.data(), exchange.size);
+  device.execute([&](gpu::Commands& commands) {
+    workspace.reset(commands, checked.plan, setup.buffers);
+    commands.full_barrier();
+    for (const PassReport& report : reports) commands.copy(on_host(report), report.on_device);
+    commands.full_barrier();
+    workspace.bind(commands, setup, setup.buffers).run();
+    commands.full_barrier();
+    for (const PassReport& report : reports) commands.copy(report.on_device, on_host(report));
+  });
+  std::memcpy(words.data(), exchange.host, exchange.size);
+
+  for (size_t i = 0; i < reports.size(); ++i) {
+    const auto finding = checked.programs[i].finding(std::span(words).subspan(reports[i].first_word), reports[i].bound);
+    if (!finding) continue;
+    // A stray write was redirected to the start of its buffer, which may be an input.
+    workspace.restore_inputs();
+    return {Status::Wrong, fmt::format("{} {}", pass_title(plain, i), *finding)};
+  }
+  return {};
+}
+
+Outcome memory_unchecked(const std::exception& cause) {
+  return {Status::Skipped, fmt::format("its memory accesses cannot be checked: {}", cause.what())};
+}
+
+}  // namespace
+
+Plan instrumented(const Plan& plan, const DeviceInfo& device) {
+  try {
+    return CheckedPlan(plan, device).plan;
+  } catch (const Error&) {
+    return plan;
+  }
+}
+
+Outcome check_memory(gpu::Device& device, Pipelines& pipelines, Workspace& workspace, const Plan& plan) {
+  std::optional<CheckedPlan> checked;
+  try {
+    checked.emplace(plan, device.info());
+  } catch (const Error& error) {
+    return memory_unchecked(error);
+  }
+  try {
+    pipelines.prepare({checked->plan});
+    return run_checked(device, workspace, plan, *checked);
+  } catch (const gpu::PipelineRefused& refusal) {
+    return memory_unchecked(refusal);
+  }
+}
+
+}  // namespace vkb

@@ -1,0 +1,163 @@
+#include "measure/session.h"
+
+#include <algorithm>
+
+#include "base/error.h"
+#include "base/parallel.h"
+#include "measure/memory_check.h"
+#include "measure/sampling.h"
+#include "ops/registry.h"
+#include "ops/tensor_files.h"
+#include "plan/instrument.h"
+#include "plan/own_ops.h"
+#include "plan/planner.h"
+
+namespace vkb {
+namespace {
+
+constexpr uint32_t kMaxBatch = 1000;
+
+}  // namespace
+
+Session::Session(int device_index, size_t jobs, bool timing)
+    : device_(device_index), pipelines_(device_, jobs), streams_(device_, pipelines_) {
+  // On a CPU, heating would only take cores from the compiler.
+  if (!timing || device_.info().is_cpu()) return;
+  heater_ = std::make_unique<Heater>(device_, pipelines_);
+  clock_ = std::make_unique<ClockGuard>(*heater_);
+}
+
+std::unique_lock<std::mutex> Session::hold_heater() {
+  return heater_ ? heater_->hold() : std::unique_lock<std::mutex>();
+}
+
+void Session::share_device(bool shared) {
+  const auto held = hold_heater();
+  if (!heater_) return;
+  clock_->ensure_hot();
+  heater_->set_polite(shared);
+}
+
+void Session::load(const Problem& problem) {
+  verifier_.reset();
+  workspace_.reset();
+  problem_ = problem;
+  const Case shape = parse_case(problem.case_text);
+  op_ = &find_op(shape.op());
+  const Signature signature = op_->signature(shape);
+  require_fit(shape, device_.info());
+  const Draw draw{problem.input_kind, problem.seed};
+  Tensors sources = make_inputs(*op_, shape, draw);
+  Reference reference = op_->expectation(shape, draw, sources, [&](const Tensors& inputs) {
+    if (!op_->has_reference()) return default_result(shape, inputs);
+    return op_->reference(shape, inputs, problem.sparse ? Coverage::Sparse : Coverage::MaySample);
+  });
+
+  const auto held = hold_heater();
+  workspace_ = std::make_unique<Workspace>(device_, pipelines_, signature, std::move(sources));
+  verifier_ = std::make_unique<Verifier>(device_, pipelines_, *workspace_, std::move(reference));
+}
+
+Reference Session::default_result(const Case& shape, const Tensors& sources) {
+  const Variants variants(defining_kernel(shape.op()), shape, device_.info());
+  const auto failure = [&](const std::string& reason) {
+    return input_error("the default configuration of {} stands in for a reference, and failed on {}: {}",
+                       variants.kernel().name, shape.text(), reason);
+  };
+  Compiler compiler;
+  const Planned planned = make_plan(variants, variants.default_config(), compiler);
+  if (!planned.outcome.ok()) throw failure(planned.outcome.reason);
+  const auto held = hold_heater();
+  Workspace workspace(device_, pipelines_, op_->signature(shape), copy_of(sources));
+  const auto values = run_once(workspace, planned.plan);
+  if (!values) throw failure("part of the result was not written");
+  return reference_from(std::vector<double>(values->begin(), values->end()));
+}
+
+std::optional<std::vector<float>> Session::run_once(Workspace& workspace, const Plan& plan) {
+  const Workspace::Setup setup = workspace.set_up(plan);
+  device_.execute([&](gpu::Commands& commands) {
+    workspace.reset(commands, plan, setup.buffers);
+    workspace.bind(commands, setup, setup.buffers).run();
+  });
+  return output_values(workspace.signature(), workspace.read_output());
+}
+
+void Session::prepare(std::vector<Plan> plans) {
+  parallel_for(plans.size(), [&](size_t i) {
+    if (plans[i].instrumented) plans[i] = instrumented(plans[i], device_.info());
+  });
+  pipelines_.prepare(plans);
+}
+
+Outcome Session::check(const Plan& plan, const CheckRequest& request) {
+  const auto held = hold_heater();
+  const Tolerance tolerance = op_->tolerance(plan.precision);
+  Outcome outcome = plan.instrumented ? check_memory(device_, pipelines_, *workspace_, plan)
+                                      : verifier_->check(plan, tolerance, request);
+  if (plan.instrumented && outcome.ok() && !may_limit_loop_turns(device_.info())) {
+    outcome = verifier_->judge_output(tolerance);
+    if (!outcome.ok()) outcome.reason += "; in the run whose unset variables were NaN";
+  }
+  if (!outcome.ok()) outcome.reason += fmt::format(" [{} inputs, seed {}]", problem_.input_kind, problem_.seed);
+  return outcome;
+}
+
+Outcome Session::time(const Plan& plan, const TimingRequest& request) {
+  const auto held = hold_heater();
+  return clock_ ? clock_->guard([&] { return sample(plan, request); }) : sample(plan, request);
+}
+
+Outcome Session::sample(const Plan& plan, const TimingRequest& request) {
+  const Workspace::Setup setup = workspace_->set_up(plan);
+  const bool cold = request.cache == CacheMode::Cold;
+  if (cold) streams_.prepare_flush();
+  const std::vector<BufferSet> sets = workspace_->rotation(setup, request.cache);
+  const bool changes_inputs = !working_copies(plan).empty();
+  // Each copy is visited once: after a flush, it is cold however small; after restoring, it holds the real inputs.
+  const uint32_t max_batch = cold || changes_inputs ? static_cast<uint32_t>(sets.size()) : kMaxBatch;
+  Outcome timed = collect_samples(request, max_batch, [&](uint32_t batch, uint32_t count) {
+    return device_.execute([&](gpu::Commands& commands) {
+      std::vector<BoundPlan> bound;
+      for (size_t i = 0; i < std::min<size_t>(batch, sets.size()); ++i)
+        bound.push_back(workspace_->bind(commands, setup, sets[i]));
+      workspace_->reset(commands, plan, sets.front());
+      // Untimed: it brings in the code and, when warm, the data.
+      bound.front().run();
+      for (uint32_t sample = 0; sample < count; ++sample) {
+        for (size_t i = 0; changes_inputs && i < bound.size(); ++i) Workspace::reset_output(commands, plan, sets[i]);
+        if (cold) streams_.flush_caches(commands);
+        commands.timed([&] {
+          for (uint32_t run = 0; run < batch; ++run) bound[run % bound.size()].run();
+        });
+      }
+    });
+  });
+  // Otherwise the next variant would be blamed.
+  if (const auto problem = verifier_->inspect(setup)) return {Status::Wrong, *problem + ", while it was timed"};
+  return timed;
+}
+
+Ceilings Session::ceilings() {
+  const auto held = hold_heater();
+  if (clock_) clock_->ensure_hot();
+  try {
+    return streams_.measure_ceilings();
+  } catch (const gpu::OutOfMemory&) {
+    return {};
+  }
+}
+
+Outcome Session::evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
+                          const std::filesystem::path& output) {
+  const Case shape = parse_case(case_text);
+  const Signature signature = find_op(shape.op()).signature(shape);
+  require_fit(shape, device_.info());
+  Workspace workspace(device_, pipelines_, signature, read_inputs(shape, inputs));
+  const auto values = run_once(workspace, plan);
+  if (!values) return {Status::Wrong, "on your inputs, part of the result was not written"};
+  write_result(signature.dst, *values, output);
+  return {};
+}
+
+}  // namespace vkb

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "measure/heater.h"
+#include "measure/streams.h"
+#include "measure/verifier.h"
+
+namespace vkb {
+
+// All that a worker process does with its device.
+class Session {
+ public:
+  // `timing` starts heating at once, so that the device is hot when the first variant has been compiled.
+  Session(int device_index, size_t jobs, bool timing);
+
+  void load(const Problem& problem);
+  void prepare(std::vector<Plan> plans);
+  Outcome check(const Plan& plan, const CheckRequest& request);
+  Outcome time(const Plan& plan, const TimingRequest& request);
+  Ceilings ceilings();
+  std::vector<std::vector<Statistics>> statistics(const std::vector<Plan>& plans) {
+    return pipelines_.statistics(plans);
+  }
+  void share_device(bool shared);
+  // Runs the plan on FOLDER/src0.npy and so on.
+  Outcome evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
+                   const std::filesystem::path& output);
+
+ private:
+  std::unique_lock<std::mutex> hold_heater();
+  Reference default_result(const Case& shape, const Tensors& sources);
+  // Nothing if part of the result was not written.
+  std::optional<std::vector<float>> run_once(Workspace& workspace, const Plan& plan);
+  Outcome sample(const Plan& plan, const TimingRequest& request);
+
+  gpu::Device device_;
+  Pipelines pipelines_;
+  Streams streams_;
+  std::unique_ptr<Heater> heater_;
+  std::unique_ptr<ClockGuard> clock_;
+  Problem problem_;
+  const Op* op_ = nullptr;
+  std::unique_ptr<Workspace> workspace_;
+  std::unique_ptr<Verifier> verifier_;
+};
+
+}  // namespace vkb

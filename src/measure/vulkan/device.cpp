@@ -1,0 +1,259 @@
+#include <algorithm>
+#include <cstring>
+
+#include "base/error.h"
+#include "base/hash.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "measure/vulkan/timestamps.h"
+#include "measure/vulkan/vulkan_state.h"
+
+namespace vkb::gpu {
+namespace {
+
+constexpr uint64_t kStagingBytes = 32 << 20;
+
+using Access = vk::AccessFlagBits;
+using Stage = vk::PipelineStageFlagBits;
+using MemoryFlag = vk::MemoryPropertyFlagBits;
+
+uint32_t choose_memory(const vk::PhysicalDeviceMemoryProperties& memory, uint32_t allowed, Memory kind) {
+  const vk::MemoryPropertyFlags mappable = MemoryFlag::eHostVisible | MemoryFlag::eHostCoherent;
+  const auto preferences = kind == Memory::Host ? std::array{mappable | MemoryFlag::eHostCached, mappable}
+                                                : std::array<vk::MemoryPropertyFlags, 2>{MemoryFlag::eDeviceLocal, {}};
+  for (const auto wanted : preferences) {
+    for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
+      if ((allowed >> type & 1) != 0 && (memory.memoryTypes[type].propertyFlags & wanted) == wanted) return type;
+    }
+  }
+  throw environment_error("the device has no memory type for storage buffers");
+}
+
+void copy_in_parallel(const std::byte* from, std::byte* to, size_t bytes) {
+  parallel_ranges(bytes, 4 << 20,
+                  [&](size_t begin, size_t end) { std::memcpy(to + begin, from + begin, end - begin); });
+}
+
+void check(VkResult result) {
+  if (result != VK_SUCCESS) throw vk::SystemError(vk::make_error_code(static_cast<vk::Result>(result)));
+}
+
+}  // namespace
+
+Commands::Bound Commands::bind(const Pipeline& pipeline, std::span<const Buffer> buffers) {
+  if (buffers.size() != pipeline->binding_count) throw std::logic_error("a pipeline takes other buffers");
+  std::vector<VkDescriptorBufferInfo> ranges;
+  for (const Buffer& buffer : buffers) ranges.push_back({*buffer.state->handle, buffer.offset, buffer.size});
+  check(vkbench_create_set(&device_.launch, *device_.descriptor_pool, pipeline.get(), ranges.data(),
+                           &device_.sets.emplace_back()));
+  return {pipeline.get(), device_.sets.size() - 1};
+}
+
+void Commands::dispatch(const Bound& bound, std::span<const uint32_t> push, const std::array<uint32_t, 3>& groups) {
+  if (push.size_bytes() != bound.pipeline->push_bytes) throw std::logic_error("a pipeline takes other push constants");
+  vkbench_dispatch(&device_.launch, *device_.commands, bound.pipeline, device_.sets[bound.set], push.data(),
+                   groups.data());
+}
+
+void Commands::fill(const Buffer& target, uint32_t word) {
+  if (target.size > 0) device_.commands.fillBuffer(*target.state->handle, target.offset, target.size, word);
+}
+
+void Commands::copy(const Buffer& from, const Buffer& to) {
+  if (from.size == 0) return;
+  device_.commands.copyBuffer(*from.state->handle, *to.state->handle,
+                              vk::BufferCopy(from.offset, to.offset, from.size));
+}
+
+void Commands::compute_barrier() { vkbench_compute_barrier(&device_.launch, *device_.commands); }
+
+void Commands::full_barrier() {
+  vkbench_barrier(&device_.launch, *device_.commands,
+                  VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
+                  VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
+                  VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT);
+}
+
+void Commands::timed(const std::function<void()>& body) {
+  if (timestamps_ == 2 * Device::kMaxTimed) throw std::logic_error("too many timed sections in one submission");
+  full_barrier();
+  device_.commands.writeTimestamp(Stage::eBottomOfPipe, *device_.queries, timestamps_++);
+  body();
+  device_.commands.writeTimestamp(Stage::eBottomOfPipe, *device_.queries, timestamps_++);
+}
+
+Device::Device(int index) : state_(std::make_unique<DeviceState>()) {
+  DeviceState& state = *state_;
+  try {
+    state.physical = std::move(state.instance.handle.enumeratePhysicalDevices().at(index));
+    const Capabilities offered(state.physical);
+    state.info = describe(state.instance, state.physical, offered, index);
+    if (!offered.queue_family || !state.info.unusable.empty()) {
+      throw environment_error("{} cannot be used: {}", state.info.name, state.info.unusable);
+    }
+    state.timestamp_period_ns = state.physical.getProperties().limits.timestampPeriod;
+    state.reports_statistics = offered.statistics.pipelineExecutableInfo != VK_FALSE;
+    const float priority = 1;
+    const vk::DeviceQueueCreateInfo queue({}, *offered.queue_family, 1, &priority);
+    const auto create = vk::DeviceCreateInfo()
+                            .setQueueCreateInfos(queue)
+                            .setPEnabledExtensionNames(offered.extensions)
+                            .setPNext(&offered.core);
+    state.device = state.physical.createDevice(create);
+    const vkbench_property control{"subgroup_size_control", state.info.property("subgroup_size_control")};
+    const vkbench_device described{"", "", &control, 1};
+    vkbench_load_vulkan(state.instance.handle.getDispatcher()->vkGetInstanceProcAddr, *state.instance.handle,
+                        *state.device, &static_cast<const VkDeviceCreateInfo&>(create), &described, &state.launch);
+    state.queue = state.device.getQueue(*offered.queue_family, 0);
+    state.command_pool = state.device.createCommandPool({{}, *offered.queue_family});
+    state.commands = std::move(
+        state.device.allocateCommandBuffers({*state.command_pool, vk::CommandBufferLevel::ePrimary, 1}).front());
+    const vk::DescriptorPoolSize descriptors(vk::DescriptorType::eStorageBuffer, kMaxBinds * VKBENCH_MAX_BINDINGS);
+    state.descriptor_pool = state.device.createDescriptorPool({{}, kMaxBinds, descriptors});
+    state.queries = state.device.createQueryPool({{}, vk::QueryType::eTimestamp, 2 * kMaxTimed});
+    state.fence = state.device.createFence({});
+  } catch (const vk::SystemError& error) {
+    throw environment_error("{} could not be opened: {}", state.info.name, error.what());
+  }
+  staging_ = allocate(kStagingBytes, Memory::Host);
+  receipt_ = allocate(sizeof submissions_, Memory::Host);
+}
+
+Device::~Device() = default;
+
+const DeviceInfo& Device::info() const { return state_->info; }
+
+Buffer Device::allocate(uint64_t bytes, Memory memory) {
+  using Usage = vk::BufferUsageFlagBits;
+  auto buffer = std::make_shared<BufferState>();
+  try {
+    buffer->handle =
+        state_->device.createBuffer({{}, bytes, Usage::eStorageBuffer | Usage::eTransferSrc | Usage::eTransferDst});
+    const vk::MemoryRequirements needs = buffer->handle.getMemoryRequirements();
+    buffer->memory = state_->device.allocateMemory(
+        {needs.size, choose_memory(state_->physical.getMemoryProperties(), needs.memoryTypeBits, memory)});
+    buffer->handle.bindMemory(*buffer->memory, 0);
+    void* mapped = memory == Memory::Host ? buffer->memory.mapMemory(0, VK_WHOLE_SIZE) : nullptr;
+    return {buffer, 0, bytes, static_cast<std::byte*>(mapped)};
+  } catch (const vk::SystemError& error) {
+    throw OutOfMemory(fmt::format("{} could not allocate {} ({})", info().name,
+                                  format_bytes(static_cast<double>(bytes)), error.what()));
+  }
+}
+
+Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache, bool with_statistics) {
+  std::vector<uint32_t> ids;
+  std::vector<uint32_t> values;
+  for (const auto& [id, bits] : program.constants) {
+    ids.push_back(id);
+    values.push_back(bits);
+  }
+  const vkbench_program viewed{program.spirv.data(),
+                               program.spirv.size() * sizeof(uint32_t),
+                               program.entry.c_str(),
+                               program.subgroup_size,
+                               program.binding_count,
+                               program.push_bytes,
+                               static_cast<uint32_t>(ids.size()),
+                               ids.data(),
+                               values.data()};
+  // A cache per pipeline: threads and concurrent runs then share nothing that they must lock or merge.
+  const std::string key =
+      Hasher().add(info().key()).add(info().driver_version).add(program.key() + (with_statistics ? "+" : "")).hex();
+  const std::string cached = cache.get(key).value_or("");
+  try {
+    const auto destroy = [launch = state_->launch](PipelineState* pipeline) {
+      vkbench_destroy_pipeline(&launch, pipeline);
+      delete pipeline;
+    };
+    const std::shared_ptr<PipelineState> pipeline(new PipelineState{}, destroy);
+    const vk::raii::PipelineCache driver_cache = state_->device.createPipelineCache({{}, cached.size(), cached.data()});
+    const VkFlags flags = with_statistics ? VkFlags{VK_PIPELINE_CREATE_CAPTURE_STATISTICS_BIT_KHR} : 0;
+    const vk::PipelineRobustnessCreateInfoEXT robust(vk::PipelineRobustnessBufferBehaviorEXT::eRobustBufferAccess);
+    check(vkbench_create_pipeline(&state_->launch, &viewed, *driver_cache, flags, program.robust ? &robust : nullptr,
+                                  pipeline.get()));
+    if (cached.empty() && !info().is_cpu()) {
+      const std::vector<uint8_t> data = driver_cache.getData();
+      cache.put(key, {reinterpret_cast<const char*>(data.data()), data.size()});
+    }
+    return pipeline;
+  } catch (const vk::SystemError& error) {
+    throw PipelineRefused(fmt::format("the driver refused the pipeline ({})", error.what()));
+  }
+}
+
+Statistics Device::statistics(const Program& program, const DiskCache& cache) {
+  Statistics found;
+  if (!state_->reports_statistics) return found;
+  const Pipeline pipeline = create_pipeline(program, cache, true);
+  if (state_->device.getPipelineExecutablePropertiesKHR({pipeline->handle}).empty()) return found;
+  for (const auto& statistic : state_->device.getPipelineExecutableStatisticsKHR({pipeline->handle, 0})) {
+    using Format = vk::PipelineExecutableStatisticFormatKHR;
+    if (statistic.format != Format::eInt64 && statistic.format != Format::eUint64) continue;
+    // NVIDIA leaves garbage in the upper half of some.
+    found[statistic.name.data()] = static_cast<uint32_t>(statistic.value.u64);
+  }
+  return found;
+}
+
+std::vector<std::optional<double>> Device::execute(const std::function<void(Commands&)>& record) {
+  DeviceState& state = *state_;
+  const std::scoped_lock lock(state.submission);
+  Commands commands(state);
+  std::vector<uint64_t> stamps;
+  try {
+    state.command_pool.reset();
+    state.descriptor_pool.reset();
+    state.sets.clear();
+    state.commands.begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
+    state.commands.resetQueryPool(*state.queries, 0, 2 * kMaxTimed);
+    commands.full_barrier();
+    record(commands);
+    commands.full_barrier();
+    commands.fill(receipt_, ++submissions_);
+    state.commands.pipelineBarrier(Stage::eComputeShader | Stage::eTransfer, Stage::eHost, {},
+                                   vk::MemoryBarrier(Access::eShaderWrite | Access::eTransferWrite, Access::eHostRead),
+                                   {}, {});
+    state.commands.end();
+
+    state.device.resetFences(*state.fence);
+    state.queue.submit(vk::SubmitInfo().setCommandBuffers(*state.commands), *state.fence);
+    // The parent process enforces the time limit: a hung device may never return from any wait.
+    const vk::Result waited = state.device.waitForFences(*state.fence, VK_TRUE, UINT64_MAX);
+    // After a loss the wait may succeed, and the last variant's results would pass for this one's.
+    if (waited != vk::Result::eSuccess || std::memcmp(receipt_.host, &submissions_, sizeof submissions_) != 0) {
+      throw DeviceLost("the device was lost: it did not finish a submission");
+    }
+    if (const uint32_t count = commands.timestamps_; count > 0) {
+      auto [result, values] = state.queries.getResults<uint64_t>(0, count, count * sizeof(uint64_t), sizeof(uint64_t),
+                                                                 vk::QueryResultFlagBits::e64);
+      stamps = result == vk::Result::eSuccess ? std::move(values) : std::vector<uint64_t>(count);
+    }
+  } catch (const vk::SystemError& error) {
+    throw DeviceLost(fmt::format("the device was lost ({})", error.what()));
+  }
+  std::vector<std::optional<double>> times;
+  const auto valid_bits = static_cast<uint32_t>(info().property("timestamp_bits"));
+  for (size_t i = 0; i < stamps.size(); i += 2) {
+    times.push_back(elapsed_us(stamps[i], stamps[i + 1], valid_bits, state.timestamp_period_ns));
+  }
+  return times;
+}
+
+void Device::upload(std::span<const std::byte> data, const Buffer& to) {
+  for (size_t done = 0; done < data.size(); done += kStagingBytes) {
+    const size_t bytes = std::min<size_t>(kStagingBytes, data.size() - done);
+    copy_in_parallel(data.data() + done, staging_.host, bytes);
+    execute([&](Commands& commands) { commands.copy(staging_.slice(0, bytes), to.slice(done, bytes)); });
+  }
+}
+
+void Device::download(const Buffer& from, std::span<std::byte> data) {
+  for (size_t done = 0; done < data.size(); done += kStagingBytes) {
+    const size_t bytes = std::min<size_t>(kStagingBytes, data.size() - done);
+    execute([&](Commands& commands) { commands.copy(from.slice(done, bytes), staging_); });
+    copy_in_parallel(staging_.host, data.data() + done, bytes);
+  }
+}
+
+}  // namespace vkb::gpu

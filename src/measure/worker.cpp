@@ -1,0 +1,190 @@
+#include "measure/worker.h"
+
+#include "base/error.h"
+#include "base/process.h"
+#include "measure/messages.h"
+#include "ops/registry.h"
+#include "plan/compiler.h"
+#include "plan/own_ops.h"
+
+namespace vkb {
+namespace {
+
+// For what no variant is to blame for: starting a driver, a reference on a slow CPU.
+constexpr double kStartSeconds = 120;
+constexpr double kLoadSeconds = 3600;
+
+// A worker knows only the built-in ops until it is sent the manifest of another.
+Json with_own_op(Json request, const std::string& case_text) {
+  if (const KernelPtr kernel = defining_kernel(parse_case(case_text).op()))
+    request.update({{"own_op", kernel->sources}, {"compile_seconds", compiler_settings().timeout_seconds}});
+  return request;
+}
+
+}  // namespace
+
+class Worker::Link {
+ public:
+  struct Reply {
+    Outcome failure;  // Ok, Timeout or Crashed.
+    Json result = {};
+    bool killed_from_outside = false;
+  };
+
+  explicit Link(WorkerOptions given) : options(std::move(given)) {}
+
+  double timeout_seconds() const {
+    // lavapipe compiles at the first dispatch, for up to half a minute.
+    return options.timeout_seconds > 0 ? options.timeout_seconds : device.is_cpu() ? 60 : 10;
+  }
+
+  Reply call(const Json& request, double seconds) {
+    if (!process_) {
+      process_ = std::make_unique<Process>(
+          Process::Options{{options.executable.string(), kWorkerArgument}, {}, kReplyDescriptor, true});
+    }
+    process_->send(frame(request));
+    std::optional<Json> reply;
+    const Process::Wait waited =
+        process_->wait(seconds, [&] { return (reply = take_message(process_->received())).has_value(); });
+    if (reply && reply->contains("error")) throw Error(reply->at("code"), reply->at("error"));
+    if (reply && reply->contains("result")) return {{}, reply->at("result")};
+
+    Reply failed{{Status::Crashed}};
+    if (reply) {
+      failed.failure.reason = reply->at("lost");
+    } else if (waited == Process::Wait::TimedOut) {
+      failed.failure = {Status::Timeout, fmt::format("it did not finish in {:g} s", seconds)};
+    } else {
+      failed.failure.reason = "the worker process ended with " + process_->ending();
+      failed.killed_from_outside = is_sent_from_outside(process_->signal());
+    }
+    restart();
+    return failed;
+  }
+
+  // For requests that run no variant. Tried twice: an earlier variant may have left the process or the device unwell.
+  Json require(const std::string& doing, const std::function<Reply()>& attempt) {
+    Reply reply = attempt();
+    if (!reply.failure.ok()) reply = attempt();
+    if (reply.failure.ok()) return reply.result;
+    throw environment_error("{} failed: {}. Check the Vulkan driver, for example with vulkaninfo", doing,
+                            reply.failure.reason);
+  }
+
+  Reply call_opened(const Json& request, double seconds) {
+    if (!opened_) {
+      const Json open{{"action", "open"}, {"device", device.index}, {"jobs", options.jobs}, {"timing", options.timing}};
+      require("opening " + device.name, [&] { return call(open, kStartSeconds); });
+      opened_ = true;
+    }
+    return call(request, seconds);
+  }
+
+  void ensure_loaded() {
+    if (loaded_ == problem) return;
+    loaded_.reset();
+    const Json request = with_own_op({{"action", "load"}, {"problem", problem}}, problem.case_text);
+    const KernelPtr own = defining_kernel(parse_case(problem.case_text).op());
+    if (!own || own->has_reference) {
+      require("loading " + problem.case_text, [&] { return call_opened(request, kLoadSeconds); });
+    } else if (const Outcome failure = call_opened(request, 3 * timeout_seconds()).failure; !failure.ok()) {
+      throw check_error("the default configuration of {} stands in for a reference, and failed on {}: {}", own->name,
+                        problem.case_text, failure.reason);
+    }
+    loaded_ = problem;
+  }
+
+  Outcome run_variant(const Json& request, double seconds) {
+    for (int attempt = 0; attempt < 2; ++attempt) {
+      ensure_loaded();
+      const Reply reply = call(request, seconds);
+      if (reply.killed_from_outside) continue;
+      return reply.failure.ok() ? reply.result.get<Outcome>() : reply.failure;
+    }
+    return {Status::Crashed, "the worker process was killed twice, perhaps for lack of memory"};
+  }
+
+  void restart() {
+    process_.reset();
+    opened_ = false;
+    loaded_.reset();
+  }
+
+  WorkerOptions options;
+  DeviceInfo device;
+  Problem problem;
+
+ private:
+  std::unique_ptr<Process> process_;
+  bool opened_ = false;
+  std::optional<Problem> loaded_;
+};
+
+Worker::Worker(WorkerOptions options) : link_(std::make_unique<Link>(std::move(options))) {}
+Worker::~Worker() = default;
+
+std::vector<DeviceInfo> Worker::list_devices() {
+  return link_->require("listing the Vulkan devices", [&] { return link_->call({{"action", "list"}}, kStartSeconds); });
+}
+
+void Worker::open(const DeviceInfo& device) {
+  if (!link_->device.name.empty()) link_->restart();
+  link_->device = device;
+}
+
+const DeviceInfo& Worker::device() const { return link_->device; }
+
+void Worker::load(const Problem& problem) {
+  link_->problem = problem;
+  link_->ensure_loaded();
+}
+
+void Worker::prepare(const std::vector<const Plan*>& plans) {
+  if (plans.empty()) return;
+  Json request{{"action", "prepare"}, {"plans", Json::array()}};
+  for (const Plan* plan : plans) request["plans"].push_back(*plan);
+  // A failure names no culprit, so it is dropped: each pipeline is then created by the first request that needs it.
+  link_->call_opened(request, link_->timeout_seconds() * static_cast<double>(plans.size()));
+}
+
+Outcome Worker::check(const Plan& plan, const CheckRequest& request) {
+  return link_->run_variant({{"action", "check"}, {"plan", plan}, {"how", request}},
+                            link_->timeout_seconds() * request.repeats);
+}
+
+Outcome Worker::time(const Plan& plan, const TimingRequest& request) {
+  // Heating, and the many runs of a slow but finite kernel, are not a hang.
+  constexpr double heating_seconds = 5;
+  return link_->run_variant({{"action", "time"}, {"plan", plan}, {"how", request}},
+                            2 * link_->timeout_seconds() + heating_seconds);
+}
+
+Ceilings Worker::ceilings() {
+  return link_->require("measuring the ceilings",
+                        [&] { return link_->call_opened({{"action", "ceilings"}}, kStartSeconds); });
+}
+
+std::vector<std::vector<Statistics>> Worker::statistics(const std::vector<Plan>& plans) {
+  const Link::Reply reply = link_->call_opened({{"action", "statistics"}, {"plans", plans}}, kStartSeconds);
+  return reply.failure.ok() ? reply.result : Json::array();
+}
+
+void Worker::share_device(bool shared) {
+  link_->require("heating",
+                 [&] { return link_->call_opened({{"action", "share"}, {"shared", shared}}, kStartSeconds); });
+}
+
+Outcome Worker::evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
+                         const std::filesystem::path& output) {
+  const Json request{{"action", "evaluate"},
+                     {"plan", plan},
+                     {"case", case_text},
+                     {"inputs", inputs.string()},
+                     {"output", output.string()}};
+  const Link::Reply reply =
+      link_->call_opened(with_own_op(request, case_text), kStartSeconds + link_->timeout_seconds());
+  return reply.failure.ok() ? reply.result.get<Outcome>() : reply.failure;
+}
+
+}  // namespace vkb

@@ -1,0 +1,55 @@
+#pragma once
+
+#include <filesystem>
+#include <memory>
+
+#include "base/choose_device.h"
+#include "base/os.h"
+#include "measure/runner.h"
+
+namespace vkb {
+
+struct WorkerOptions {
+  std::filesystem::path executable = executable_path();
+  size_t jobs = 0;
+  double timeout_seconds = 0;  // For one request on one variant; 0 for the device's default.
+  bool timing = true;
+};
+
+// A Runner whose device lives in another process, which is replaced whenever a variant hangs or kills it.
+class Worker final : public Runner {
+ public:
+  explicit Worker(WorkerOptions options = {});
+  ~Worker() override;
+  Worker(const Worker&) = delete;
+  Worker& operator=(const Worker&) = delete;
+
+  std::vector<DeviceInfo> list_devices();
+  void open(const DeviceInfo& device);
+
+  const DeviceInfo& device() const override;
+  void load(const Problem& problem) override;
+  void prepare(const std::vector<const Plan*>& plans) override;
+  Outcome check(const Plan& plan, const CheckRequest& request) override;
+  Outcome time(const Plan& plan, const TimingRequest& request) override;
+  Ceilings ceilings() override;
+
+  // For each pass of each plan; empty if the driver fails on any.
+  std::vector<std::vector<Statistics>> statistics(const std::vector<Plan>& plans);
+  // While the device is shared, the worker heats it only when no other program is working on it.
+  void share_device(bool shared);
+  Outcome evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
+                   const std::filesystem::path& output);
+
+ private:
+  class Link;
+  std::unique_ptr<Link> link_;
+};
+
+// The argument that makes the vkbench executable a worker.
+inline constexpr const char* kWorkerArgument = "--internal-worker";
+
+// Answers the parent's requests until the parent goes away.
+[[noreturn]] void serve_as_worker();
+
+}  // namespace vkb

@@ -1,0 +1,69 @@
+#pragma once
+
+#include <map>
+#include <optional>
+
+#include "base/expression.h"
+#include "ops/case.h"
+#include "ops/tensor.h"
+
+namespace vkb {
+
+// An expression of a case's keys that a literal can stand for.
+struct OfKeys : Expression {
+  // NOLINTBEGIN(google-explicit-constructor)
+  OfKeys(const char* text) : Expression(text) {}
+  OfKeys(Expression expression) : Expression(std::move(expression)) {}
+  // NOLINTEND(google-explicit-constructor)
+};
+
+struct Operand {
+  std::vector<OfKeys> ne;                 // Those left out are 1.
+  std::string type = "f32";               // A type, or the key that names one.
+  std::optional<OfKeys> stored_row = {};  // Where rows may lie further apart than ne[0].
+  OfKeys offset = "0";                    // Elements before the first.
+  std::vector<OfKeys> order = {};         // In which the three outer dimensions are stored, if not in their own.
+  OfKeys when = "1";
+
+  Shape extents(const Scope& keys) const;
+};
+
+struct Signature {
+  std::vector<Layout> sources;  // src0, src1, ...
+  Layout dst;
+  bool in_place = false;  // src0 and dst are one buffer.
+  int64_t unwritten = 0;  // Elements at the end of dst that the op leaves as they were.
+};
+
+// As src0, src1, ... and dst.
+std::map<std::string, Layout> named_layouts(const Signature& signature);
+
+// An op's keys and shapes. The same expressions lay out a case's tensors, and plan in a table the shapes that were not
+// tuned.
+struct Description {
+  struct Rule {
+    OfKeys holds;
+    std::string complaint;
+  };
+
+  std::string name;
+  std::vector<CaseKey> keys;
+  std::vector<Operand> tensors;                  // The sources, then dst.
+  std::vector<std::string> sizes;                // The keys that a range of shapes spans.
+  std::vector<std::string> scalars = {};         // Real keys that may take any value.
+  std::vector<Rule> rules = {};                  // What a case must meet, beyond rows of whole blocks.
+  std::map<std::string, OfKeys> variables = {};  // For manifests, beside the keys and the tensors' layouts.
+  OfKeys is_view = "0";                          // A table serves such a case only as it was tuned.
+  OfKeys in_place = "0";
+  OfKeys unwritten = "0";
+
+  // Throws an input error for a case that makes no sense.
+  Signature signature(const Case& shape) const;
+  bool has_ranges(const Case& shape) const { return !is_view.holds(shape.scope()); }
+};
+
+// Of a plain type or a block format; null if there is none.
+const Type* find_type(std::string_view name);
+std::vector<std::string> type_names();
+
+}  // namespace vkb

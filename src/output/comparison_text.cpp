@@ -1,0 +1,199 @@
+#include "output/comparison_text.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "output/inert_text.h"
+#include "output/table.h"
+
+namespace vkb {
+namespace {
+
+// A comment has two tables, and GitHub takes 65,536 characters.
+constexpr size_t kMostTableBytes = 28'000;
+constexpr size_t kMostReasonBytes = 400;
+
+using Cells = std::vector<std::string>;
+
+std::string percent(double ratio) { return fmt::format("{:+.1f}%", 100 * (ratio - 1)); }
+std::string time_text(double time_us) { return time_us > 0 ? short_number(time_us) : ""; }
+
+std::string interval_text(const Ratio& ratio) {
+  constexpr double widest_shown = 100;
+  return ratio.high > widest_shown * ratio.low ? "very wide" : percent(ratio.low) + " to " + percent(ratio.high);
+}
+
+// Cut between characters.
+std::string shortened(const std::string& text) {
+  if (text.size() <= kMostReasonBytes) return text;
+  size_t end = kMostReasonBytes;
+  while (end > 0 && (text[end] & 0xC0) == 0x80) --end;
+  return text.substr(0, end) + "…";
+}
+
+class Writer {
+ public:
+  explicit Writer(TextForm form) : markdown_(form == TextForm::Markdown) {}
+
+  // For all that users, drivers and compilers wrote.
+  std::string foreign(const std::string& text) const {
+    return markdown_ ? markdown_code(shortened(text)) : one_line(shortened(text));
+  }
+
+  std::string change(const Change& made) const {
+    return fmt::format("{} {} → {}", made.what, foreign(made.before), foreign(made.after));
+  }
+
+  std::string step(const Step& found) const {
+    return fmt::format("{} {} {}", percent(found.after_us / found.before_us),
+                       found.gradual ? "by drift around" : "since", foreign(found.run->label));
+  }
+
+  std::string table(const Cells& headings, const std::vector<Cells>& rows) const {
+    Table filled(headings);
+    for (const Cells& row : rows) filled.add(row);
+    filled.drop_empty_columns();
+    return markdown_ ? filled.markup(kMostTableBytes) : filled.text();
+  }
+
+ private:
+  bool markdown_;
+};
+
+// One GPU under two drivers has one name.
+class DeviceNames {
+ public:
+  void add(const HistoryRun& run) { keys_[run.device_name].insert(run.device_key); }
+  std::string of(const HistoryRun& run) const {
+    return keys_.at(run.device_name).size() > 1 ? run.device_key : run.device_name;
+  }
+  bool several() const { return keys_.size() > 1 || keys_.begin()->second.size() > 1; }
+
+ private:
+  std::map<std::string, std::set<std::string>> keys_;
+};
+
+bool is_of_whole_run(const Change& change) {
+  return change.what != "winner" && change.what != "shader" && change.what != "verified";
+}
+
+// What changed for a whole run is said once, above the table.
+Cells shared_changes(const Comparison& comparison, const Writer& writer, const DeviceNames& devices) {
+  std::set<std::string> shared;
+  for (const Compared& result : comparison.results) {
+    const std::string where = devices.several() ? " on " + writer.foreign(devices.of(*result.latest().run)) : "";
+    for (const Change& change : result.changes) {
+      if (is_of_whole_run(change)) shared.insert(writer.change(change) + where);
+    }
+  }
+  return {shared.begin(), shared.end()};
+}
+
+Cells result_row(const Compared& result, const Writer& writer, const std::string& device) {
+  const Judgement& judgement = result.judgement;
+  Cells notes;
+  if (!judgement.reason.empty()) notes.push_back(writer.foreign(judgement.reason));
+  if (result.step) notes.push_back(writer.step(*result.step));
+  for (const Change& change : result.step ? result.step->changes : std::vector<Change>{})
+    notes.back() += ", with " + writer.change(change);
+  for (const Change& change : result.changes) {
+    const std::string text = writer.change(change);
+    const auto has_it = [&](const std::string& other) { return other.find(text) != std::string::npos; };
+    if (!is_of_whole_run(change) && std::ranges::none_of(notes, has_it)) notes.push_back(text);
+  }
+  if (const std::string& verified = result.latest().verified; verified != kVerifiedByReference)
+    notes.push_back(verified == kUnverified ? "unverified" : "checked only against the " + writer.foreign(verified));
+  const auto& ratio = judgement.ratio;
+  return {name_of(judgement.verdict),
+          writer.foreign(result.key.name()),
+          writer.foreign(device),
+          time_text(judgement.old_us),
+          time_text(result.after ? result.after->timing.time_us : 0),
+          ratio ? percent(ratio->value) : "",
+          ratio ? interval_text(*ratio) : "",
+          join(notes, "; ")};
+}
+
+std::string tally(const Comparison& comparison) {
+  Cells counts;
+  for (auto verdict = Verdict::Wrong; verdict <= Verdict::Same; verdict = Verdict{static_cast<int>(verdict) + 1}) {
+    if (const size_t count = comparison.count(verdict)) counts.push_back(fmt::format("{} {}", count, name_of(verdict)));
+  }
+  return join(counts, ", ");
+}
+
+}  // namespace
+
+std::string comparison_text(const Comparison& comparison, TextForm form) {
+  const Writer writer(form);
+  DeviceNames devices;
+  for (const Compared& result : comparison.results) devices.add(*result.latest().run);
+
+  const Cells shared = shared_changes(comparison, writer, devices);
+  std::vector<Cells> notable;
+  std::vector<Cells> rest;
+  for (const Compared& result : comparison.results) {
+    const bool folded = form == TextForm::Markdown && result.judgement.verdict == Verdict::Same;
+    (folded ? rest : notable)
+        .push_back(result_row(result, writer, devices.several() ? devices.of(*result.latest().run) : ""));
+  }
+
+  const HistoryRun& first = *comparison.results.front().latest().run;
+  const std::string sides =
+      fmt::format("{} against {}{}", writer.foreign(comparison.new_name),
+                  comparison.old_name.empty() ? "the recent history" : writer.foreign(comparison.old_name),
+                  devices.several() ? "" : " on " + writer.foreign(first.device_name));
+  const std::string also = shared.empty() ? "" : "Also changed: " + join(shared, "; ") + ".\n";
+  const std::string method =
+      fmt::format("The threshold is {:g}%. The intervals hold for all cases at once, at {:g}%.\n",
+                  100 * comparison.threshold, 100 * (1 - kRisk));
+  const Cells headings{"verdict", "case", "device", ">old µs", ">new µs", ">change", ">interval", "notes"};
+  if (form == TextForm::Terminal)
+    return fmt::format("{}\n{}\n{}\n{}{}.\n", sides, also, writer.table(headings, notable), method, tally(comparison));
+
+  const bool unsure =
+      comparison.count(Verdict::Inconclusive) > 0 || comparison.count(Verdict::New) == comparison.results.size();
+  const char* mark = comparison.has_alarm() ? "❌" : unsure ? "❔" : "✅";
+  std::string text = fmt::format("### {} vkbench: {}\n\n{}.\n{}\n", mark, tally(comparison), sides, also);
+  if (!notable.empty()) text += writer.table(headings, notable) + "\n";
+  if (!rest.empty())
+    text += fmt::format("<details><summary>{} same</summary>\n\n{}\n</details>\n\n", rest.size(),
+                        writer.table(headings, rest));
+  return text + method;
+}
+
+std::string steps_text(const std::vector<Step>& steps, TextForm form) {
+  if (steps.empty()) return "No steps.\n";
+  const Writer writer(form);
+  DeviceNames devices;
+  for (const Step& step : steps) devices.add(*step.run);
+  std::vector<Cells> rows;
+  for (const Step& step : steps) {
+    Cells notes;
+    if (step.gradual) notes.emplace_back("by drift");
+    for (const Change& change : step.changes) notes.push_back(writer.change(change));
+    rows.push_back({writer.foreign(step.run->label), step.run->started.substr(0, step.run->started.find('T')),
+                    writer.foreign(step.key.name()), writer.foreign(devices.of(*step.run)), time_text(step.before_us),
+                    time_text(step.after_us), percent(step.after_us / step.before_us), join(notes, "; ")});
+  }
+  return writer.table({"began at", "date", "case", "device", ">before µs", ">after µs", ">change", "notes"}, rows);
+}
+
+std::string points_text(const Snapshot& points) {
+  const Writer writer(TextForm::Terminal);
+  std::vector<Cells> rows;
+  for (const auto& [key, point] : points) {
+    const Timing& timing = point.timing;
+    rows.push_back({key.name(), point.variant(), time_text(timing.time_us),
+                    timing.restarts > 1 ? short_number(timing.low_us) + " to " + short_number(timing.high_us) : "",
+                    point.ok() ? fmt::format("{:.1e}", point.nmse) : "",
+                    !point.ok()                            ? name_of(point.status) + ": " + writer.foreign(point.reason)
+                    : point.verified == kVerifiedByDefault ? "checked only against the default, which is weaker"
+                                                           : ""});
+  }
+  return writer.table({"case", "kernel", ">µs", ">95% interval", ">NMSE", "note"}, rows);
+}
+
+}  // namespace vkb

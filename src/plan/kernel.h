@@ -1,0 +1,102 @@
+#pragma once
+
+#include <map>
+#include <memory>
+#include <optional>
+#include <set>
+#include <string>
+#include <vector>
+
+#include "base/expression.h"
+#include "plan/path_variables.h"
+#include "plan/sources.h"
+
+// A manifest, parsed. docs/manifests.md describes each key.
+namespace vkb {
+
+inline constexpr int64_t kManifestSchema = 1;
+inline constexpr size_t kMaxParameterValues = 4096;
+
+struct Parameter {
+  std::string name;
+  IntList values;
+  Expression fallback;
+  std::optional<uint32_t> spec_id;
+  Expression when;
+};
+
+struct Definition {
+  std::string name;
+  Expression value;
+  std::optional<uint32_t> spec_id = {};
+  bool optional = false;  // The shader need not have that ID.
+};
+
+struct PushValue {
+  enum class Kind { U32, I32, F32 };
+  Kind kind = Kind::U32;
+  Expression value;
+};
+
+// Several values are for an array or a vector.
+using NamedPush = std::map<std::string, std::vector<Expression>>;
+
+struct PassRecipe {
+  std::string origin;  // Where it stands in the manifest.
+  std::string shader;  // A key of Sources::files.
+  std::string entry = "main";
+  bool optimize = false;
+  bool vulkan13 = false;
+  bool robust = false;
+  std::string missing;           // Why the shader could not be read, if it is one of several.
+  std::vector<Expression> bind;  // Each gives a buffer's name, or '' for none.
+  std::vector<PushValue> push;
+  NamedPush named_push;
+  std::vector<Expression> groups;  // Three axes, or one count that is folded to fit the device.
+  std::vector<Definition> defines;
+  Expression when;
+  Expression chosen;  // Among the shaders that one [[pass]] lists.
+  Expression subgroup_size{"0"};
+
+  std::string source_hash;      // Of the shader and its includes.
+  std::set<std::string> words;  // Every identifier in them. Other defines are withheld, so that passes are shared.
+};
+
+struct Kernel {
+  std::string name;
+  std::string op;
+  std::string description;
+  bool baseline = false;
+  std::string engine;   // Whose shader it is. Its defaults are then that engine's present choice.
+  std::string op_hash;  // Of the op's definition, if the manifest has one.
+  bool has_reference = true;
+  Expression precision{"'f32'"};
+  std::vector<Expression> constraints;
+  std::vector<Parameter> parameters;
+  std::vector<Definition> derived;    // For expressions only.
+  std::vector<Definition> constants;  // For shaders too.
+  std::vector<Definition> scratch;
+  std::set<std::string> zeroed;  // Names in `scratch`.
+  std::string in_place;          // As in Plan.
+  std::set<std::string> overwritten;
+  NamedPush push;  // For every pass that gives no list, and no value of its own.
+  std::vector<PassRecipe> passes;
+  std::map<std::string, std::string> origins;  // Where the manifest declares a name, or says that it changes a source.
+
+  Sources sources;
+  std::string source_hash;
+};
+
+using KernelPtr = std::shared_ptr<const Kernel>;
+
+// Each of these also makes known the op that the manifest defines, if it defines one.
+KernelPtr load_kernel(const std::filesystem::path& manifest, const PathVariables& variables = {});
+// From sources that a database kept.
+KernelPtr load_kernel(const Sources& stored);
+// The manifests in configs/engines, by name and in groups by engine. Empty if `name` is neither.
+std::vector<KernelPtr> engine_kernels(const std::string& name, const PathVariables& variables);
+std::vector<std::string> engine_kernel_names();
+// By op, the baseline first.
+const std::vector<KernelPtr>& builtin_kernels();
+
+}  // namespace vkb

@@ -1,0 +1,226 @@
+#include "plan/op_manifest.h"
+
+#include <cmath>
+#include <sstream>
+
+#include "base/files.h"
+#include "base/hash.h"
+#include "ops/registry.h"
+
+namespace vkb {
+namespace {
+
+using namespace manifest;
+using Tensor = OpDefinition::Tensor;
+
+constexpr size_t kMaxSources = 16;
+constexpr size_t kMaxKeyValues = 32;
+constexpr size_t kMaxSpecialValues = 16;
+
+int64_t whole_number(const toml::node& node) {
+  if (integer(node) < 0) fail(node.source(), "a whole number in a case cannot be negative; make the key a real");
+  return integer(node);
+}
+
+// Cases ignore letter case, so expressions and the reference would never see a capital. What a database holds
+// cannot be corrected, and must still load.
+std::string choice_word(const toml::node& node, bool on_disk) {
+  const std::string word = identifier(text(node), node);
+  if (on_disk && word != lower(word))
+    fail(node.source(), fmt::format("write {}: words in a case are in lower case", lower(word)));
+  return lower(word);
+}
+
+CaseKey case_key(const std::string& name, const toml::node& node, bool on_disk) {
+  identifier(name, node);
+  if (const auto* real = node.as_floating_point()) return {name, **real};
+  if (node.is_integer()) return {name, whole_number(node), 0};
+  if (node.is_boolean()) return CaseKey::one_of(name, {int64_t{flag(node)}, int64_t{!flag(node)}});
+  const toml::array& items =
+      as<toml::array>(node, "a number, true, false, a list of whole numbers, or a list of the words to choose from");
+  if (items.empty()) fail(node.source(), "the list is empty");
+  IntList numbers;
+  std::vector<Value> words;
+  for (const toml::node& item : items) {
+    if (items.front().is_string()) {
+      words.emplace_back(choice_word(item, on_disk));
+    } else {
+      numbers.push_back(whole_number(item));
+    }
+  }
+  return words.empty() ? CaseKey{name, numbers, 0} : CaseKey::one_of(name, words);
+}
+
+const Type* element_type(const toml::node& node) {
+  const std::string name = lower(text(node));
+  if (const Type* type = find_type(name)) return type;
+  fail(node.source(), unknown_name("type", name, type_names()));
+}
+
+double positive_or_zero(const toml::node& node) {
+  const auto value = node.value<double>();
+  if (!value || std::isnan(*value) || *value < 0 || *value >= 1)
+    fail(node.source(), "expected a number from 0 to below 1");
+  return *value;
+}
+
+float special_value(const toml::node& node) {
+  const auto value = node.value<double>();
+  if (!value || std::isnan(*value) || (std::isfinite(*value) && std::isinf(static_cast<float>(*value))))
+    fail(node.source(), "expected a number that a float can hold, inf or -inf");
+  return static_cast<float>(*value);
+}
+
+Tensor tensor(const Record& record) {
+  Tensor result;
+  record.read("type", result.type, element_type);
+  record.read_each("ne", result.ne, expression);
+  if (result.ne.empty() || result.ne.size() > 4)
+    fail(record.at("ne").source(), "'ne' lists 1 to 4 dimensions, the fastest first");
+  return result;
+}
+
+Tensor source(const toml::node& node) {
+  const Record record(node, {"type", "ne", "uniform", "normal", "below", "also"});
+  Tensor result = tensor(record);
+  const toml::node* below = record.find("below");
+  const toml::node* pair = record.find("normal") ? record.find("normal") : record.find("uniform");
+  if (record.find("normal") && record.find("uniform")) fail(node.source(), "give 'uniform' or 'normal', not both");
+  if ((below != nullptr) != (result.type == &kI32))
+    fail(node.source(), "an i32 tensor needs 'below', and no other takes it");
+  if (pair && (below || result.type->block_length > 1))
+    fail(pair->source(), "only f32 and f16 tensors take a distribution");
+  if (pair && list(*pair).size() != 2)
+    fail(pair->source(), "expected [low, high] for uniform, or [mean, deviation] for normal");
+  if (pair) result.arguments = {expression(list(*pair)[0]), expression(list(*pair)[1])};
+  record.read_each("also", result.also, special_value);
+  if (!result.also.empty() && (below || result.type->block_length > 1))
+    fail(record.at("also").source(), "only f32 and f16 tensors take 'also'");
+  if (result.also.size() > kMaxSpecialValues)
+    fail(record.at("also").source(), fmt::format("'also' lists up to {} values", kMaxSpecialValues));
+  if (below) result.arguments[0] = expression(*below);
+  using Distribution = Tensor::Distribution;
+  result.distribution = below                   ? Distribution::Below
+                        : record.find("normal") ? Distribution::Normal
+                                                : Distribution::Uniform;
+  return result;
+}
+
+class OpReader {
+ public:
+  OpReader(std::string key, Sources& sources, const FileReader& read)
+      : key_(std::move(key)), sources_(sources), read_(read) {}
+
+  OpDefinition read(const toml::node& node) && {
+    const Record record(
+        node, {"name", "keys", "constraints", "cases", "sources", "dst", "tolerance", "bytes", "flops", "reference"});
+    op_.name = own_op_name(identifier(text(record.at("name")), record.at("name")));
+    read_keys(record.at("keys"));
+    record.read_each("constraints", op_.constraints, expression);
+    record.read_each("sources", op_.sources, source);
+    if (op_.sources.empty() || op_.sources.size() > kMaxSources) {
+      fail(record.at("sources").source(), fmt::format("an op has 1 to {} sources", kMaxSources));
+    }
+    op_.dst = tensor(Record(record.at("dst"), {"type", "ne"}));
+    if (op_.dst.type != &kF32 && op_.dst.type != &kF16) fail(record.at("dst").source(), "dst must be f32 or f16");
+    // Rounding to fp16 alone comes close to the default bounds.
+    if (op_.dst.type == &kF16) op_.tolerance = {1e-6, 2e-3};
+    if (const toml::node* tolerance = record.find("tolerance")) {
+      const Record bounds(*tolerance, {"nmse", "element"});
+      bounds.read("nmse", op_.tolerance.nmse, positive_or_zero);
+      bounds.read("element", op_.tolerance.element, positive_or_zero);
+    }
+    record.read("bytes", op_.bytes, expression);
+    record.read("flops", op_.flops, expression);
+    record.read_each("cases", op_.cases, [&](const toml::node& item) { return case_text(text(item), item); });
+    if (const toml::node* reference = record.find("reference")) read_reference(*reference);
+    if (op_.cases.empty()) op_.cases.push_back(spoken_name(op_.name));
+    // Now, so that a misspelt name does not wait for the end of a run.
+    const OwnOp trial(op_);
+    trial.cost(Case(op_.name, op_.keys, split_case(op_.cases.front())));
+
+    std::ostringstream canonical;
+    canonical << toml::json_formatter(node);
+    op_.hash = hasher_.add(canonical.str()).hex();
+    return std::move(op_);
+  }
+
+ private:
+  void read_keys(const toml::node& node) {
+    size_t values = 0;
+    for (const auto& [name, value] : entries(&node)) {
+      const auto* numbers =
+          std::get_if<IntList>(&op_.keys.emplace_back(case_key(name, *value, sources_.on_disk)).fallback);
+      values += numbers ? numbers->size() : 1;
+    }
+    if (values > kMaxKeyValues) fail(node.source(), fmt::format("the keys may hold {} values in all", kMaxKeyValues));
+  }
+
+  // Takes a whole case string, or only what stands between its brackets.
+  std::string case_text(const std::string& given, const toml::node& node) const {
+    const std::string whole = given.find('(') == std::string::npos ? spoken_name(op_.name) + "(" + given + ")" : given;
+    return at_node(node, [&] { return Case(op_.name, op_.keys, split_case(whole)).text(); });
+  }
+
+  void read_reference(const toml::node& node) {
+    const Record record(node, {"command", "folders"});
+    if (entries(&node).size() != 1) fail(node.source(), "expected either 'command' or 'folders'");
+    const toml::node& given = *entries(&node).front().second;
+    if (list(given).empty()) fail(given.source(), "the list is empty");
+    if (record.find("command")) {
+      op_.command = {{}, std::filesystem::absolute(sources_.folder / key_).parent_path(), {}, sources_.on_disk};
+      for (const toml::node& word : list(given)) add_word(text(word), list(given).size() == 1);
+      return;
+    }
+    for (const toml::node& folder : list(given)) add_sample(folder);
+    if (!op_.cases.empty()) return;
+    for (const OpDefinition::Sample& sample : op_.samples) op_.cases.push_back(sample.case_text);
+  }
+
+  // A word that names a file is part of the op: when it changes, the results are stale.
+  void add_word(const std::string& word, bool only_word) {
+    op_.command->words.push_back(word);
+    const bool is_interpreter =
+        op_.command->words.size() == 1 && !only_word && std::filesystem::path(word).is_absolute();
+    if (word.starts_with('<') || word.starts_with('$') || is_interpreter) return;
+    const std::string key = relative_key(key_, word);
+    try {
+      const std::string content = read_(key);
+      hasher_.add(op_.command->files[word] = sources_.files[key] = content);
+    } catch (const Error&) {
+      return;
+    }
+  }
+
+  // The tensors are too large for a database, so it keeps their digest and place instead.
+  void add_sample(const toml::node& node) {
+    const std::string key = relative_key(key_, text(node));
+    const std::string case_key = relative_key(key_, text(node) + "/case.txt");
+    const std::string given = at_node(node, [&] { return decode_saved_text(read_(case_key), case_key); });
+    sources_.files[case_key] = given;
+    const auto note_of_folder = [&] {
+      const auto folder = std::filesystem::absolute(sources_.folder / key).lexically_normal();
+      return sample_digest(folder, op_.sources.size()) + " " + folder.string();
+    };
+    const std::string note = at_node(node, [&] { return sources_.on_disk ? note_of_folder() : read_(key); });
+    sources_.files[key] = note;
+    const size_t space = note.find(' ');
+    op_.samples.push_back({case_text(std::string(trim(given)), node), note.substr(space + 1), note.substr(0, space)});
+    hasher_.add(op_.samples.back().case_text).add(op_.samples.back().digest);
+  }
+
+  std::string key_;
+  Sources& sources_;
+  const FileReader& read_;
+  OpDefinition op_;
+  Hasher hasher_;
+};
+
+}  // namespace
+
+OpDefinition read_op_definition(const toml::node& node, const std::string& key, Sources& sources,
+                                const FileReader& read) {
+  return OpReader(key, sources, read).read(node);
+}
+
+}  // namespace vkb

@@ -1,0 +1,68 @@
+// What users made with 0.1.0 still works.
+#include "base/text.h"
+#include "support/faulty_sum.h"
+#include "support/sandbox.h"
+
+namespace vkb::test {
+namespace {
+
+class FirstRelease : public Sandbox {
+ protected:
+  static std::string kept(const std::string& name) { return test_file("data/release-0.1.0/" + name); }
+};
+
+TEST_F(FirstRelease, ItsDatabaseKeepsEveryRowAndItsWinners) {
+  write("results.db", read_file(kept("results.db")));
+  const auto contents = [&] {
+    std::vector<std::string> all =
+        query("SELECT case_text || kernel || config || median_us AS value FROM winners ORDER BY 1");
+    for (const char* rows :
+         {"runs", "kernel_files", "measurements", "choices", "ranges", "history_points", "history_runs"})
+      all.push_back(std::to_string(count_rows(rows)));
+    return all;
+  };
+  query("CREATE VIEW mine AS SELECT kernel AS value FROM winners ORDER BY 1");
+  const std::vector<std::string> before = contents();
+  EXPECT_THAT(vkbench_json({"compare", "v1", "v2", "--threshold", "10000%"}).at("results"), SizeIs(2));
+  EXPECT_EQ(contents(), before);
+  EXPECT_THAT(query("SELECT * FROM mine"), ElementsAre("rms_norm", "sum_baseline"));
+  EXPECT_THAT(vkbench({"export", "--format", "csv"}).out, HasSubstr("RMS_NORM(n=64,rows=2,"));
+  EXPECT_EQ(vkbench_json({"report", "--output", path("report.html")}).at("cases"), 2);
+  expect_sound_database();
+}
+
+TEST_F(FirstRelease, ItsProgramReadsItsTableThroughTodaysLibrary) {
+  const std::string library = build_folder() / "src/lookup";
+  const Finished built = Child(compiler_program(), {"-x", "c", kept("engine.c"), "-o", path("engine"), "-L", library,
+                                                    "-lvkbench_lookup", "-Wl,-rpath," + library})
+                             .wait();
+  ASSERT_EQ(built.exit_code, 0) << built;
+  for (const auto& [shape, plan] :
+       {std::pair(kSmallSum, "sum_baseline BLOCK_SIZE=32 exact, 6 groups, push 64\n"),
+        {"RMS_NORM(n=100,rows=3)", "rms_norm UNROLL=1 WG=128 neighbour, 3 groups, push 100\n"}}) {
+    const Finished engine = Child(path("engine"), {kept("tuning.table"), shape}).wait();
+    EXPECT_EQ(engine.out, plan);
+    EXPECT_EQ(engine.exit_code, 0);
+  }
+}
+
+TEST_F(FirstRelease, ItsCommandsRunOnItsManifestsAndPrintEveryFieldThatTheyDid) {
+  if (Child("/bin/sh", {"-c", "python3 -c 'import numpy'"}).wait().exit_code != 0) GTEST_SKIP() << "needs NumPy";
+  for (const char* name : {"my_sum_rows.toml", "my_sum_rows.comp", "rms_norm.toml", "rms_norm.comp", "reference.py"})
+    write(name, read_file(kept(name)));
+  set_variable("VKBENCH_RUN_STORED_COMMANDS", "1");
+  const std::vector<std::string> lines = split_lines(read_file(kept("json-fields.txt")));
+  for (size_t i = 0; i < lines.size(); i += 2) {
+    const Finished finished =
+        Child("/bin/sh", Arguments{"-c", R"(cd "$0" && exec "$@" --json)", path(""), vkbench_executable()} +
+                             split_outside_brackets(lines[i], ' '))
+            .wait();
+    ASSERT_EQ(finished.exit_code, 0) << lines[i] << finished;
+    const Json printed = Json::parse(finished.out);
+    for (const std::string& field : split_outside_brackets(lines[i + 1], ' '))
+      EXPECT_TRUE(printed.contains(Json::json_pointer(field))) << lines[i] << ": " << field;
+  }
+}
+
+}  // namespace
+}  // namespace vkb::test

@@ -1,0 +1,73 @@
+// Runs, in ggml's Vulkan backend, the ops that the test models lack, and saves their results in parts of one size:
+//     graphs OUTPUT
+#include <ggml-alloc.h>
+#include <ggml-backend.h>
+
+#include <fstream>
+#include <random>
+#include <vector>
+
+namespace {
+
+constexpr int64_t kSize = 64;
+constexpr int64_t kHeads = 2;
+constexpr int64_t kTokens = 5;
+constexpr size_t kPartFloats = 1 << 14;
+
+std::vector<ggml_tensor*> results_in(ggml_context* context) {
+  const auto tensor = [&](int64_t n0, int64_t n1 = 1, int64_t n2 = 1) {
+    return ggml_new_tensor_3d(context, GGML_TYPE_F32, n0, n1, n2);
+  };
+  const auto vectors = [&] { return tensor(kSize, kHeads, kTokens); };
+  const auto state = [&] { return tensor(kSize * kSize * kHeads); };
+  ggml_tensor* weights = ggml_new_tensor_2d(context, GGML_TYPE_Q8_0, 256, 64);
+  const auto product_of_halves = [&](size_t offset) {
+    return ggml_mul_mat(context, weights,
+                        ggml_cast(context, ggml_view_1d(context, tensor(512), 256, offset), GGML_TYPE_F16));
+  };
+  return {ggml_rwkv_wkv6(context, vectors(), vectors(), vectors(), tensor(kSize, kHeads), vectors(), state()),
+          ggml_rwkv_wkv7(context, vectors(), vectors(), vectors(), vectors(), vectors(), vectors(), state()),
+          ggml_gated_delta_net(context, vectors(), vectors(), vectors(), tensor(1, kHeads, kTokens),
+                               tensor(1, kHeads, kTokens), state()),
+          ggml_sum_rows(context, tensor(300, 7)),
+          product_of_halves(0),
+          product_of_halves(sizeof(float))};
+}
+
+void fill(ggml_tensor* input, std::mt19937& random) {
+  std::vector<float> values(ggml_nelements(input));
+  for (float& value : values) value = std::uniform_real_distribution(-0.2F, 0.2F)(random);
+  std::vector<char> bytes(ggml_nbytes(input));
+  ggml_quantize_chunk(input->type, values.data(), bytes.data(), 0, ggml_nrows(input), input->ne[0], nullptr);
+  ggml_backend_tensor_set(input, bytes.data(), 0, bytes.size());
+}
+
+}  // namespace
+
+int main(int count, char** arguments) {
+  ggml_backend_load_all();
+  ggml_backend_t backend = ggml_backend_init_by_name("Vulkan0", nullptr);
+  if (count != 2 || !backend) return 2;
+  ggml_context* context = ggml_init({1 << 20, nullptr, true});
+  const std::vector<ggml_tensor*> results = results_in(context);
+  ggml_cgraph* graph = ggml_new_graph(context);
+  for (ggml_tensor* result : results) ggml_build_forward_expand(graph, result);
+  ggml_backend_buffer_t buffer = ggml_backend_alloc_ctx_tensors(context, backend);
+  std::mt19937 random(1);  // NOLINT(bugprone-random-generator-seed): runs are compared.
+  for (int round = 0; round < 4; ++round) {
+    for (ggml_tensor* input = ggml_get_first_tensor(context); input; input = ggml_get_next_tensor(context, input)) {
+      if (input->op == GGML_OP_NONE) fill(input, random);
+    }
+    if (ggml_backend_graph_compute(backend, graph) != GGML_STATUS_SUCCESS) return 1;
+  }
+  std::ofstream output(arguments[1], std::ios::binary);
+  for (const ggml_tensor* result : results) {
+    std::vector<char> part(kPartFloats * sizeof(float));
+    ggml_backend_tensor_get(result, part.data(), 0, ggml_nbytes(result));
+    output.write(part.data(), std::ssize(part));
+  }
+  ggml_backend_buffer_free(buffer);
+  ggml_free(context);
+  ggml_backend_free(backend);
+  return output.flush() ? 0 : 1;
+}

@@ -1,0 +1,90 @@
+#include "jobs/engine/guest.h"
+
+#include <csignal>
+
+#include "jobs/engine/targets.h"
+#include "layer/rules.h"
+#include "ops/registry.h"
+#include "support/devices.h"
+#include "support/faulty_sum.h"
+#include "support/sandbox.h"
+
+namespace vkb::test {
+namespace {
+
+using Guest = Sandbox;
+
+TEST_F(Guest, ExecPassesOnStreamsArgumentsAndEndings) {
+  const Finished finished =
+      vkbench({"exec", "--", "sh", "-c", "echo \"$0 $1\"; echo aside >&2; exit 7", "--json", "--"});
+  EXPECT_EQ(finished.out, "--json --\n");
+  EXPECT_THAT(finished.err, AllOf(HasSubstr("nothing is tuned"), HasSubstr("aside")));
+  EXPECT_EQ(finished.exit_code, 7);
+  EXPECT_EQ(vkbench({"exec", "--", "sh", "-c", "kill -PIPE $$"}).signal, SIGPIPE);
+  EXPECT_FALSE(std::filesystem::exists(database_file()));
+}
+
+TEST_F(Guest, ExecRunsTheProgramDespiteADamagedDatabase) {
+  write("results.db", std::string(4096, 'x'));
+  const Finished finished = vkbench({"exec", "--summary", path("summary.json"), "--", "echo", "ran"});
+  EXPECT_EQ(finished.out, "ran\n");
+  EXPECT_THAT(finished.err, HasSubstr("stored winners are not used"));
+  EXPECT_EQ(Json::parse(read_file(path("summary.json"))).at("substituted"), 0);
+  EXPECT_THAT(complaint({"exec", "--table", path("summary.json"), "--summary", path("summary.json"), "--", "true"}),
+              HasSubstr("summary.json"));
+}
+
+TEST_F(Guest, AProgramWithoutShadersIsNamedAndItsOutputIsNoResult) {
+  const Finished finished = vkbench({"profile", "--json", "--", "echo", "hello"});
+  EXPECT_EQ(finished.exit_code, 1);
+  EXPECT_THAT(Json::parse(finished.out).at("dispatches"), IsEmpty());
+  EXPECT_THAT(finished.err, AllOf(HasSubstr("hello"), HasSubstr("echo opened no Vulkan device")));
+  EXPECT_THAT(complaint({"tune", "--", "false"}, ExitCode::CheckFailed), HasSubstr("false ended with exit code 1"));
+}
+
+TEST_F(Guest, AProgramWithoutNamesIsProfiledInItsChildProcesses) {
+  const Json profile =
+      vkbench_json(Arguments{"profile", "--", vkbench_executable(), "run", "--budget", "1"} + faulty_sum());
+  ASSERT_THAT(profile.at("dispatches"), Not(IsEmpty()));
+  EXPECT_THAT(profile.at("dispatches")[0].at("name").get<std::string>(), StartsWith("main_"));
+  EXPECT_TRUE(profile.at("dispatches")[0].at("case").is_null());
+}
+
+TEST_F(Guest, TheLineToCopyGivesAShellTheSameWords) {
+  const std::string line = shell_text({"printf", "[%s]", "a b", "", "it's", "$HOME;*"});
+  EXPECT_EQ(Child("/bin/sh", {"-c", line}).wait().out, "[a b][][it's][$HOME;*]");
+}
+
+TEST(Targets, OneStandsForItsNeighboursAndCompanionsFillTheGaps) {
+  const auto row = [](int tokens, int add, double median_us) {
+    const Case shape = parse_case(fmt::format("MUL_MAT(m=256,n={},k=256,add={})", tokens, add));
+    return ProfileRow{{}, "", shape.text(), {}, 1, median_us, Precision::F32, "n", {"n"}, shape};
+  };
+  const auto counts_of = [](const std::vector<Target>& targets) {
+    IntList counts;
+    for (const Target& target : targets)
+      counts.push_back(target.question.shape.integer("n") + 1000 * target.question.shape.integer("add"));
+    return counts;
+  };
+  const auto observed = observed_targets({row(1, 1, 9), row(40, 0, 6), row(50, 0, 5), row(2, 0, 1)}, minimal_gpu(), {});
+  EXPECT_THAT(counts_of(observed), ElementsAre(40, 1001, 2));
+  EXPECT_THAT(counts_of(companion_targets(observed, minimal_gpu(), {1, 8, 32})), ElementsAre(1, 8));
+  EXPECT_THAT(range_keys(observed[0]), ElementsAre("n"));
+  EXPECT_THAT(range_keys(observed[1]), IsEmpty());
+}
+
+TEST(EngineRules, AMistakeIsNamedWithItsPlace) {
+  const std::string rule = "[shader.s]\nbindings = ['a', 'b']\n";
+  const std::vector<BadInput> mistakes{{"[shader", "my.toml:1"},
+                                       {rule + "name = 'x'\nadds_upp = '1'", "did you mean adds_up?"},
+                                       {rule + "name = '('", "no regular expression"},
+                                       {rule + "name = '(x)'", "'captures' must name each group"},
+                                       {rule + "name = 'x'", "shader.s: give 'case'"},
+                                       {rule + "like = 's'", "'like' must lead to another"},
+                                       {rule + "name = 'x'\ncase = 'OP(n={n'", "is not closed"}};
+  for (const BadInput& mistake : mistakes)
+    EXPECT_THAT(refusal([&] { layer::Rules().add(mistake.text, "my.toml"); }), HasSubstr(mistake.complaint));
+}
+
+}  // namespace
+}  // namespace vkb::test
