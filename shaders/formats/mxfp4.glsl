@@ -1,10 +1,23 @@
 // MXFP4: 32 values in 17 bytes. An E8M0 scale, then 4-bit floats: the first piece in the low nibbles.
-#include <unaligned_blocks.glsl>
+#define BLOCK_BYTES 17
+#include <e2m1.glsl>
+#include <small_blocks.glsl>
 
-#define LARGEST_CODE 12.0
-Piece load_piece(uint first_block, uint index) { return piece_at((first_block + index / 2) * 17, 1, index % 2 * 4); }
+struct Piece { Short scale; Window codes; uint high; };
+
+Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 1)), second); }
+
 float piece_scale(Piece piece) {
-  const uint exponent = piece.scale & 0xFF;
+  const uint exponent = bits_of(piece.scale) & 0xFF;
   return uintBitsToFloat(exponent < 2 ? 0x00200000u << exponent : (exponent - 1) << 23);
 }
-ivec4 piece_codes(Piece piece, uint quad) { return doubled_e2m1(low_nibbles(piece.codes[quad])); }
+
+uvec4 piece_nibbles(Piece piece, uint quad) { return low_nibbles(word_of(piece.codes, quad) >> (4 * piece.high)); }
+
+#define HAS_FAST_HALVES
+#define HALF_CODES_UNIT 32768.0
+#define half_codes_scale piece_scale
+uvec2 piece_half_codes(Piece piece, uint quad) { return e2m1_halves(word_of(piece.codes, quad), piece.high != 0); }
+
+#define HAS_FAST_BYTES
+uint piece_byte_codes(Piece piece, uint quad) { return e2m1_bytes(word_of(piece.codes, quad) >> (4 * piece.high)); }

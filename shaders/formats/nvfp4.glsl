@@ -1,9 +1,6 @@
 // NVFP4: 64 values in 36 bytes. Four E4M3 scales, one to a piece, then 4-bit floats.
-#ifndef SHIFT_BY_MULTIPLYING
-#define SHIFT_BY_MULTIPLYING 0  // 1 spares NVIDIA's logic unit, its busiest. Needs a dispatch that is one deep.
-#endif
+#include <e2m1.glsl>
 
-#define LARGEST_CODE 12.0
 #define VALUES_FIT_HALF
 
 struct Block { uint scales; uint codes[8]; };
@@ -29,12 +26,7 @@ float piece_scale(Piece piece) {
 
 // The two nibbles of a byte are eight values apart.
 uvec4 piece_nibbles(Piece piece, uint quad) { return low_nibbles((quad % 2 == 0 ? piece.codes.x : piece.codes.y) >> (quad / 2 * 4)); }
-ivec4 piece_codes(Piece piece, uint quad) { return doubled_e2m1(piece_nibbles(piece, quad)); }
 
-#define HAS_CODE_TABLE
-int nibble_code(uint nibble) { return doubled_e2m1(uvec4(nibble)).x; }
-
-// A 4-bit float's three low bits at bit 9 of an fp16, under its sign, are its value over 2^14.
 #define HAS_FAST_HALVES
 #define HALF_CODES_UNIT (256.0 * 16384.0)
 float half_codes_scale(Piece piece) { return unpackHalf2x16(scale_bits(piece)).x; }
@@ -52,31 +44,10 @@ uvec2 half_codes_scales(Piece piece) {
   return uvec2(kept << 7, kept >> 1) & 0x3F803F80u;
 }
 
-// The addition carries each sign to the top of its byte. The compiler cannot see that `zero` is zero, so it keeps the
-// multiplications.
-uvec2 piece_half_codes(Piece piece, uint quad) {
-  const uint word = piece.codes[quad % 2];
-  const uint low = word & 0x0F0F0F0Fu;
-#if SHIFT_BY_MULTIPLYING
-  const uint zero = gl_LocalInvocationID.x * gl_WorkGroupID.z;
-  const uint spread = (quad < 2 ? low * (2 + zero) : (word - low) >> 3) + 0x70707070u;
-  return uvec2(spread * (256 + zero), spread) & 0x8E008E00u;
-#else
-  // High nibbles have their signs in place, so only the magnitudes move.
-  const uint spread = quad < 2 ? low * 2 + 0x70707070u : (word & 0xF1F1F1F1u) | ((word >> 3) & 0x0E0E0E0Eu);
-  return uvec2(spread << 8, spread) & 0x8E008E00u;
-#endif
-}
+uvec2 piece_half_codes(Piece piece, uint quad) { return e2m1_halves(piece.codes[quad % 2], quad >= 2); }
 
-// Magnitudes 0 to 7 become 0, 1, 2, 3, 4, 6, 8, 12 in all four bytes at once; the bias keeps borrows within a byte.
 #define HAS_FAST_BYTES
-uint piece_byte_codes(Piece piece, uint quad) {
-  const uint word = piece.codes[quad % 2] >> (quad / 2 * 4);
-  const uint extra = word & (((word >> 2) & 0x01010101u) * 3);
-  const uint magnitude = (word & 0x07070707u) + extra + (extra & (extra << 1) & 0x02020202u);
-  const uint negative = magnitude & (((word >> 3) & 0x01010101u) * 15);
-  return (0x80808080u + magnitude - 2 * negative) ^ 0x80808080u;
-}
+uint piece_byte_codes(Piece piece, uint quad) { return e2m1_bytes(piece.codes[quad % 2] >> (quad / 2 * 4)); }
 
 // Code 8 is +0: adding 0x7E00 to a magnitude that is not zero sets the top bit; without it the sign goes too.
 #define HAS_VALUES_FROM_HALVES

@@ -1,7 +1,11 @@
 // Q4_0: 32 values in 18 bytes. An fp16 scale, then codes plus 8: the first piece in the low nibbles.
-#include <unaligned_blocks.glsl>
-
+#define BLOCK_BYTES 18
 #define LARGEST_CODE 8.0
-Piece load_piece(uint first_block, uint index) { return piece_at((first_block + index / 2) * 18, 2, index % 2 * 4); }
-float piece_scale(Piece piece) { return unpackHalf2x16(piece.scale).x; }
-ivec4 piece_codes(Piece piece, uint quad) { return ivec4(low_nibbles(piece.codes[quad])) - 8; }
+#define CODE_BIAS 8
+#include <small_blocks.glsl>
+
+struct Piece { Short scale; Window codes; uint high; };
+
+Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2)), second); }
+float piece_scale(Piece piece) { return half_of(piece.scale); }
+uint piece_byte_codes(Piece piece, uint quad) { return word_of(piece.codes, quad) >> (4 * piece.high) & 0x0F0F0F0Fu; }

@@ -1,17 +1,16 @@
 // Q4_1: 32 values in 20 bytes. An fp16 scale and minimum, then codes: the first piece in the low nibbles.
+#define BLOCK_BYTES 20
 #define LARGEST_CODE 15.0
+#define CODE_BIAS 0
 #define HAS_MINIMUM
+#include <small_blocks.glsl>
 
-struct Block { uint scale_and_minimum; uint codes[4]; };
-layout(binding = BLOCKS_BINDING) readonly buffer Blocks { Block blocks[]; };
+struct Piece { Short scale; Short minimum; Window codes; uint high; };
 
-struct Piece { uvec4 codes; uint scale_and_minimum; };
-
-Piece load_piece(uint first_block, uint index) {
-  const Block block = blocks[first_block + index / 2];
-  return Piece(uvec4(block.codes[0], block.codes[1], block.codes[2], block.codes[3]) >> (index % 2 * 4), block.scale_and_minimum);
+Piece piece_at(Place block, uint second) {
+  return Piece(load_short(block), load_short(after(block, 2)), load_window(after(block, 4)), second);
 }
 
-float piece_scale(Piece piece) { return unpackHalf2x16(piece.scale_and_minimum).x; }
-float piece_minimum(Piece piece) { return unpackHalf2x16(piece.scale_and_minimum).y; }
-ivec4 piece_codes(Piece piece, uint quad) { return ivec4(low_nibbles(piece.codes[quad])); }
+float piece_scale(Piece piece) { return half_of(piece.scale); }
+float piece_minimum(Piece piece) { return half_of(piece.minimum); }
+uint piece_byte_codes(Piece piece, uint quad) { return word_of(piece.codes, quad) >> (4 * piece.high) & 0x0F0F0F0Fu; }

@@ -1,7 +1,11 @@
 // Q8_0: 32 values in 34 bytes. An fp16 scale, then signed bytes.
-#include <unaligned_blocks.glsl>
-
+#define BLOCK_BYTES 34
 #define LARGEST_CODE 128.0
-Piece load_piece(uint first_block, uint index) { return piece_at((first_block + index / 2) * 34, 2 + index % 2 * 16, 0); }
-float piece_scale(Piece piece) { return unpackHalf2x16(piece.scale).x; }
-ivec4 piece_codes(Piece piece, uint quad) { return ivec4(uvec4(piece.codes[quad]) << uvec4(24, 16, 8, 0)) >> 24; }
+#define CODE_BIAS 0
+#include <small_blocks.glsl>
+
+struct Piece { Short scale; Window codes; };
+
+Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2 + 16 * second))); }
+float piece_scale(Piece piece) { return half_of(piece.scale); }
+uint piece_byte_codes(Piece piece, uint quad) { return word_of(piece.codes, quad); }

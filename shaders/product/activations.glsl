@@ -1,4 +1,6 @@
 // Activations as the caller gives them. Indices count values, and are multiples of four.
+#include <format_numbers.glsl>
+
 #ifndef B_HALF
 #define B_HALF 0  // 1 if they are fp16, not fp32.
 #endif
@@ -16,6 +18,3 @@ vec4 activation_quad(uint index) {
 layout(binding = ACTIVATIONS_BINDING) readonly buffer Activations { vec4 activations[]; };
 vec4 activation_quad(uint index) { return activations[index / 4]; }
 #endif
-
-// In the order of piece_half_codes. A dot product does not mind the order, if both sides agree.
-uvec2 as_half_pairs(vec4 quad) { return uvec2(packHalf2x16(quad.xz), packHalf2x16(quad.yw)); }

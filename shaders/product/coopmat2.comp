@@ -7,6 +7,12 @@
 #ifndef UNROLL
 #define UNROLL 1  // Multiplications per turn of the loop. DEPTH * UNROLL has to divide k.
 #endif
+#ifndef RAGGED
+#define RAGGED 0  // 1 if the last tile has too few columns. It reads on into whatever follows, and stores none of that.
+#endif
+#ifndef ROW_UNITS
+#define ROW_UNITS 1  // 0 if the weights are the caller's own, whose unit is one.
+#endif
 
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_EXT_shader_16bit_storage : require
@@ -20,7 +26,9 @@
 layout(binding = 0) readonly buffer Unpacked { float16_t unpacked[]; };
 layout(binding = 1) readonly buffer Packed { float16_t packed[]; };
 layout(binding = 3) readonly buffer ColumnUnits { float column_units[]; };
+#if ROW_UNITS
 layout(binding = 4) readonly buffer RowUnits { float row_units[]; };
+#endif
 
 #define FloatSums coopmat<float, gl_ScopeWorkgroup, TILE_COLUMNS, TILE_ROWS, gl_MatrixUseAccumulator>
 #if ACC16
@@ -36,7 +44,7 @@ void main() {
   // Masked, so that the compiler knows that the rows are aligned.
   const uint pitch = k & ~7u;
   tensorLayoutNV<2> weights = setTensorLayoutDimensionNV(createTensorLayoutNV(2), m, pitch);
-  tensorLayoutNV<2> columns = setTensorLayoutDimensionNV(createTensorLayoutNV(2), n, pitch);
+  tensorLayoutNV<2> columns = setTensorLayoutDimensionNV(createTensorLayoutNV(2), RAGGED != 0 ? first_column + TILE_COLUMNS : n, pitch);
   const tensorViewNV<2, false, 1, 0> transposed = createTensorViewNV(2, false, 1, 0);
 
   Sums sums = Sums(0.0);
@@ -64,9 +72,12 @@ void main() {
 #define totals sums
 #endif
   // A stride of zero repeats the units across the tile.
-  FloatSums of_columns, of_rows;
+  FloatSums of_columns, of_rows = FloatSums(1.0);
   coopMatLoad(of_columns, column_units, b_start + first_column, 0, gl_CooperativeMatrixLayoutColumnMajor);
+#if ROW_UNITS
   coopMatLoad(of_rows, row_units, matrix * m + first_row, 0, gl_CooperativeMatrixLayoutRowMajor);
-  tensorLayoutNV<2> results = setTensorLayoutDimensionNV(createTensorLayoutNV(2), n, m & ~7u);
+#endif
+  const uint clamping = RAGGED != 0 ? gl_CooperativeMatrixClampModeConstantNV : gl_CooperativeMatrixClampModeUndefinedNV;
+  tensorLayoutNV<2, clamping> results = setTensorLayoutDimensionNV(createTensorLayoutNV(2, clamping), n, m & ~7u);
   store_result_tile((totals * of_columns) * of_rows, sliceTensorLayoutNV(results, first_column, TILE_COLUMNS, first_row, TILE_ROWS));
 }

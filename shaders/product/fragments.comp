@@ -1,42 +1,13 @@
 #version 450
-// The product on 16 x 8 x 16 cooperative matrices that are filled in registers, so that no operand passes through shared
-// memory. Which lane holds which element is the driver's choice; this shader relies on NVIDIA's, as measured with driver
-// 580. Lane 4 g + t holds four values of k for row g, then the same four for row g + 8, and those four for column g.
-// Any order of k will do if both operands agree, so the lane takes them from piece t of every 64 values.
-#ifndef SUBGROUP
-#define SUBGROUP 32  // The only size that the layout holds for.
-#endif
-#ifndef FRAGS_M
-#define FRAGS_M 2  // A subgroup's accumulators along m; more of them reuse each load.
-#endif
-#ifndef FRAGS_N
-#define FRAGS_N 1  // The same along n.
-#endif
-#ifndef GRID_M
-#define GRID_M 1  // Subgroups along m.
-#endif
-#ifndef GRID_K
-#define GRID_K 4  // Subgroups along k: few rows need them to fill the device.
-#endif
+// The product on matrices that are filled in registers. Lane t takes piece t of every 64 values.
 #ifndef WIDE
 #define WIDE 0  // 1 loads two blocks in three accesses instead of six, and shuffles the pieces into place.
 #endif
 #ifndef B_PACKED
 #define B_PACKED 0  // 1 if an earlier pass has converted the activations. Otherwise each subgroup converts its own share.
 #endif
-#ifndef WG
-#define WG (GRID_M * GRID_K * SUBGROUP)  // It has to match the grid, and so has the tile.
-#endif
-#ifndef TILE_ROWS
-#define TILE_ROWS (GRID_M * FRAGS_M * 16)  // Weight rows in a tile.
-#endif
-#ifndef TILE_COLUMNS
-#define TILE_COLUMNS (FRAGS_N * 8)  // Activation columns in a tile.
-#endif
 
-#extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
-#extension GL_KHR_cooperative_matrix : require
-#extension GL_KHR_memory_scope_semantics : require
+#include "fragment_grid.glsl"
 #define STEPS (WIDE + 1)
 #if WIDE
 #define WANTS_RUNS
@@ -48,6 +19,7 @@
 #include "tile.glsl"
 #include "tile_units.glsl"
 #include "epilogue.glsl"
+#include "fragment_sums.glsl"
 
 // half_activations gives one side of lane t's piece in the at-th 64 values of a column.
 #if B_PACKED
@@ -76,27 +48,6 @@ float unit_of_share(uint start, uint along_k) {
 }
 #endif
 
-#if ACC16
-#define Sums coopmat<float16_t, gl_ScopeSubgroup, 16, 8, gl_MatrixUseAccumulator>
-#else
-#define Sums coopmat<float, gl_ScopeSubgroup, 16, 8, gl_MatrixUseAccumulator>
-#endif
-#define Weights coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA>
-#define Columns coopmat<float16_t, gl_ScopeSubgroup, 16, 8, gl_MatrixUseB>
-
-Weights weights_fragment(uvec2 upper, uvec2 lower) {
-  const uvec4 pairs = uvec4(upper, lower);
-  Weights fragment = Weights(0.0);
-  UNROLLED(i, 8) fragment[i] = unpackFloat2x16(pairs[i / 2])[i % 2];
-  return fragment;
-}
-
-Columns columns_fragment(uvec2 pairs) {
-  Columns fragment = Columns(0.0);
-  UNROLLED(i, 4) fragment[i] = unpackFloat2x16(pairs[i / 2])[i % 2];
-  return fragment;
-}
-
 // A lane's STEPS pieces of one row. Every access touches eight rows, so their number is what limits this kernel.
 #if WIDE && !defined(HAS_RUNS)
 #error WIDE needs a format with HAS_RUNS
@@ -106,24 +57,8 @@ Run load_run(uint row, uint at) { return load_piece(row, at * 4 + gl_SubgroupInv
 Piece piece_of(Run run, uint step) { return run; }
 #endif
 
-#define FRAGS (FRAGS_M * FRAGS_N)
 // Wide tiles have no registers to spare, and narrow ones no time to wait for a load at the end.
 #define LATE_UNITS (B_PACKED && FRAGS_N > 2)
-
-vec4 as_floats(Sums sums) { return vec4(sums[0], sums[1], sums[2], sums[3]); }
-
-// `fragment` counts the accumulators of all the subgroups along m.
-void write_sums(uint fragment, uint lane, vec4 sums) {
-  const uint row = fragment / FRAGS_N * 16 + lane / 4;
-  const uint column = fragment % FRAGS_N * 8 + lane % 4 * 2;
-  UNROLLED(i, 4) {
-    if (in_tile(row + i / 2 * 8, column + i % 2)) store_result(result_index(row + i / 2 * 8, column + i % 2), sums[i]);
-  }
-}
-
-#if GRID_K > 1
-shared vec4 shares[GRID_K][GRID_M * FRAGS * 32];
-#endif
 
 void main() {
   if (!locate_tile()) return;
@@ -182,23 +117,9 @@ void main() {
 #endif
 
   UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) {
-    // A lane loads column g, and has the sums of columns 2 t and 2 t + 1.
-    const vec2 of_columns = vec2(subgroupShuffle(units_of_columns[j], lane % 4 * 8), subgroupShuffle(units_of_columns[j], lane % 4 * 8 + 4));
     // In this order, since the product of the two units may underflow.
-    const vec4 own = ((totals[i][j] + as_floats(sums[i][j])) * of_columns.xyxy) * vec2(units_of_rows[2 * i], units_of_rows[2 * i + 1]).xxyy;
-    const uint fragment = along_m * FRAGS + i * FRAGS_N + j;
-#if GRID_K > 1
-    shares[along_k][fragment * 32 + lane] = own;
-#else
-    write_sums(fragment, lane, own);
-#endif
+    const vec4 in_row_units = (totals[i][j] + as_floats(sums[i][j])) * units_of_sums(units_of_columns[j]);
+    give_share(i * FRAGS_N + j, in_row_units * vec2(units_of_rows[2 * i], units_of_rows[2 * i + 1]).xxyy);
   }
-#if GRID_K > 1
-  barrier();
-  for (uint item = thread_index(); item < GRID_M * FRAGS * 32; item += WG) {
-    vec4 total = shares[0][item];
-    UNROLLED(other, GRID_K - 1) total += shares[other + 1][item];
-    write_sums(item / 32, lane, total);
-  }
-#endif
+  add_shares();
 }

@@ -1,6 +1,10 @@
-// Weights as fp16 for the matrix units, in the order of piece_half_codes. `gain` is the inverse of their row's unit, or
+// Weights as fp16 for the matrix units, in the order of as_half_pairs. `gain` is the inverse of their row's unit, or
 // zero for no weights at all.
-#ifdef FIXED_ROW_UNIT
+#if FORMAT == FORMAT_F16 && !ACC16
+#define FIXED_ROW_UNIT 1.0
+#define gain_of_row inverse_of
+uvec2 half_weights(Piece piece, uint quad, float gain) { return gain != 0.0 ? piece_pairs(piece, quad) : uvec2(0); }
+#elif defined(FIXED_ROW_UNIT)
 #define gain_of_row inverse_of
 uvec2 half_weights(Piece piece, uint quad, float gain) {
   const f16vec2 scale = unpackFloat2x16(gain != 0.0 ? half_codes_scale_twice(piece) : 0) * float16_t(HALF_CODES_UNIT / FIXED_ROW_UNIT);
@@ -10,11 +14,15 @@ uvec2 half_weights(Piece piece, uint quad, float gain) {
 #else
 float gain_of_row(float unit) { return unit == 0.0 ? 0.0 : inverse_of(unit); }
 uvec2 half_weights(Piece piece, uint quad, float gain) {
+#ifdef IS_FLOAT
+  vec4 values = piece_values(piece, quad) * gain;
+#else
   vec4 values = vec4(piece_codes(piece, quad)) * (piece_scale(piece) * gain);
+#endif
 #ifdef HAS_MINIMUM
   values += piece_minimum(piece) * gain;
 #endif
-  return uvec2(packHalf2x16(values.xz), packHalf2x16(values.yw));
+  return as_half_pairs(values);
 }
 #endif
 

@@ -34,24 +34,10 @@ struct Operand { int quads[4]; float scale; float code_scale; float minimum; };
 struct Operand { int quads[4]; float scale; };
 #endif
 
-#if METHOD == METHOD_FLOAT_TABLE && defined(HAS_CODE_TABLE)
-shared float code_table[16];
+#define USES_CODE_TABLE (METHOD == METHOD_FLOAT_TABLE)
+#include "code_table.glsl"
 
-void prepare_decoding() {
-  for (uint code = thread_index(); code < 16; code += WG) code_table[code] = float(nibble_code(code));
-  barrier();
-}
-
-vec4 float_codes(Piece piece, uint quad) {
-  const uvec4 codes = piece_nibbles(piece, quad);
-  return vec4(code_table[codes.x], code_table[codes.y], code_table[codes.z], code_table[codes.w]);
-}
-#else
-void prepare_decoding() {}
-vec4 float_codes(Piece piece, uint quad) { return vec4(piece_codes(piece, quad)); }
-#endif
-
-#ifdef HAS_MINIMUM
+#if defined(HAS_MINIMUM) || defined(IS_FLOAT)
 // Floats take the minimum in at once. Added afterwards, it would have to cancel a rounded sum wherever a weight is small.
 Operand ready_weights(Piece piece) {
   Operand w;
@@ -130,11 +116,11 @@ float piece_dot(Operand w, Operand x) {
   UNROLLED(i, 7) sum = fma(w.pairs[i + 1], x.pairs[i + 1], sum);
   return float(sum.x + sum.y) * x.scale;
 #else
-  int sum = 0;
-  UNROLLED(quad, 4) sum += dotPacked4x8EXT(w.quads[quad], x.quads[quad]);
-#ifdef HAS_MINIMUM
   int x_sum = 0;
   UNROLLED(quad, 4) x_sum += dotPacked4x8EXT(0x01010101, x.quads[quad]);
+  int sum = -CODE_BIAS * x_sum;
+  UNROLLED(quad, 4) sum += dotPacked4x8EXT(w.quads[quad], x.quads[quad]);
+#ifdef HAS_MINIMUM
   // Precise, so that both products are rounded alike, and weights of zero give zero.
   precise const float total = float(sum) * w.code_scale + float(x_sum) * w.minimum;
   return total * x.scale;

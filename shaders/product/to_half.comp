@@ -10,6 +10,9 @@
 #ifndef FOR_FRAGMENTS
 #define FOR_FRAGMENTS 0  // 1 writes in the order of fragment_order.glsl.
 #endif
+#ifndef IN_QUARTETS
+#define IN_QUARTETS 0  // With FOR_FRAGMENTS: 1 puts the same members of four quartets side by side.
+#endif
 
 #if WEIGHTS
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
@@ -30,8 +33,11 @@ layout(push_constant) uniform Push { uint row_eights; uint rows; uint extents[2]
 
 uint row, start;
 
-#if WEIGHTS
+#if WEIGHTS || IN_QUARTETS
 #include <blocks.glsl>
+#endif
+
+#if WEIGHTS
 #include "half_weights.glsl"
 
 #define Eight Piece
@@ -68,7 +74,11 @@ uvec4 as_halves(Eight values, uint eight, float gain) {
 #endif
 
 void store_eight(Eight values, uint eight, float gain) {
-#if FOR_FRAGMENTS
+#if IN_QUARTETS
+  const uint quartet = quartet_of(eight / 2);
+  const uint piece = quartet / 4 * 16 + member_of(eight / 2) * 4 + quartet % 4;
+  halves[fragment_order(row, 2 * piece + eight % 2, CEIL_DIV(row_eights, 32) * 32)] = as_halves(values, eight, gain);
+#elif FOR_FRAGMENTS
   halves[fragment_order(row, eight, row_eights)] = as_halves(values, eight, gain);
 #elif !UNITS_ONLY
   halves[row * row_eights + eight] = as_halves(values, eight, gain);

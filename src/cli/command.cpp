@@ -6,6 +6,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "cli/completion.h"
+#include "jobs/case_options.h"
 #include "jobs/fleet.h"
 #include "jobs/tuning/console.h"
 #include "lookup/contents.h"
@@ -125,7 +126,12 @@ ExitCode run_command_line(const std::vector<std::string>& arguments, std::string
   }
   refuse_extras();
   if (app.get_subcommands().empty()) throw input_error("name a command.\n\n{}", app.help());
-  return actions.at(app.get_subcommands().front())();
+  try {
+    return actions.at(app.get_subcommands().front())();
+  } catch (const NothingLeft& empty) {
+    if (app.get_subcommands().front()->count("--json") > 0) print_result(empty.document);
+    throw;
+  }
 }
 
 }  // namespace vkb

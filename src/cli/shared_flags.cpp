@@ -62,7 +62,7 @@ void declare(Flags& flags, CaseOptions& options, const std::string& suite_defaul
              fmt::format("{} (default: {})", join(suite_names(), ", "), suite_default));
   flags.texts("--workload", "FILE", options.workload_files,
               "A list of cases, test-backend-ops's output or --test-file, a GGML_VK_PERF_LOGGER log, or a GGUF model");
-  flags.text("--tokens", "N[,N]", options.tokens, "The token counts at which a GGUF model runs (default: 1,512)");
+  flags.text("--tokens", "N[,N]", options.tokens, "The token counts at which a GGUF model runs (default: 1,8,32,512)");
   flags.text("--ggml-header", "FILE", options.ggml_header, "The ggml.h whose op numbers a --test-file uses");
   // They may be read only once the database is open.
   flags.when_parsed([&options] {

@@ -33,7 +33,8 @@ std::optional<Gap> unimplemented_value(const Op& op, const CaseText& parts, Auth
   Case(op.name(), unlimited, parts).add_to(values);
   for (const CaseKey& key : op.keys()) {
     const Value& value = *values.find(key.name);
-    if (key.only.empty() || std::ranges::count(key.only, value) > 0) continue;
+    const auto is_it = [&](const Value& choice) { return lower(to_text(choice)) == to_text(value); };
+    if (key.only.empty() || std::ranges::any_of(key.only, is_it)) continue;
     const auto* word = std::get_if<std::string>(&value);
     if (word && author == Author::Person && !is_ggml_type(*word)) {
       std::vector<std::string> offered;

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "ggml/case_reading.h"
+#include "ggml/ggml_names.h"
 #include "ggml/graph_rules.h"
 
 namespace vkb {
@@ -12,7 +13,7 @@ namespace {
 
 // The stride of a dimension of one element means nothing.
 bool same_layout(const GraphTensor& given, const Layout& own) {
-  if (given.type != own.type->name || given.ne != own.ne) return false;
+  if (find_type(given.type) != own.type || given.ne != own.ne) return false;
   const Shape strides = given.nb.value_or(own.padded(0).nb);
   for (size_t i = 0; i < strides.size(); ++i) {
     if (own.ne.at(i) > 1 && strides.at(i) != own.nb.at(i)) return false;
@@ -57,8 +58,8 @@ std::vector<Precision> classes_with_params(const Op& op, const Case& shape, cons
   return classes;
 }
 
-Reading checked_guess(const Op& op, const std::string& keys, GraphOp given) {
-  Reading reading = read_case(fmt::format("{}({})", op.name(), keys), Author::Program);
+Reading checked_guess(const Op& op, const std::string& guess, GraphOp given) {
+  Reading reading = read_case(guess, Author::Program);
   auto* wanted = std::get_if<Wanted>(&reading);
   if (!wanted) return reading;
   const Signature own = op.signature(wanted->shape);
@@ -76,11 +77,11 @@ Reading checked_guess(const Op& op, const std::string& keys, GraphOp given) {
 Reading graph_case(const std::string& op_name, const GraphOp& given) {
   const Op* op = op_named(op_name);
   if (!op) return missing_op(op_name);
-  const GraphRule* rule = graph_rule(op_name);
-  if (!rule) return Gap{op_name, Gap::Kind::NoShape, "its keys cannot be told from tensors; write them as a case"};
+  if (!usual_ggml_number(*op))
+    return Gap{op_name, Gap::Kind::NoShape, "its keys cannot be told from tensors; write them as a case"};
   if (given.is_empty()) return Gap{op_name, Gap::Kind::NoShape, "a tensor is empty"};
-  if (!rule->fits(given)) return Gap{op_name, Gap::Kind::Layout, "the sources are not those that vkbench's op takes"};
-  const std::vector<std::string> guesses = rule->guesses(given);
+  const std::vector<std::string> guesses = fitting_cases(*op, given);
+  if (guesses.empty()) return Gap{op_name, Gap::Kind::Layout, "the sources are not those that vkbench's op takes"};
   for (const std::string& keys : guesses) {
     if (Reading reading = checked_guess(*op, keys, given); std::holds_alternative<Wanted>(reading)) return reading;
   }

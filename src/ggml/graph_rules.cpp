@@ -1,167 +1,139 @@
+// Solves an op's description for its keys.
 #include "ggml/graph_rules.h"
-
-#include <fmt/format.h>
-#include <fmt/ranges.h>
 
 #include <algorithm>
 #include <bit>
+#include <set>
 
 #include "base/error.h"
+#include "ggml/lines.h"
 #include "ops/registry.h"
 
 namespace vkb {
 namespace {
 
-using Guesses = std::vector<std::string>;
+struct Equation {
+  const Expression* side;
+  int64_t value;
+  bool may_be_less = false;
+};
 
-float real_param(const GraphOp& op, size_t index) { return std::bit_cast<float>(op.params.at(index)); }
-
-// How many elements, or blocks, a row takes up in memory. 0 where the strides do not tell.
+// How many values a row takes up in memory. 0 where the strides do not tell.
 int64_t row_room(const GraphTensor& tensor) {
+  const Type* type = find_type(tensor.type);
   int64_t least = 0;
-  for (size_t i = 1; tensor.nb && i < tensor.ne.size(); ++i) {
-    const int64_t room = tensor.nb->at(i) / std::max<int64_t>(1, tensor.nb->front());
+  for (size_t i = 1; type && tensor.nb && i < tensor.ne.size(); ++i) {
+    const int64_t room = tensor.nb->at(i) / type->block_bytes * type->block_length;
     if (tensor.ne.at(i) > 1 && (least == 0 || room < least)) least = room;
   }
   return least;
 }
 
-std::string row_keys(const GraphTensor& rows, const Shape& ne) {
-  return fmt::format("type={},ne=[{}],row_pad={}", rows.type, fmt::join(ne, ","),
-                     std::max<int64_t>(0, row_room(rows) - ne[0]));
-}
-
-Guesses guess_product(const GraphOp& op) {
-  const GraphTensor& a = op.sources[0];
-  const GraphTensor& b = op.sources[1];
-  std::vector<int64_t> stored_lengths{0};
-  // A single column has no stride to show the padding, so the matrix's is tried at each block length.
-  for (const int64_t length : {row_room(b), row_room(a) * 32, row_room(a) * 64, row_room(a) * 256}) {
-    if (length > a.ne[0]) stored_lengths.push_back(length);
-  }
-  Guesses guesses;
-  for (const int64_t k_v : stored_lengths) {
-    for (const char* order : {"0,1,2,3", "0,2,1,3", "0,1,3,2", "0,3,2,1"}) {
-      guesses.push_back(fmt::format("type_a={},type_b={},m={},n={},k={},bs=[{},{}],nr=[{},{}],per=[{}],k_v={}", a.type,
-                                    b.type, a.ne[1], b.ne[1], a.ne[0], a.ne[2], a.ne[3], b.ne[2] / a.ne[2],
-                                    b.ne[3] / a.ne[3], order, k_v));
-    }
-  }
-  return guesses;
-}
-
-Guesses guess_experts(const GraphOp& op) {
-  const GraphTensor& experts = op.sources[0];
-  return {fmt::format("type_a={},type_b={},n_mats={},n_used={},b={:d},m={},n={},k={}", experts.type, op.sources[1].type,
-                      experts.ne[2], op.dst.ne[1], op.sources[1].ne[1] < op.dst.ne[1], experts.ne[1], op.dst.ne[2],
-                      experts.ne[0])};
-}
-
-Guesses guess_gather(const GraphOp& op) {
-  if (op.params != GraphOp{}.params) return {};
-  const GraphTensor& table = op.sources[0];
-  const auto keys = [&](int64_t rows, int view) {
-    return fmt::format("type={},n={},m={},r={},be1={},be2={},v={}", table.type, table.ne[0], table.ne[1], rows,
-                       table.ne[2], table.ne[3], view);
+// Finds each whole number from an equation in which it is the last one unknown.
+void solve(const std::vector<Equation>& equations, std::set<std::pair<std::string, size_t>> unknown, Scope& keys) {
+  const auto set = [&](const std::pair<std::string, size_t>& place, int64_t number) {
+    Value value = *keys.find(place.first);
+    auto* list = std::get_if<IntList>(&value);
+    std::swap(number, list ? list->at(place.second) : std::get<int64_t>(value));
+    keys.set(place.first, value);
+    return number;
   };
-  return {keys(op.dst.ne[1], 0), keys(row_room(op.sources[1]), 1)};
-}
-
-std::string recurrence_keys(const GraphTensor& key, int64_t length, int64_t sequences) {
-  return fmt::format("type={},head_count={},head_size={},n_seq_tokens={},n_seqs={}", key.type, key.ne[1], key.ne[0],
-                     length, sequences);
-}
-
-Guesses guess_recurrence(const GraphOp& op) {
-  const int64_t sequences = op.sources.back().ne[1];
-  return {recurrence_keys(op.sources[0], op.sources[0].ne[2] / sequences, sequences)};
-}
-
-Guesses guess_linear_attention(const GraphOp& op) {
-  const std::string keys = guess_recurrence(op).front();
-  return {keys, fmt::format("{},scale={}", keys, real_param(op, 0))};
-}
-
-Guesses guess_delta_net(const GraphOp& op) {
-  const GraphTensor& key = op.sources[1];
-  const std::string keys =
-      fmt::format("{},v_repeat={},kda={:d},K={}", recurrence_keys(key, key.ne[2], key.ne[3]),
-                  op.sources[2].ne[1] / key.ne[1], op.sources[3].ne[0] > 1, std::max(1, op.params[0]));
-  return {keys, keys + ",permuted=1"};
-}
-
-Guesses guess_soft_max(const GraphOp& op) {
-  const Shape& ne = op.dst.ne;
-  const bool masked = op.sources.size() > 1;
-  const GraphTensor& mask = op.sources[masked ? 1 : 0];
-  return {fmt::format("{},mask={:d},sinks={:d},m_prec={},nr23=[{},{}],scale={},max_bias={}",
-                      row_keys(op.sources[0], {ne[0], ne[1], mask.ne[2], mask.ne[3]}), masked, op.sources.size() > 2,
-                      mask.type, ne[2] / mask.ne[2], ne[3] / mask.ne[3], real_param(op, 0), real_param(op, 1))};
-}
-
-Guesses guess_sum_rows(const GraphOp& op) {
-  const GraphTensor& rows = op.sources[0];
-  return {row_keys(rows, rows.ne), row_keys(rows, {rows.ne[0], rows.ne[2], rows.ne[3], rows.ne[1]}) + ",permute=1"};
-}
-
-Guesses guess_loss(const GraphOp& op) {
-  return op.dst.type == op.sources[1].type ? Guesses{row_keys(op.sources[1], op.sources[1].ne)} : Guesses{};
-}
-
-// Whether the op's description gives the tensors these extents, even at values that are not implemented.
-bool has_extents(const Op& op, const std::string& guess, const GraphOp& given) {
-  std::vector<CaseKey> keys = op.keys();
-  for (CaseKey& key : keys) key.only.clear();
-  try {
-    const Scope scope = Case(op.name(), keys, split_case("(" + guess + ")")).scope();
-    size_t next = 0;
-    for (const Operand& operand : op.description().tensors) {
-      if (!operand.when.holds(scope)) continue;
-      const GraphTensor& tensor = next < given.sources.size() ? given.sources[next] : given.dst;
-      Shape ne = operand.extents(scope);
-      // A mask may have rows of padding.
-      if (operand.when.text() == "mask") ne[1] = tensor.ne[1];
-      if (ne != tensor.ne || (operand.type == "i32" && tensor.type != "i32")) return false;
-      ++next;
+  // Where none has only one, the first key takes all.
+  for (const size_t most : {1, 1, 2}) {
+    for (const auto& [side, value, may_be_less] : equations) {
+      std::vector<std::pair<std::pair<std::string, size_t>, int64_t>> roots;
+      for (const auto& place : unknown) {
+        if (std::ranges::count(side->names(), place.first) == 0) continue;
+        const int64_t before = set(place, 2);
+        const int64_t at_two = side->integer(keys);
+        set(place, 4);
+        const int64_t rise = side->integer(keys) - at_two;
+        set(place, before);
+        if (rise > 0)
+          roots.emplace_back(place, side->integer(keys) == value ? before : 2 + (value - at_two) * 2 / rise);
+      }
+      if (roots.empty() || roots.size() > most) continue;
+      set(roots.front().first, roots.front().second);
+      unknown.erase(roots.front().first);
     }
-    return next == given.sources.size() + 1;
-  } catch (const Error&) {
-    return false;
   }
+}
+
+// `keys` has the choices, and gets the rest.
+bool solve_tensors(const Op& op, const GraphOp& given, const std::set<std::pair<std::string, size_t>>& unknown,
+                   Scope& keys) {
+  std::vector<Equation> extents;
+  std::vector<Equation> strides;
+  size_t next = 0;
+  if (keys.find("type")) keys.set("type", given.sources.front().type);
+  for (const Operand& operand : op.description().tensors) {
+    if (!operand.when.holds(keys)) continue;
+    const GraphTensor& tensor = next++ < given.sources.size() ? given.sources[next - 1] : given.dst;
+    if (keys.find(operand.type)) keys.set(operand.type, tensor.type);
+    if (operand.type == "i32" && tensor.type != "i32") return false;
+    for (size_t axis = 0; axis < tensor.ne.size(); ++axis) {
+      // A mask may have rows of padding.
+      const bool padded = axis == 1 && operand.when.text() == "mask";
+      if (axis < operand.ne.size()) extents.push_back({&operand.ne[axis], tensor.ne.at(axis), padded});
+      if (axis >= operand.ne.size() && tensor.ne.at(axis) != 1) return false;
+    }
+    if (operand.stored_row && row_room(tensor) > tensor.ne[0])
+      strides.push_back({&*operand.stored_row, row_room(tensor)});
+  }
+  if (next != given.sources.size() + 1) return false;
+  std::vector<Equation> equations = extents;
+  // Where a view takes half of a row, only the stride shows whether its length is odd.
+  const auto halves = std::ranges::find_if(equations, [](const Equation& one) { return holds(one.side->text(), "/"); });
+  equations.insert(halves, strides.begin(), strides.end());
+  solve(equations, unknown, keys);
+  return std::ranges::all_of(extents, [&](const Equation& one) {
+    return one.side->integer(keys) == one.value || (one.may_be_less && one.side->integer(keys) < one.value);
+  });
 }
 
 }  // namespace
 
-const std::vector<GraphRule>& graph_rules() {
-  static const std::vector<GraphRule> rules{
-      {"MUL_MAT", guess_product},
-      {"MUL_MAT_ID", guess_experts},
-      {"GET_ROWS", guess_gather},
-      {"GATED_LINEAR_ATTN", guess_linear_attention},
-      {"RWKV_WKV6", guess_recurrence},
-      {"RWKV_WKV7", guess_recurrence},
-      {"GATED_DELTA_NET", guess_delta_net},
-      {"CROSS_ENTROPY_LOSS", guess_loss},
-      {"CROSS_ENTROPY_LOSS_BACK", guess_loss},
-      {"SOFT_MAX", guess_soft_max, false},
-      {"SUM_ROWS", guess_sum_rows, false},
-  };
-  return rules;
-}
-
-bool GraphRule::fits(const GraphOp& given) const {
-  const Op& described = find_op(op);
-  const std::vector<Operand>& tensors = described.description().tensors;
-  const size_t needed =
-      std::ranges::count(tensors, "1", [](const Operand& operand) { return operand.when.text(); }) - 1;
-  return given.sources.size() >= needed && given.sources.size() < tensors.size() &&
-         std::ranges::any_of(
-             guesses(given), [&](const std::string& guess) { return has_extents(described, guess, given); });
-}
-
-const GraphRule* graph_rule(std::string_view op) {
-  const auto found = std::ranges::find(graph_rules(), op, &GraphRule::op);
-  return found == graph_rules().end() ? nullptr : &*found;
+std::vector<std::string> fitting_cases(const Op& op, const GraphOp& given) {
+  const Case usual(op.name(), op.keys(), {});
+  // Other ops take these tensors too, and differ in having op_params or in counting.
+  if (given.sources.empty() || given.sources.size() >= op.description().tensors.size() || given.dst.type == "i64" ||
+      (given.params != GraphOp{}.params && op.ggml_params(usual, Precision::F32).empty()))
+    return {};
+  std::vector<Scope> choices{usual.scope()};
+  std::set<std::pair<std::string, size_t>> unknown;
+  for (const CaseKey& key : op.keys()) {
+    const auto* list = std::get_if<IntList>(&key.fallback);
+    if (!list && !std::holds_alternative<int64_t>(key.fallback)) continue;
+    const bool is_size = key.only.empty() || key.minimum > 0;
+    for (size_t i = 0; is_size && i < (list ? list->size() : 1); ++i) unknown.emplace(key.name, i);
+    for (Scope& keys : choices) {
+      if (is_size && key.minimum > 0) keys.set(key.name, list ? Value(IntList(list->size(), 1)) : Value(int64_t{1}));
+    }
+    for (size_t i = 0, plain = choices.size(); !is_size && !key.extension && i < plain * (key.only.size() - 1); ++i)
+      choices.emplace_back(choices[i % plain]).set(key.name, key.only[1 + i / plain]);
+  }
+  std::vector<std::string> cases;
+  for (Scope& keys : choices) {
+    try {
+      if (!solve_tensors(op, given, unknown, keys)) continue;
+    } catch (const Error&) {
+      continue;
+    }
+    // Real keys are the op_params, in their order, unless their defaults give those.
+    std::string plain = op.name() + "(";
+    std::string reals;
+    size_t param = 0;
+    for (const CaseKey& key : op.keys()) {
+      if (std::holds_alternative<double>(key.fallback)) {
+        reals += fmt::format("{}={},", key.name, std::bit_cast<float>(given.params.at(param++)));
+      } else {
+        plain += fmt::format("{}={},", key.name, to_text(*keys.find(key.name)));
+      }
+    }
+    cases.push_back(plain + ")");
+    if (!reals.empty()) cases.push_back(plain + reals + ")");
+  }
+  return cases;
 }
 
 }  // namespace vkb

@@ -5,15 +5,14 @@
 #include "base/error.h"
 #include "ggml/ggml_names.h"
 #include "ggml/graph_rules.h"
+#include "ops/registry.h"
 
 namespace vkb {
 namespace {
 
 using Lines = std::vector<const GraphOp*>;
 
-bool all_fit(const GraphRule& rule, const Lines& lines) {
-  return std::ranges::all_of(lines, [&](const GraphOp* op) { return op->is_empty() || rule.fits(*op); });
-}
+bool may_be(const Op& op, const GraphOp& line) { return line.is_empty() || !fitting_cases(op, line).empty(); }
 
 // Empty unless the tensors fit one op alone.
 std::string_view identify(const Lines& lines) {
@@ -23,8 +22,11 @@ std::string_view identify(const Lines& lines) {
   };
   if (std::ranges::none_of(lines, reshapes)) return "";
   std::vector<std::string_view> fitting;
-  for (const GraphRule& rule : graph_rules()) {
-    if (rule.distinctive && all_fit(rule, lines)) fitting.push_back(rule.op);
+  for (const Op* op : all_ops()) {
+    // Others take the same tensors as these, as MEAN takes those of SUM_ROWS.
+    if (!usual_ggml_number(*op) || op->name() == "SOFT_MAX" || op->name() == "SUM_ROWS") continue;
+    if (std::ranges::all_of(lines, [&](const GraphOp* line) { return may_be(*op, *line); }))
+      fitting.push_back(op->name());
   }
   return fitting.size() == 1 ? fitting.front() : "";
 }
@@ -53,9 +55,9 @@ std::map<int64_t, int64_t> known_shifts(const OpsByNumber& ops) {
 std::map<int64_t, OpName> infer_op_names(const OpsByNumber& ops) {
   const std::map<int64_t, int64_t> shifts = known_shifts(ops);
   const auto contradicts = [](const std::string& name, const Lines& lines) {
-    const GraphRule* rule = graph_rule(name);
-    const auto may_fit = [&](const GraphOp* op) { return op->is_empty() || rule->fits(*op); };
-    return rule && std::ranges::none_of(lines, may_fit);
+    const auto op = std::ranges::find(all_ops(), name, &Op::name);
+    return op != all_ops().end() &&
+           std::ranges::none_of(lines, [&](const GraphOp* line) { return may_be(**op, *line); });
   };
   const bool looks_usual =
       std::ranges::all_of(shifts, [](const auto& known) { return known.second == 0; }) &&

@@ -5,8 +5,8 @@
 namespace vkb {
 
 struct WorkloadOptions {
-  std::vector<int64_t> token_counts = {1, 512};  // For a model: decoding, and a batch of a prompt.
-  std::vector<std::string> header_ops = {};      // For a --test-file: those of the user's ggml.h.
+  std::vector<int64_t> token_counts = {1, 8, 32, 512};  // For a model. Their ranges meet, and reach 2,048.
+  std::vector<std::string> header_ops = {};             // For a --test-file: those of the user's ggml.h.
 };
 
 // Tells the format of a saved text by its content. An input error if it is none.

@@ -3,11 +3,13 @@
 #include "base/add_once.h"
 #include "base/file_claims.h"
 #include "base/files.h"
+#include "base/json.h"
 #include "base/text.h"
 #include "ggml/ggml_names.h"
 #include "ggml/workload_files.h"
 #include "ops/case.h"
 #include "ops/registry.h"
+#include "output/results_json.h"
 #include "output/workload_text.h"
 
 namespace vkb {
@@ -66,7 +68,12 @@ Workload CaseOptions::select(const std::string& default_suite, const std::vector
   if (workload_files.empty()) {
     throw input_error("choose the work with --op, --case, --workload or --all; `vkbench ops` lists the ops");
   }
-  throw input_error("no case of the workload is left to run.\n\n{}", trim(workload_text(workload)));
+  throw NothingLeft{
+      input_error("no case of the workload is left to run.\n\n{}\n\n`vkbench tune -- COMMAND` can still try other "
+                  "constants in the engine's own shaders, and `vkbench init --own-op` starts a kernel for an op that "
+                  "vkbench lacks.",
+                  trim(workload_text(workload))),
+      json_document(with_workload({{"results", Json::array()}}, workload))};
 }
 
 std::vector<Case> CaseOptions::named_cases(const std::string& default_suite,

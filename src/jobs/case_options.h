@@ -7,6 +7,11 @@
 
 namespace vkb {
 
+struct NothingLeft : Error {
+  NothingLeft(const Error& error, std::string json) : Error(error), document(std::move(json)) {}
+  std::string document;  // For --json.
+};
+
 // Which cases: --op, --all, --case, --suite, --workload.
 struct CaseOptions {
   // `implied_ops` stand in when nothing else names one. Never empty.

@@ -6,6 +6,7 @@
 #include <bit>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "layer/settings.h"
 
 namespace vkb::layer {
@@ -70,7 +71,7 @@ bool Recogniser::name_type(const ShaderRule& rule, Scope& names) const {
   if (!rule.type_number && !names.find("type")) return true;
   const auto type = std::ranges::find_if(rules_.types, [&](const auto& known) {
     return rule.type_number ? known.second.number == rule.type_number->integer(names)
-                            : Value(known.first) == *names.find("type");
+                            : Value(lower(known.first)) == *names.find("type");
   });
   if (type == rules_.types.end()) return false;
   names.set("type", type->first);

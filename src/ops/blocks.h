@@ -28,6 +28,9 @@ struct BlockFormat {
   // The block holds random bytes; this replaces those that `scales` speaks of.
   void (*adjust)(uint8_t* block, Scales scales, uint64_t random);
   void (*set_to_zero)(uint8_t* block, size_t index);
+  // Then a zero is a difference that fp32 sums leave a little of, and a quantiser writes a block of zeros as zero
+  // bytes.
+  bool has_sub_minimums = false;
 
   void decode_row(std::span<const uint8_t> blocks, std::span<float> values) const;
   // The exact reference of an op whose row i is row source_row(i) of `blocks`, decoded.
@@ -39,6 +42,15 @@ struct BlockFormat {
   void fill(Tensors& sources, size_t operand, const Draw& draw, const std::function<Scales(size_t)>& scales_of) const;
 };
 
+using Scales = BlockFormat::Scales;
+
+float half_at(const uint8_t* place);
+// Of either sign. `unit` is the scale at which the largest code is 1.
+void draw_half(uint8_t* place, Scales scales, uint64_t random, float unit);
+
+std::vector<BlockFormat> float_formats();
+std::vector<BlockFormat> integer_formats();
+// Both kinds, the default first.
 std::span<const BlockFormat> block_formats();
 const BlockFormat& block_format(std::string_view name);
 // A case key that takes the name of a block format.

@@ -40,7 +40,11 @@ IntList read_list(const CaseKey& key, const std::string& text) {
 Value read_value(const CaseKey& key, const std::string& text) {
   if (std::holds_alternative<int64_t>(key.fallback)) return read_integer(key, text);
   if (std::holds_alternative<IntList>(key.fallback)) return read_list(key, text);
-  if (std::holds_alternative<std::string>(key.fallback)) return lower(text);
+  if (std::holds_alternative<std::string>(key.fallback)) {
+    const auto spelled =
+        std::ranges::find(key.only, lower(text), [](const Value& word) { return lower(to_text(word)); });
+    return spelled == key.only.end() ? Value(lower(text)) : *spelled;
+  }
   const auto real = parse_real(text);
   if (!real || std::abs(*real) > 1e30)
     throw input_error("{} must be a number between -1e30 and 1e30, not '{}'", key.name, text);

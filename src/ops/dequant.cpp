@@ -10,7 +10,8 @@ Description describe_dequant() {
   return {.name = "DEQUANT",
           .keys = {block_format_key("type"), {"n", int64_t{256}}, {"m", int64_t{8}}, result_type},
           .tensors = {{{"n", "m"}, "type"}, {{"n", "m"}, "type_dst"}},
-          .sizes = {"n", "m"}};
+          .sizes = {"n", "m"},
+          .rules = {{"n % 16 == 0", "n must be a multiple of 16"}}};
 }
 
 class Dequant final : public Op {
@@ -33,7 +34,7 @@ class Dequant final : public Op {
   Tolerance tolerance(Precision /*precision*/) const override { return {0, 0}; }
   Cost cost(const Case& shape) const override { return {tensor_bytes(shape)}; }
   std::vector<Neighbour> neighbours(const Case& shape) const override {
-    return {{shape.with("n", shape.integer("n") + 64).with("m", 7)}};
+    return {{shape.with("n", block_format(shape.word("type")).type.longer(shape.integer("n"), 64)).with("m", 7)}};
   }
 
  private:

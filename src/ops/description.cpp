@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/text.h"
 #include "ops/blocks.h"
 
 namespace vkb {
@@ -10,7 +11,9 @@ namespace {
 
 std::vector<const Type*> all_types() {
   std::vector<const Type*> types{&kF32, &kF16, &kI32};
-  for (const BlockFormat& format : block_formats()) types.push_back(&format.type);
+  for (const BlockFormat& format : block_formats()) {
+    if (format.type.is_packed()) types.push_back(&format.type);
+  }
   return types;
 }
 
@@ -30,7 +33,7 @@ Layout layout_of(const Operand& operand, const Case& shape, const Scope& keys) {
 
 const Type* find_type(std::string_view name) {
   static const std::vector<const Type*> types = all_types();
-  const auto found = std::ranges::find(types, name, &Type::name);
+  const auto found = std::ranges::find_if(types, [&](const Type* type) { return lower(type->name) == lower(name); });
   return found == types.end() ? nullptr : *found;
 }
 

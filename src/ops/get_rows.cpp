@@ -61,7 +61,11 @@ class GetRows final : public Op {
   }
 
   std::vector<Neighbour> neighbours(const Case& shape) const override {
-    return {{shape.with("n", shape.integer("n") + 64).with("m", 7).with("r", 11).with("be1", 2).with("be2", 1)},
+    return {{shape.with("n", block_format(shape.word("type")).type.longer(shape.integer("n"), 64))
+                 .with("m", 7)
+                 .with("r", 11)
+                 .with("be1", 2)
+                 .with("be2", 1)},
             {shape.with("m", 5).with("r", 7).with("be1", 1).with("be2", 1)}};
   }
 };

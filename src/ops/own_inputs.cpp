@@ -41,7 +41,7 @@ std::vector<OwnKind> own_kinds(const OpDefinition& op) {
       kinds.push_back({fmt::format("{} src{}", name, source), source, hardship, special});
     };
     if (tensor.distribution == Distribution::Below) add("edge", Hardship::Edges);
-    if (tensor.distribution == Distribution::Below || tensor.type->block_length > 1) continue;
+    if (tensor.distribution == Distribution::Below || tensor.type->is_packed()) continue;
     if (may_hold_zero(tensor)) {
       add("zero", Hardship::Zero);
       add("tiny", Hardship::Tiny);
@@ -168,7 +168,7 @@ void fill_own_sources(const OpDefinition& op, const Scope& scope, const Draw& dr
   for (size_t operand = 0; operand < sources.size(); ++operand) {
     const OpDefinition::Tensor& tensor = op.sources[operand];
     const OwnKind kind = wanted.source == operand ? wanted : OwnKind{};
-    if (tensor.type->block_length > 1) {
+    if (tensor.type->is_packed()) {
       block_format(tensor.type->name).fill(sources, operand, draw, BlockFormat::Scales::Ordinary);
     } else if (tensor.distribution == Distribution::Below) {
       const size_t limit = index_limit(tensor, scope);

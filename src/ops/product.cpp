@@ -23,18 +23,20 @@ struct Dot {
   double squares;
 };
 
-// In lanes, so that the compiler may use vectors. A row is a whole number of blocks, and so of lanes.
+// In lanes, so that the compiler may use vectors.
 Dot dot(std::span<const float> a, std::span<const float> b) {
   constexpr size_t lanes = 8;
   std::array<double, lanes> sums{};
   std::array<double, lanes> squares{};
-  for (size_t at = 0; at < a.size(); at += lanes) {
-    for (size_t lane = 0; lane < lanes; ++lane) {
+  const auto add = [&](size_t at, size_t count) {
+    for (size_t lane = 0; lane < count; ++lane) {
       const double term = double{a[at + lane]} * b[at + lane];
       sums[lane] += term;
       squares[lane] += term * term;
     }
-  }
+  };
+  for (size_t at = 0; at + lanes <= a.size(); at += lanes) add(at, lanes);
+  add(a.size() / lanes * lanes, a.size() % lanes);
   return {std::reduce(sums.begin(), sums.end()), std::reduce(squares.begin(), squares.end())};
 }
 
@@ -133,12 +135,13 @@ std::vector<Neighbour> Product::resized(const Case& shape) {
   const int64_t m = std::min<int64_t>(shape.integer("m"), 256);
   const int64_t n = std::min<int64_t>(shape.integer("n"), 256);
   const int64_t k = shape.integer("k");
+  const Type& type = block_format(shape.word("type_a")).type;
   std::vector<Neighbour> all{{shape.with("m", m + 4).with("n", n > 8 ? n + 3 : n)},
-                             {shape.with("m", m + 1).with("n", n > 2 ? n - 1 : n).with("k", k + 64)}};
+                             {shape.with("m", m + 1).with("n", n > 2 ? n - 1 : n).with("k", type.longer(k, 64))}};
   // For kernels that need whole tiles.
-  for (const int64_t more : {32, 192}) {
-    if (more % block_format(shape.word("type_a")).type.block_length == 0)
-      all.push_back({shape.with("m", m).with("n", n).with("k", k + more), false});
+  for (const int64_t blocks : {int64_t{1}, std::max<int64_t>(3, 192 / type.block_length)}) {
+    const int64_t longer = type.longer(k, std::max<int64_t>(16, blocks * type.block_length));
+    if (longer != k + 64) all.push_back({shape.with("m", m).with("n", n).with("k", longer), false});
   }
   return all;
 }

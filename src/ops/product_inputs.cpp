@@ -65,7 +65,13 @@ void fill_weights(const ProductKind& kind, const BlockFormat& format, size_t k, 
     // One block of most rows, and all of a few.
     const size_t first = random.below(row_blocks) * length;
     const bool whole_row = row % 61 == 1;
-    for (size_t at = whole_row ? 0 : first; at < (whole_row ? k : first + length); ++at) set_to_zero(at);
+    for (size_t at = whole_row ? 0 : first; at < (whole_row ? k : first + length); ++at) {
+      if (!format.has_sub_minimums) {
+        set_to_zero(at);
+      } else if (at % length == 0) {
+        std::fill_n(&bytes[row * row_bytes + at / length * format.type.block_bytes], format.type.block_bytes, 0);
+      }
+    }
   });
 }
 

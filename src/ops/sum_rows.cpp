@@ -9,24 +9,14 @@ namespace vkb {
 namespace {
 
 // `slice` and `permute` are the views that ggml's tests take.
-Layout sliced_and_permuted(const Case& shape, Layout view) {
-  if (shape.integer("slice") != 0) {
-    if (view.ne[2] < 2 || view.ne[3] < 2) throw input_error("slice=1 needs ne[2] and ne[3] of at least 2");
-    view.ne[2] /= 2;
-    view.ne[3] -= 1;
-    view.nb[2] *= 2;
-    view.offset += view.nb[3];
-  }
-  if (shape.integer("permute") != 0) {
-    for (Shape* axes : {&view.ne, &view.nb}) std::rotate(axes->begin() + 1, axes->begin() + 3, axes->end());
-  }
-  return view;
-}
-
 Description describe_sum_rows() {
+  Operand rows =
+      row_operand({"ne[0]", "permute ? ne[3] : ne[1]", "permute ? ne[1] : ne[2]", "permute ? ne[2] : ne[3]"});
+  rows.order = {"permute ? 2 : 1", "permute ? 3 : 2", "permute ? 1 : 3"};
   Description op =
-      describe_rows("SUM_ROWS", {row_operand(), {.ne = {"1", "ne[1]", "ne[2]", "ne[3]"}, .offset = "offset"}},
+      describe_rows("SUM_ROWS", {rows, {.ne = {"1", rows.ne[1], rows.ne[2], rows.ne[3]}, .offset = "offset"}},
                     {CaseKey::flag("permute"), CaseKey::flag("slice")});
+  op.rules = {{"!slice || (ne[2] >= 2 && ne[3] >= 2)", "slice=1 needs ne[2] and ne[3] of at least 2"}};
   op.is_view = Expression(op.is_view.text() + " || permute || slice");
   return op;
 }
@@ -36,7 +26,14 @@ class SumRows final : public RowOp {
   SumRows() : RowOp(describe_sum_rows()) {}
 
   Signature signature(const Case& shape) const override {
-    const Layout source = sliced_and_permuted(shape, Op::signature(shape).sources[0]);
+    Layout source = Op::signature(shape).sources[0];
+    if (shape.integer("slice") != 0) {
+      const auto [halved, shortened] = shape.integer("permute") != 0 ? std::pair(3, 1) : std::pair(2, 3);
+      source.ne.at(halved) /= 2;
+      source.nb.at(halved) *= 2;
+      source.ne.at(shortened) -= 1;
+      source.offset += source.nb.at(shortened);
+    }
     return {{source},
             Layout::dense(kF32, 1, source.ne[1], source.ne[2], source.ne[3]).padded(0, shape.integer("offset"))};
   }

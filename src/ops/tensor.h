@@ -20,6 +20,13 @@ struct Type {
   int64_t block_length;
   int64_t block_bytes;
   std::string_view npy_dtype;
+
+  // NumPy has no such type, so files hold its bytes.
+  bool is_packed() const { return npy_dtype == "uint8"; }
+  // The next length of a row that holds whole blocks, at least `more` longer.
+  int64_t longer(int64_t length, int64_t more) const {
+    return length + (more + block_length - 1) / block_length * block_length;
+  }
 };
 
 inline constexpr Type kF32{"f32", 0, 1, 4, "float32"};

@@ -15,7 +15,7 @@ namespace {
 
 IntList numpy_shape(const Layout& layout, size_t least_rank = 1) {
   IntList shape(layout.ne.rbegin(), layout.ne.rend());
-  if (layout.type->block_length > 1) shape.back() = layout.row_bytes();
+  if (layout.type->is_packed()) shape.back() = layout.row_bytes();
   while (shape.size() > least_rank && shape.front() == 1) shape.erase(shape.begin());
   return shape;
 }

@@ -72,6 +72,7 @@ struct Kernel {
   bool has_reference = true;
   Expression precision{"'f32'"};
   std::vector<Expression> constraints;
+  std::vector<Expression> worth_trying;  // Further ones, for a search alone.
   std::vector<Parameter> parameters;
   std::vector<Definition> derived;    // For expressions only.
   std::vector<Definition> constants;  // For shaders too.

@@ -104,9 +104,10 @@ class ManifestReader {
       fail(schema->source(),
            fmt::format("this vkbench reads manifests of schema {}, not {}", kManifestSchema, integer(*schema)));
     }
-    return {table,
-            {"schema", "name", "op", "include", "description", "baseline", "engine", "precision", "features",
-             "constraints", "in_place", "overwrites", "params", "derived", "constants", "scratch", "push", "pass"}};
+    return {
+        table,
+        {"schema", "name", "op", "include", "description", "baseline", "engine", "precision", "features", "constraints",
+         "worth_trying", "in_place", "overwrites", "params", "derived", "constants", "scratch", "push", "pass"}};
   }
 
   void add_file(const std::string& key) {
@@ -156,6 +157,7 @@ class ManifestReader {
     kernel_.overwritten.insert(overwritten.begin(), overwritten.end());
     record.read_each("features", kernel_.constraints, feature);
     record.read_each("constraints", kernel_.constraints, expression);
+    record.read_each("worth_trying", kernel_.worth_trying, expression);
   }
 
   // The last file that has the key, or else the manifest itself.

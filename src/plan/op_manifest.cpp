@@ -88,13 +88,12 @@ Tensor source(const toml::node& node) {
   if (record.find("normal") && record.find("uniform")) fail(node.source(), "give 'uniform' or 'normal', not both");
   if ((below != nullptr) != (result.type == &kI32))
     fail(node.source(), "an i32 tensor needs 'below', and no other takes it");
-  if (pair && (below || result.type->block_length > 1))
-    fail(pair->source(), "only f32 and f16 tensors take a distribution");
+  if (pair && (below || result.type->is_packed())) fail(pair->source(), "only f32 and f16 tensors take a distribution");
   if (pair && list(*pair).size() != 2)
     fail(pair->source(), "expected [low, high] for uniform, or [mean, deviation] for normal");
   if (pair) result.arguments = {expression(list(*pair)[0]), expression(list(*pair)[1])};
   record.read_each("also", result.also, special_value);
-  if (!result.also.empty() && (below || result.type->block_length > 1))
+  if (!result.also.empty() && (below || result.type->is_packed()))
     fail(record.at("also").source(), "only f32 and f16 tensors take 'also'");
   if (result.also.size() > kMaxSpecialValues)
     fail(record.at("also").source(), fmt::format("'also' lists up to {} values", kMaxSpecialValues));

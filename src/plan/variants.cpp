@@ -26,6 +26,7 @@ std::vector<const Expression*> all_expressions(const Kernel& kernel) {
   };
   add_push(kernel.push);
   for (const Expression& constraint : kernel.constraints) all.push_back(&constraint);
+  for (const Expression& constraint : kernel.worth_trying) all.push_back(&constraint);
   for (const Parameter& parameter : kernel.parameters) all.push_back(&parameter.when);
   add_definitions(kernel.derived);
   add_definitions(kernel.constants);
@@ -81,7 +82,7 @@ std::vector<std::string> unused_parameters(const Kernel& kernel) {
   return unused;
 }
 
-Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device, const Overrides& overrides)
+Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device, const Overrides& overrides, Use use)
     : kernel_(std::move(kernel)), shape_(shape), device_(device) {
   device.add_to(base_);
   add_case_variables(shape, base_);
@@ -89,10 +90,14 @@ Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device
 
   unfit_ = aliasing_problem(*kernel_, find_op(shape.op()).signature(shape));
   Scope scope(&base_);
-  for (const Expression& constraint : kernel_->constraints) {
-    if (unfit_ || reads_parameters(constraint)) continue;
-    define_inputs(constraint, scope);
-    if (!constraint.holds(scope)) unfit_ = explain(constraint, scope);
+  for (const Expression& constraint : kernel_->constraints) constraints_.push_back(&constraint);
+  for (const Expression& constraint : kernel_->worth_trying) {
+    if (use == Use::Searching) constraints_.push_back(&constraint);
+  }
+  for (const Expression* constraint : constraints_) {
+    if (unfit_ || reads_parameters(*constraint)) continue;
+    define_inputs(*constraint, scope);
+    if (!constraint->holds(scope)) unfit_ = explain(*constraint, scope);
   }
 
   for (const Parameter& parameter : kernel_->parameters) {
@@ -223,9 +228,9 @@ void Variants::for_each(const std::function<void(const Config&)>& visit) const {
 std::optional<std::string> Variants::rejection(const Config& config) const {
   if (unfit_) return unfit_;
   Scope scope = parameter_scope(config);
-  for (const Expression& constraint : kernel_->constraints) {
-    define_inputs(constraint, scope);
-    if (!constraint.holds(scope)) return explain(constraint, scope);
+  for (const Expression* constraint : constraints_) {
+    define_inputs(*constraint, scope);
+    if (!constraint->holds(scope)) return explain(*constraint, scope);
   }
   return std::nullopt;
 }

@@ -17,7 +17,11 @@ using Overrides = std::map<std::string, IntList>;
 // One kernel's configurations for one case on one device.
 class Variants {
  public:
-  Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device, const Overrides& overrides = {});
+  // A search also heeds `worth_trying`.
+  enum class Use { Serving, Searching };
+
+  Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device, const Overrides& overrides = {},
+           Use use = Use::Serving);
 
   const Kernel& kernel() const { return *kernel_; }
   const KernelPtr& shared_kernel() const { return kernel_; }
@@ -60,6 +64,7 @@ class Variants {
   Case shape_;
   DeviceInfo device_;
   Scope base_;
+  std::vector<const Expression*> constraints_;
   std::vector<IntList> dimensions_;
   std::vector<uint32_t> default_point_;
   std::optional<std::string> unfit_;

@@ -24,7 +24,7 @@ Measured pruned_variant(const Variants& variants, const Config& config, const st
 Field::Field(const std::vector<KernelPtr>& kernels, const Case& shape, const DeviceInfo& device,
              const Overrides& overrides) {
   for (const KernelPtr& kernel : kernels) {
-    if (kernel->op == shape.op()) kernels_.emplace_back(kernel, shape, device, overrides);
+    if (kernel->op == shape.op()) kernels_.emplace_back(kernel, shape, device, overrides, Variants::Use::Searching);
   }
 }
 

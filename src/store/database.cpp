@@ -206,12 +206,11 @@ std::optional<Measured> Database::measurement(int64_t id) {
 std::vector<Measured> Database::known(const Question& question, Builds builds) {
   std::vector<Measured> found;
   connection_.run(
-      "SELECT * FROM (SELECT m.*, row_number() OVER (PARTITION BY source_hash, config "
-      "                                              ORDER BY status = 'wrong' DESC, m.id DESC) AS place "
-      "  FROM measurements m JOIN runs r ON r.id = m.run_id "
-      "  WHERE (case_text, device_key, driver) = (?, ?, ?) AND (? OR (compiler, vkbench) = (?, ?)) "
-      "    AND status != 'skipped' AND (status != 'ok' OR (stage = 'screen' AND cache_mode = ?))) "
-      "WHERE place = 1 ORDER BY id",
+      fmt::format("SELECT m.*, max(m.id) FROM measurements m JOIN runs r ON r.id = m.run_id "
+                  "WHERE (case_text, device_key, driver) = (?, ?, ?) AND (? OR (compiler, vkbench) = (?, ?)) AND {} "
+                  "AND status != 'skipped' AND (status != 'ok' OR (stage = 'screen' AND cache_mode = ?)) "
+                  "GROUP BY source_hash, config ORDER BY m.id",
+                  kIsNotRefuted),
       {question.shape.text(), device_.key(), device_.driver_version, int64_t{builds == Builds::Any},
        Compiler::version(), version(), name_of(question.cache)},
       [&](const sql::Row& row) { found.push_back(read_measured(row)); });

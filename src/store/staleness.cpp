@@ -18,6 +18,7 @@ std::vector<std::string> space_of(const Kernel& kernel) {
   for (const Parameter& one : kernel.parameters)
     texts.insert(texts.end(), {one.name, to_text(one.values), one.fallback.text(), one.when.text()});
   for (const Expression& constraint : kernel.constraints) texts.push_back(constraint.text());
+  for (const Expression& constraint : kernel.worth_trying) texts.push_back(constraint.text());
   for (const auto* definitions : {&kernel.derived, &kernel.constants}) {
     for (const Definition& one : *definitions) texts.insert(texts.end(), {one.name, one.value.text()});
   }

@@ -7,13 +7,11 @@
 namespace vkb {
 namespace {
 
-// Without those that passed and were found wrong.
 std::string select_variants(const char* rest) {
   return fmt::format(
       "SELECT {}, m.case_text, m.precision, m.cache_mode, stage FROM measurements m JOIN runs r ON r.id = m.run_id "
-      "JOIN kernels k USING (source_hash) WHERE (status = 'wrong' OR NOT EXISTS (SELECT 1 FROM found_wrong x WHERE "
-      "(x.run_id, x.case_text, x.source_hash, x.config) = (m.run_id, m.case_text, m.source_hash, m.config))) AND {}",
-      kMeasurementAsResult, rest);
+      "JOIN kernels k USING (source_hash) WHERE {} AND {}",
+      kMeasurementAsResult, kIsNotRefuted, rest);
 }
 
 SurveyedVariant read_variant(const sql::Row& row) {

@@ -41,7 +41,26 @@ TEST(BlockFormats, TheOthersDecodeAsGgmlDefinesThem) {
 
 TEST(BlockFormats, ARowMustBeWholeBlocks) {
   EXPECT_THAT(refusal([] { parse_case("MUL_MAT(k=96)"); }), HasSubstr("no whole number of nvfp4 blocks"));
-  EXPECT_THAT(refusal([] { parse_case("GET_ROWS(type=q4_K)"); }), HasSubstr("type=q4_k is not implemented"));
+  EXPECT_THAT(refusal([] { parse_case("GET_ROWS(type=iq2_xs)"); }), HasSubstr("type=iq2_xs is not implemented"));
+}
+
+TEST(BlockFormats, ATypeIsReadInAnyLetterCaseAndSpelledAsGgmlDoes) {
+  EXPECT_EQ(parse_case("DEQUANT(type=Q4_k)").text(), "DEQUANT(type=q4_K,n=256,m=8)");
+}
+
+TEST(BlockFormats, AValueThatIsSetToZeroDecodesToZeroAtEveryScale) {
+  using enum Scales;
+  for (const BlockFormat& format : block_formats()) {
+    Tensors blocks;
+    blocks.emplace_back(format.type.block_bytes);
+    std::vector<float> values(format.type.block_length);
+    for (uint64_t seed = 0; seed < 256; ++seed) {
+      format.fill(blocks, 0, {"", seed}, std::array{Ordinary, Any, Smallest, Largest}.at(seed % 4));
+      format.set_to_zero(blocks[0].as<uint8_t>().data(), seed % values.size());
+      format.decode_row(blocks[0].as<uint8_t>(), values);
+      ASSERT_EQ(values[seed % values.size()], 0) << format.type.name << ", seed " << seed;
+    }
+  }
 }
 
 TEST(ProductReference, ASampleReachesEveryRowColumnAndTileAndAgreesWithTheWhole) {

@@ -27,6 +27,8 @@ int main(int argc, char** argv) {
   std::filesystem::create_directories(caches);
   setenv("VKBENCH_CACHE", (caches / "vkbench").c_str(), 1);
   setenv("MESA_SHADER_CACHE_DIR", (caches / "mesa").c_str(), 1);
+  // The tests' shaders run for far less time than lavapipe would take to optimise them.
+  setenv("GALLIVM_PERF", "nopt", 0);
   setenv("VK_DRIVER_FILES", VKBENCH_LAVAPIPE, 1);
   setenv("VK_LAYER_PATH", VKBENCH_LAYERS, 1);
   setenv("VK_LOADER_LAYERS_DISABLE", "~implicit~", 1);
