@@ -26,7 +26,9 @@ std::string difference(const GraphOp& given, Signature own) {
   std::erase_if(own.sources, [](const Layout& source) { return source.absent(); });
   if (given.sources.size() != own.sources.size()) return fmt::format("a form with {} sources", given.sources.size());
   for (size_t i = 0; i < own.sources.size(); ++i) {
-    if (!same_layout(given.sources[i], own.sources[i])) return fmt::format("src{} as {}", i, given.sources[i].text());
+    if (same_layout(given.sources[i], own.sources[i])) continue;
+    if (same_layout(given.sources[i], own.sources[i].padded(0))) return fmt::format("a dense src{} beside a view", i);
+    return fmt::format("src{} as {}", i, given.sources[i].text());
   }
   return same_layout(given.dst, own.dst) ? "" : "dst as a dense " + given.dst.text();
 }

@@ -46,8 +46,8 @@ TEST(WorkloadSamples, EachLoadsAndEveryLineIsAccountedFor) {
     std::vector<std::string> gaps;
   };
   for (const Expected& expected :
-       std::vector<Expected>{{kConsole, "console", 40, 47, {"MUL_MAT type x2 265.93 us", "RMS_NORM op x2 8.77 us"}},
-                             {kTestFile, "test-file", 40, 47, {"MUL_MAT type x2 0 us", "RMS_NORM op x2 0 us"}},
+       std::vector<Expected>{{kConsole, "console", 42, 47, {"RMS_NORM op x2 8.77 us"}},
+                             {kTestFile, "test-file", 42, 47, {"RMS_NORM op x2 0 us"}},
                              {"perf-logger.txt", "perf-logger", 11, 19, {"GATED_LINEAR_ATTN no_shape x1 549647 us"}},
                              {"test-backend-ops-perf.sql", "sql", 3, 3, {}},
                              {"test-backend-ops-support.csv", "csv", 215, 223, {"ARGMAX op x7 0 us"}}}) {
@@ -62,7 +62,7 @@ TEST(WorkloadSamples, EachLoadsAndEveryLineIsAccountedFor) {
 
 TEST(WorkloadSamples, ATestFileAndItsOutputJoinIntoTheSameCases) {
   const Workload workload = read_workload({workload_sample(kTestFile), workload_sample(kConsole)});
-  EXPECT_THAT(workload.items(), SizeIs(40));
+  EXPECT_THAT(workload.items(), SizeIs(42));
   const std::string product = "MUL_MAT(type_a=nvfp4,m=4096,n=512,k=14336)";
   EXPECT_THAT(
       uses_of(workload),
@@ -229,7 +229,7 @@ TEST(WorkloadTensors, AnyOtherLayoutIsListedWithWhatDiffers) {
   const std::string product = "MUL_MAT(type=f32,ne=[8,2,1,1],op_params=";
   for (const BadInput& other : std::vector<BadInput>{
            {product + "[],sources=q8_0[128,8,1,1],f32[128,2,1,1]nb[8,4,1024,1024])", "src1 as f32[128,2,1,1]nb[8,4,"},
-           {product + "[],sources=q8_0[128,8,1,1]nb[34,272,2176,2176],f32[128,2,1,1])", "src0 as q8_0"},
+           {product + "[],sources=q8_0[128,8,1,1]nb[34,272,2176,2176],f32[128,2,1,1])", "a dense src1 beside a view"},
            {product + "[1:1],sources=q8_0[128,8,1,1],f32[128,2,1,1])", "op_params [0,1,"},
            {product + "[],sources=q8_0[128,8,1,1])", "the sources are not"},
            {product + "[],sources=q8_0[128,8,0,1],f32[128,2,1,1])", "a tensor is empty"},
@@ -268,7 +268,7 @@ TEST(WorkloadOpNumbers, ShiftedOnesAreToldByTheirTensorsOrByTheHeader) {
 
   // SUM_ROWS cannot be told from MEAN, and no op beside it has a known number.
   const Workload unsure = workload_of(with_op_inserted(3));
-  EXPECT_THAT(unsure.items(), SizeIs(37));
+  EXPECT_THAT(unsure.items(), SizeIs(39));
   EXPECT_THAT(gaps_of(unsure), Contains("op 16 op x3 0 us"));
 
   EXPECT_THAT(refusal([] { workload_of(sample_text(kTestFile), header_with_op_inserted(3)); }),

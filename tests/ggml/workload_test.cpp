@@ -34,7 +34,7 @@ TEST_F(WorkloadModel, GivesTheOpsOfItsWeightsWithoutReadingThem) {
                           use("MUL_MAT_ID(type_a=nvfp4,n_mats=8,n_used=2,b=1,m=128,n=512,k=256)", 4),
                           use("MUL_MAT_ID(type_a=nvfp4,n_mats=8,n_used=2,b=0,m=256,n=512,k=128)", 2)));
   EXPECT_THAT(gaps_of(prompt), ElementsAre("(other tensors) op x4 0 us", "MUL_MAT type x2 0 us"));
-  EXPECT_THAT(read_workload({file}).items(), SizeIs(9));
+  EXPECT_THAT(read_workload({file}).items(), SizeIs(19));
 }
 
 TEST_F(WorkloadModel, AnyPartOfASplitOneStandsForAllOfIt) {

@@ -143,6 +143,13 @@ TEST_F(InEngine, ADenseModelIsTunedAndServed) {
   EXPECT_GT(substituted({"MUL_MAT(type_a=nvfp4", "n=3,"}), 0U);
 }
 
+TEST_F(InEngine, AModelOfKQuantsIsTunedAndServed) {
+  use_model("square", 8, "q4_k_m", {"1", "1"});
+  tune_and_serve();
+  EXPECT_GT(substituted({"MUL_MAT(type_a=q4_K", "n=1,"}), 0U);
+  EXPECT_GT(substituted({"MUL_MAT(type_a=q6_K", "n=1,"}), 0U);
+}
+
 TEST_F(InEngine, AModelOfExpertsIsTunedAndServed) {
   use_model("square-moe");
   tune_and_serve();
@@ -153,20 +160,21 @@ TEST_F(InEngine, AModelOfExpertsIsTunedAndServed) {
 
 TEST_F(InEngine, AShaderThatVkbenchHasNoOpForGetsOtherConstants) {
   set_vector_width(256);
-  use_model("square", 32, "f16", {"1", "1"});
+  use_model("square", 32, "iq3_s", {"1", "1"});
   EXPECT_GT(
       vkbench_json(Arguments{"tune", "--budget", "1", "--time-limit", "20s"} + command_).at("engine").at("covered"), 0);
   // As if these had won, which on a CPU is not to be relied on.
-  query(R"(UPDATE engine_constants SET config = '{"BLOCK_SIZE": 8, "NUM_ROWS": 4}' WHERE shader LIKE 'mul_mat_vec%')");
+  query(R"(UPDATE engine_constants SET config = '{"BLOCK_SIZE": 64, "NUM_ROWS": 4}' WHERE shader LIKE 'mul_mat_vec%')");
   exec_under_validation();
-  EXPECT_GT(substituted({"type_a=f16"}), 0U);
-  EXPECT_THAT(summary_.dump(), HasSubstr("mul_mat_vec_f16_f32_f32 BLOCK_SIZE=8 NUM_ROWS=4"));
+  EXPECT_GT(substituted({"type_a=iq3_s"}), 0U);
+  EXPECT_THAT(summary_.dump(), HasSubstr("mul_mat_vec_iq3_s_f32_f32 BLOCK_SIZE=64 NUM_ROWS=4"));
   EXPECT_LT(logits_nmse(), 1e-5);
 
-  // This shader sums within one subgroup. At the first tokens, attention gives the right result with more.
-  query(R"(UPDATE engine_constants SET config = '{"BLOCK_SIZE": 64, "NUM_ROWS": 4}')");
+  // This shader needs 16 threads for a block.
+  query(R"(UPDATE engine_constants SET config = '{"BLOCK_SIZE": 8, "NUM_ROWS": 4}')");
   exec({"--force"});
-  EXPECT_EQ(substituted({"type_a=f16"}), 0U);
+  EXPECT_EQ(substituted({"type_a=iq3_s"}), 0U);
+  // At the first tokens, attention gives the right result with wrong constants.
   EXPECT_EQ(count_rows("engine_constants WHERE case_text LIKE '%bs=[4,1]%'"), 0U);
 }
 
