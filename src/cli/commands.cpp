@@ -37,6 +37,7 @@ static void declare(Flags& flags, RunOptions& options) {
   flags.toggle("--ranges", options.ranges,
                "Also verify the shapes around each winner, so that any machine can export a table");
   flags.toggle("--force", options.force, "Measure again what the database already holds");
+  flags.number("--top", options.top, 1, kMaxBudget, "Also list so many of each case's variants, the fastest first");
   flags.toggle("--dry-run", options.dry_run, "Count the variants of each case, list a workload, and run nothing");
 }
 
@@ -171,26 +172,39 @@ static void declare(Flags& flags, BenchOptions& options) {
   flags.toggle("--tuned", options.tuned, "Time --kernel with the parameters that `run` found, instead of its defaults");
   declare(flags, options.common, "each that is stored");
   declare_cache(flags, options.common);
-  flags.number("--restarts", options.restarts, 1, 1000,
-               fmt::format("Worker processes that time each case (default: {})", kDefaultRestarts));
+  flags.number(
+      "--restarts", options.restarts, 1, 1000,
+      fmt::format("Worker processes that time each case (default: {}, and more for a noisy one)", kDefaultRestarts));
+  flags.text("--time-limit", "DURATION", options.time_limit,
+             "No further restarts begin after it (default: 2m; none begin on a CPU)");
+  declare_threshold(flags, options.threshold);
   declare_seed(flags, options.common);
   declare_worker(flags, options.common);
   declare(flags, options.fleet);
   flags.text("--import", "FILE", options.imported,
-             "Run nothing; record test-backend-ops's console or SQL output, unverified");
+             "Run nothing; record the output of llama-bench, test-backend-ops, GGML_VK_PERF_LOGGER, Google Benchmark "
+             "or `profile`");
 }
 
 static void declare(Flags& flags, CompareOptions& options) {
   flags.text("OLD", "NAME", options.first,
              "A label, a run's token, a git commit, a database, or DATABASE@LABEL. Alone, it is judged against the "
-             "recent history (default: the latest label)");
+             "accepted level (default: the latest label)");
   flags.text("NEW", "NAME", options.second, "The same, to be judged against OLD");
   declare_threshold(flags, options.threshold);
   flags.text("--format", "text|markdown|json", options.format, "markdown is a pull-request comment (default: text)");
   flags.toggle("--mix-devices", options.mix_devices, "Compare one device with another");
   flags.toggle("--mix-cache", options.mix_cache, "Compare one cache mode with the other");
+  flags.toggle("--fail-inconclusive", options.fail_inconclusive, "Also fail where the noise allows no verdict");
   flags.toggle("--steps", options.steps,
                "List the labels at which times moved to another level, over the whole history");
+  declare(flags, options.series);
+}
+
+static void declare(Flags& flags, AcceptOptions& options) {
+  flags.text("NAME", "NAME", options.name, "A label, a run's token or a git commit (default: the latest label)");
+  flags.text("--reason", "TEXT", options.reason, "Why the new time is right; the history keeps it", true);
+  declare_threshold(flags, options.threshold);
   declare(flags, options.series);
 }
 
@@ -246,8 +260,10 @@ std::vector<Command> all_commands() {
                    "vkbench merge --output fleet.db shards/*.db", merge_files),
       make_command("bench", "Verify and time the stored winners again, as a point in history",
                    "vkbench bench --label v1.2", bench_winners),
-      make_command("compare", "Judge two labels, runs or databases, or one against the recent history",
+      make_command("compare", "Judge two labels, runs or databases, or one against the accepted level",
                    "vkbench compare v1.1 v1.2 --format markdown", compare_results),
+      make_command("accept", "Make slower times the level that later ones are judged against",
+                   "vkbench accept --reason 'the new bounds check'", accept_slowdowns),
       make_command("report", "Write the dashboard: one HTML page that needs no network",
                    "vkbench report --db results.db --output report.html", write_report),
   };

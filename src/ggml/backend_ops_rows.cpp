@@ -79,25 +79,6 @@ Fields sql_values(std::string_view list) {
   return values;
 }
 
-// Nothing if a quote stays open.
-std::optional<Fields> csv_fields(std::string_view line, char separator) {
-  Fields fields(1);
-  bool quoted = false;
-  for (size_t i = 0; i < line.size(); ++i) {
-    if (quoted && line.substr(i).starts_with("\"\"")) {
-      fields.back() += line[++i];
-    } else if (line[i] == '"') {
-      quoted = !quoted;
-    } else if (line[i] == separator && !quoted) {
-      fields.emplace_back();
-    } else {
-      fields.back() += line[i];
-    }
-  }
-  for (std::string& field : fields) field = std::string(trim(field));
-  return quoted ? std::nullopt : std::optional(fields);
-}
-
 }  // namespace
 
 std::optional<BackendOpsRecord> SqlRows::read(std::string_view line) {

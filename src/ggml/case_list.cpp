@@ -15,9 +15,25 @@ namespace {
 
 constexpr size_t kMaxCases = 100'000;
 
+// The cases in the cells of a Markdown table's row, without the markup around them.
+std::string cases_in_row(std::string_view row) {
+  std::vector<std::string> cases;
+  for (std::string_view cell : words_of(row, "|")) {
+    const size_t open = cell.find('(');
+    if (open == std::string_view::npos) continue;
+    size_t begin = open;
+    while (begin > 0 && is_name_letter(cell[begin - 1])) --begin;
+    const size_t close = cell.find(')', open);
+    cell = cell.substr(begin, close == std::string_view::npos ? close : close + 1 - begin);
+    if (starts_like_case(cell) || op_named(leading_name(cell))) cases.emplace_back(cell);
+  }
+  return join(cases, ",");
+}
+
 // Without its comment, and without the marks that Markdown, a shell or a spreadsheet puts around a case.
 std::string bare_cases(std::string_view line) {
   if (is_comment(line)) return "";
+  if (holds(line, "|") && (line.starts_with('|') || !holds(line, "#"))) return cases_in_row(line);
   // Within a case, a '#' is part of a tensor's name.
   std::string text = split_outside_brackets(line.substr(0, line.find("//")), '#').front();
   std::erase_if(text, [](char letter) { return letter == '"' || letter == '\'' || letter == '`'; });

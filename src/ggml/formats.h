@@ -16,6 +16,16 @@ bool add_test_file(std::string_view text, const std::string& name, const std::ve
                    Workload& workload);
 bool add_case_list(std::string_view text, const std::string& name, Workload& workload);
 
+struct LoggedTime {
+  std::string case_text;  // Where the log gives no case that vkbench has, the op with the logged name in brackets.
+  double call_us = 0;
+};
+struct LoggedTimes {
+  std::string device;
+  std::vector<LoggedTime> times;  // None if the text is no such log.
+};
+LoggedTimes read_perf_log(std::string_view text, const std::string& name);
+
 // The lines of a log that are cases and nothing else: people add those whose shapes the log lacks.
 void add_stray_cases(std::string_view log, const std::string& name, Workload& workload);
 

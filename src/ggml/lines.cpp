@@ -72,6 +72,24 @@ std::vector<std::string_view> words_of(std::string_view text, std::string_view s
   return words;
 }
 
+std::optional<std::vector<std::string>> csv_fields(std::string_view line, char separator) {
+  std::vector<std::string> fields(1);
+  bool quoted = false;
+  for (size_t i = 0; i < line.size(); ++i) {
+    if (quoted && line.substr(i).starts_with("\"\"")) {
+      fields.back() += line[++i];
+    } else if (line[i] == '"') {
+      quoted = !quoted;
+    } else if (line[i] == separator && !quoted) {
+      fields.emplace_back();
+    } else {
+      fields.back() += line[i];
+    }
+  }
+  for (std::string& field : fields) field = std::string(trim(field));
+  return quoted ? std::nullopt : std::optional(fields);
+}
+
 bool is_comment(std::string_view line) {
   return line.starts_with('#') || line.starts_with("//") || line.starts_with("```");
 }
@@ -97,9 +115,9 @@ bool starts_like_case(std::string_view text) {
 
 std::optional<VulkanBanner> read_vulkan_banner(std::string_view line) {
   constexpr std::string_view heading = "ggml_vulkan:";
-  const size_t bar = line.find('|');
-  const size_t at = bar == std::string_view::npos ? bar : lower(line.substr(0, bar)).find(heading);
-  if (at == std::string::npos) return std::nullopt;
+  const size_t at = line.find('|') == std::string_view::npos ? std::string::npos : lower(line).find(heading);
+  const size_t bar = line.find('|', at);
+  if (bar == std::string_view::npos) return std::nullopt;
   const auto sides = words_of(line.substr(0, bar).substr(at + heading.size()), "=");
   if (sides.size() != 2) return std::nullopt;
   return VulkanBanner{std::string(trim(sides[0])), std::string(trim(sides[1].substr(0, sides[1].rfind(" ("))))};

@@ -19,6 +19,9 @@ bool holds(std::string_view text, std::string_view part);
 // The pieces between any of `separators`; none is empty.
 std::vector<std::string_view> words_of(std::string_view text, std::string_view separators = " \t");
 
+// Trimmed. Nothing if a quote stays open.
+std::optional<std::vector<std::string>> csv_fields(std::string_view line, char separator);
+
 // Also the fence of a block of Markdown.
 bool is_comment(std::string_view line);
 bool is_name_letter(char letter);

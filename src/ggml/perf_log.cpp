@@ -1,4 +1,6 @@
 #include <algorithm>
+#include <set>
+#include <utility>
 
 #include "base/error.h"
 #include "base/text.h"
@@ -39,17 +41,32 @@ Usage read_timing(const Words& words) {
   return {.count = count, .timed_count = count, .time_us = has_total ? read_time_us(words[5], words[6]) : product};
 }
 
+std::string without_digits(std::string_view word) {
+  std::string shape;
+  for (const char letter : word) {
+    const bool is_digit = letter >= '0' && letter <= '9';
+    if (!is_digit || !shape.ends_with('0')) shape += is_digit ? '0' : letter;
+  }
+  return shape;
+}
+
 class PerfLog {
  public:
   explicit PerfLog(std::string file) : file_(std::move(file)) {}
 
   void read(std::string_view line, size_t number) {
-    const std::string plain = lower(line);
+    const std::string whole = lower(line);
+    if (const size_t heading = whole.find("vulkan timings"); heading != std::string::npos) {
+      const Words before = words_of(std::string_view(whole).substr(0, heading));
+      prefix_end_ = before.empty() ? "" : without_digits(before.back());
+    }
+    const std::string plain(without_prefix(whole));
     const size_t colon = plain.rfind(':');
     if (colon == std::string::npos || is_comment(line)) return;
     const std::string_view name = trim(std::string_view(plain).substr(0, colon));
     const Words words = words_of(std::string_view(plain).substr(colon + 1));
     if (name.ends_with("vulkan timings")) {
+      close_block();
       block_us_ = 0;
     } else if (name.ends_with("total time") && words.size() == 2 && block_us_) {
       end_block(read_time_us(words[0], words[1]), number);
@@ -60,18 +77,40 @@ class PerfLog {
     }
   }
 
-  bool empty() const { return timings_.empty(); }
-
-  void add_to(Workload& workload) const {
-    ExpertCalls calls;
-    for (const auto& [ops, usage] : timings_) {
+  // Counts each call at the median of its kind, or of two at the faster, which leaves out warm-up.
+  void finish() {
+    close_block();
+    for (auto& [kind, calls] : kinds_) {
+      const auto middle = calls.means_us.begin() + (std::ssize(calls.means_us) - 1) / 2;
+      std::ranges::nth_element(calls.means_us, middle);
+      timings_[kind.first].usage.time_us += *middle * static_cast<double>(calls.count);
+    }
+    for (const auto& [name, ops, usage] : timings_) {
       for (const LoggedOp& logged : ops) {
-        if (logged.op == "MUL_MAT_ID") calls[logged.sizes] += usage.count;
+        if (logged.op == "MUL_MAT_ID") expert_calls_[logged.sizes] += usage.count;
       }
     }
-    for (const auto& [ops, usage] : timings_) {
+  }
+
+  bool empty() const { return timings_.empty(); }
+
+  std::vector<LoggedTime> times() const {
+    std::vector<LoggedTime> found;
+    for (const auto& [name, ops, usage] : timings_) {
+      const LoggedOp& first = ops.front();
+      std::string text = lower(first.op) == name ? first.op : fmt::format("{}({})", first.op, name);
+      const Reading reading = reading_of(first, expert_calls_);
+      if (const auto* wanted = std::get_if<Wanted>(&reading); wanted && ops.size() == 1 && !first.fused)
+        text = wanted->shape.text();
+      found.push_back({text, usage.time_us / static_cast<double>(usage.count)});
+    }
+    return found;
+  }
+
+  void add_to(Workload& workload) const {
+    for (const auto& [name, ops, usage] : timings_) {
       for (const LoggedOp& logged : ops) {
-        const Reading reading = reading_of(logged, calls);
+        const Reading reading = reading_of(logged, expert_calls_);
         workload.add(reading, ops.size() > 1 ? Usage{usage.file, usage.line, usage.count} : usage);
         if (logged.fused && std::holds_alternative<Wanted>(reading)) {
           workload.note("The log's time for a fused product includes the ops that were fused to it.");
@@ -89,14 +128,46 @@ class PerfLog {
   }
 
  private:
+  struct Timing {
+    std::string name;
+    std::vector<LoggedOp> ops;
+    Usage usage = {};
+  };
+  struct Calls {
+    int64_t count = 0;
+    std::vector<double> means_us;
+  };
+
+  // A service puts before each line what it put before the heading, with another time in it.
+  std::string_view without_prefix(std::string_view line) const {
+    if (prefix_end_.empty()) return line;
+    for (const std::string_view word : words_of(line)) {
+      if (without_digits(word) == prefix_end_) return trim(line.substr(word.data() + word.size() - line.data()));
+    }
+    return line;
+  }
+
+  // A name without a shape stands for other work in a block of other ops, such as a prompt's.
+  void close_block() {
+    std::set<size_t> names;
+    for (const auto& [index, usage] : block_) names.insert(index);
+    const size_t graph = graphs_.try_emplace(names, graphs_.size() + 1).first->second;
+    for (const auto& [index, usage] : std::exchange(block_, {})) {
+      Calls& calls = kinds_[{index, std::ranges::all_of(timings_[index].ops, &LoggedOp::has_shape) ? 0 : graph}];
+      calls.count += usage.count;
+      calls.means_us.push_back(usage.time_us / static_cast<double>(usage.count));
+    }
+  }
+
   void add(std::string_view name, Usage usage, size_t number) {
     usage.file = file_;
     usage.line = number;
     const auto [entry, is_new] = index_.try_emplace(std::string(name), timings_.size());
     if (index_.size() > kMaxNames) throw input_error("the log has more than {} different ops", kMaxNames);
-    if (is_new) timings_.emplace_back(parse_logged_ops(name), Usage{});
-    timings_[entry->second].second.add(usage);
+    if (is_new) timings_.push_back({std::string(name), parse_logged_ops(name)});
     if (block_us_) *block_us_ += usage.time_us;
+    block_.emplace_back(entry->second, Usage{.count = usage.count, .time_us = std::exchange(usage.time_us, 0)});
+    timings_[entry->second].usage.add(usage);
   }
 
   void end_block(double total_us, size_t number) {
@@ -105,29 +176,43 @@ class PerfLog {
   }
 
   std::string file_;
-  std::vector<std::pair<std::vector<LoggedOp>, Usage>> timings_;
+  std::string prefix_end_;
+  std::vector<Timing> timings_;
+  ExpertCalls expert_calls_;
+  std::vector<std::pair<size_t, Usage>> block_;
+  std::map<std::set<size_t>, size_t> graphs_;
+  std::map<std::pair<size_t, size_t>, Calls> kinds_;  // By timing and graph.
   std::map<std::string, size_t> index_;
   std::optional<double> block_us_;  // Set within a block.
   Usage missing_;
 };
 
+// Gives the device. With several, the log does not say which one ran an op.
+std::string read_all(std::string_view text, const std::string& name, PerfLog& log) {
+  std::set<std::string> devices;
+  for_each_line(text, name, [&](std::string_view line, size_t number) {
+    if (const auto banner = read_vulkan_banner(line); banner && devices.size() < 2) devices.insert(banner->device);
+    log.read(line, number);
+  });
+  log.finish();
+  return devices.size() == 1 ? *devices.begin() : "";
+}
+
 }  // namespace
 
 bool add_perf_log(std::string_view text, const std::string& name, Workload& workload) {
   PerfLog log(name);
-  std::vector<std::string> devices;
-  for_each_line(text, name, [&](std::string_view line, size_t number) {
-    if (const auto banner = read_vulkan_banner(line);
-        banner && devices.size() < 2 && std::ranges::count(devices, banner->device) == 0) {
-      devices.push_back(banner->device);
-    }
-    log.read(line, number);
-  });
+  const std::string device = read_all(text, name, log);
   if (log.empty()) return false;
-  // With several devices, the log does not say which one ran an op.
-  workload.add_source({name, "perf-logger", devices.size() == 1 ? devices.front() : "", true});
+  workload.add_source({name, "perf-logger", device, true});
   log.add_to(workload);
   return true;
+}
+
+LoggedTimes read_perf_log(std::string_view text, const std::string& name) {
+  PerfLog log(name);
+  const std::string device = read_all(text, name, log);
+  return {device, log.times()};
 }
 
 }  // namespace vkb

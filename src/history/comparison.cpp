@@ -4,14 +4,17 @@
 #include <cmath>
 #include <ranges>
 
+#include "base/choose_device.h"
 #include "base/error.h"
 #include "base/text.h"
 
 namespace vkb {
 namespace {
 
-// Of one device. It bounds the work where a label takes many commands, or all runs have one label.
-constexpr size_t kMostRecentRuns = 10 * kRecentPoints;
+// So long does a mended slowdown count as news.
+constexpr size_t kRecoveryPoints = 7;
+// Of the threshold: a point that rose by less is not to blame for passing it.
+constexpr double kLeastJump = 0.75;
 
 template <class Value>
 std::set<std::string> values_in(const Snapshot& points, Value value_of) {
@@ -56,39 +59,84 @@ void finish(std::vector<Compared>& results) {
   });
 }
 
-// Of a time that moved, the last point that still had the old one: what changed since then may be the cause.
-const HistoryPoint* last_before_change(const Series& series, const Judgement& judgement) {
-  if (judgement.verdict != Verdict::Slower && judgement.verdict != Verdict::Faster) return nullptr;
-  for (const HistoryPoint& point : std::views::reverse(series.points)) {
-    if (point.ok() && std::log(point.timing.time_us / judgement.old_us) / std::log(judgement.ratio->value) < 0.5)
-      return &point;
+// Finds the last point that still had the old time, and the first that had not: what changed there may be the cause.
+void find_onset(Compared& result, std::span<const HistoryPoint> earlier, double threshold) {
+  const Judgement& judgement = result.judgement;
+  const double shift = std::log(judgement.ratio->value);
+  const auto way_from = [&](double time_us, const HistoryPoint& point) {
+    return std::log(point.timing.time_us / time_us) * (shift > 0 ? 1 : -1);
+  };
+  const double reach = std::min(std::abs(shift) / 2, std::log1p(judgement.detectable));
+  const HistoryPoint* first = &*result.after;
+  for (const HistoryPoint& point : std::views::reverse(earlier)) {
+    if (!point.ok()) continue;
+    if (way_from(judgement.old_us, point) >= reach) {
+      first = &point;
+      continue;
+    }
+    const bool gradual = way_from(point.timing.time_us, *first) < kLeastJump * std::log1p(threshold);
+    result.step = {result.key,       first->run,
+                   judgement.old_us, (gradual ? *result.after : *first).timing.time_us,
+                   gradual,          gradual ? std::vector<Change>{} : changes_between(point, *first)};
+    result.before = point;
+    return;
   }
-  return nullptr;
 }
 
-// The runs of the snapshot's devices that came before it, as far back as a judgement looks.
-std::vector<RunPtr> recent_runs(const std::vector<RunPtr>& runs, const Snapshot& after) {
+std::optional<Recovery> find_recovery(std::span<const HistoryPoint> earlier, const Judgement& judgement) {
+  if (judgement.verdict != Verdict::Same && judgement.verdict != Verdict::Inconclusive) return std::nullopt;
+  const double too_slow_us = judgement.old_us * (1 + judgement.detectable);
+  if (judgement.ratio->value > 1 + judgement.detectable / 2) return std::nullopt;
+  std::optional<Recovery> found;
+  for (size_t i = earlier.size(); i-- > judgement.level_begin;) {
+    const HistoryPoint& point = earlier[i];
+    if (!point.ok()) continue;
+    if (point.timing.time_us <= too_slow_us) {
+      // Only a fall after a rise is a recovery.
+      if (found || earlier.size() - i >= kRecoveryPoints) return found;
+      continue;
+    }
+    if (!found) found = {point.run, point.run};
+    found->first = point.run;
+    found->worst_us = std::max(found->worst_us, point.timing.time_us);
+  }
+  return std::nullopt;
+}
+
+// The runs of the snapshot's devices that came before it.
+std::vector<RunPtr> earlier_runs(const std::vector<RunPtr>& runs, const Snapshot& after) {
   std::set<std::string> own;
   for (const auto& [key, point] : after) own.insert(point.run->token);
-  struct Seen {
-    std::set<std::pair<std::string, std::string>> labels;
-    size_t runs = 0;
-  };
-  std::map<std::string, Seen> by_device;
-  std::vector<RunPtr> recent;
-  for (const RunPtr& next : std::views::reverse(runs)) {
-    const HistoryRun& run = *next;
-    if (own.contains(run.token)) {
-      by_device.try_emplace(run.device_key);
-    } else if (const auto found = by_device.find(run.device_key); found != by_device.end()) {
-      Seen& seen = found->second;
-      if (seen.labels.size() > kRecentPoints || ++seen.runs > kMostRecentRuns) continue;
-      seen.labels.emplace(run.label, run.commit);
-      recent.push_back(next);
+  std::set<std::string> devices;
+  std::vector<RunPtr> earlier;
+  for (const RunPtr& run : std::views::reverse(runs)) {
+    if (own.contains(run->token)) {
+      devices.insert(run->device_key);
+    } else if (devices.contains(run->device_key)) {
+      earlier.push_back(run);
     }
   }
-  std::ranges::reverse(recent);
-  return recent;
+  std::ranges::reverse(earlier);
+  return earlier;
+}
+
+// Those of the latest labels.
+std::vector<RunPtr> recent_among(std::vector<RunPtr> runs) {
+  std::set<std::pair<std::string, std::string>> labels;
+  const auto is_older = [&](const RunPtr& run) {
+    labels.emplace(run->label, run->commit);
+    return labels.size() > kRecentPoints;
+  };
+  runs.erase(runs.begin(), std::find_if(runs.rbegin(), runs.rend(), is_older).base());
+  return runs;
+}
+
+std::map<SeriesKey, Series> series_by_key(History& history, const std::vector<RunPtr>& runs, const Snapshot& wanted) {
+  SeriesRequest request;
+  for (const auto& [key, point] : wanted) request.cases.insert(key.case_text);
+  std::map<SeriesKey, Series> found;
+  for (Series& series : history.series(runs, request)) found[series.key] = std::move(series);
+  return found;
 }
 
 }  // namespace
@@ -98,7 +146,8 @@ size_t Comparison::count(Verdict verdict) const {
 }
 
 bool Comparison::has_alarm() const {
-  return std::ranges::any_of(results, [](const Compared& result) { return is_alarm(result.judgement.verdict); });
+  return (fails_inconclusive && count(Verdict::Inconclusive) > 0) ||
+         std::ranges::any_of(results, [](const Compared& result) { return is_alarm(result.judgement.verdict); });
 }
 
 std::vector<Step> find_steps(const Series& series, double threshold) {
@@ -114,10 +163,12 @@ std::vector<Step> find_steps(const Series& series, double threshold) {
   return steps;
 }
 
-std::vector<Compared> compare_snapshots(Snapshot before, Snapshot after, const CompareSettings& settings) {
+std::vector<Compared> compare_snapshots(History& history, Snapshot before, Snapshot after,
+                                        const CompareSettings& settings) {
   settings.filter.apply({&before, &after});
   check_mixing(before, after, device_of, settings.mix_devices, "device", "--mix-devices");
   check_mixing(before, after, cache_of, settings.mix_cache, "cache mode", "--mix-cache");
+  auto earlier = series_by_key(history, recent_among(earlier_runs(history.runs(), after)), after);
   std::map<SeriesKey, Compared> paired;
   const auto pair_of = [&](SeriesKey key) -> Compared& {
     if (settings.mix_devices) key.device_key.clear();
@@ -136,21 +187,24 @@ std::vector<Compared> compare_snapshots(Snapshot before, Snapshot after, const C
   std::vector<Compared> results;
   for (auto& [key, result] : paired) results.push_back(std::move(result));
   const Gate gate = gate_for(results, settings.threshold);
-  for (Compared& result : results) result.judgement = judge(pointer(result.before), pointer(result.after), gate);
+  for (Compared& result : results) {
+    result.judgement = judge(pointer(result.before), pointer(result.after), gate,
+                             noise_between_runs(earlier[result.key].points, gate.threshold));
+  }
   finish(results);
   return results;
 }
 
 std::vector<Compared> compare_with_history(History& history, Snapshot after, const CompareSettings& settings) {
-  const std::vector<RunPtr> recent = recent_runs(history.runs(), after);
-  Snapshot expected = snapshot_of(history, latest_runs(recent));
+  const std::vector<RunPtr> runs = earlier_runs(history.runs(), after);
+  Snapshot expected = snapshot_of(history, latest_runs(runs));
   const auto caches = values_in(after, cache_of);
   std::erase_if(expected, [&](const auto& entry) { return !caches.contains(cache_of(entry.first)); });
   settings.filter.apply({&expected, &after});
 
-  std::vector<Series> recent_series = history.series(recent);
-  std::map<SeriesKey, Series> earlier;
-  for (Series& series : recent_series) earlier[series.key] = std::move(series);
+  Snapshot wanted = expected;
+  wanted.insert(after.begin(), after.end());
+  auto earlier = series_by_key(history, runs, wanted);
   std::vector<Compared> results;
   for (auto& [key, point] : expected) {
     if (!after.contains(key)) results.push_back({key, std::move(point), std::nullopt});
@@ -165,12 +219,39 @@ std::vector<Compared> compare_with_history(History& history, Snapshot after, con
     Series& series = earlier[result.key];
     result.judgement = judge_against_history(series.points, pointer(result.after), gate);
     if (!result.after || series.points.empty()) continue;
-    if (const HistoryPoint* cause = last_before_change(series, result.judgement)) result.before = *cause;
+    result.recovery = find_recovery(series.points, result.judgement);
+    if (has_moved(result.judgement)) find_onset(result, series.points, settings.threshold);
+    if (result.step || result.recovery) continue;
+    series.points.erase(series.points.begin(),
+                        series.points.end() - static_cast<ptrdiff_t>(std::min(series.points.size(), kRecentPoints)));
     series.points.push_back(*result.after);
     if (const auto steps = find_steps(series, settings.threshold); !steps.empty()) result.step = steps.back();
   }
   finish(results);
   return results;
+}
+
+std::vector<Absence> absent_from(History& history, const Snapshot& after, const SeriesFilter& filter) {
+  std::set<std::pair<std::string, CacheMode>> present;
+  std::string end;
+  for (const auto& [key, point] : after) {
+    present.emplace(key.device_key, key.cache);
+    end = std::max(end, point.run->started);
+  }
+  const bool imported = after.begin()->second.run->imported();
+  std::vector<RunPtr> runs = history.runs();
+  std::erase_if(runs, [&](const RunPtr& run) { return run->started > end || run->imported() != imported; });
+  std::map<std::pair<std::string, CacheMode>, RunPtr> last;
+  for (const auto& [key, point] : snapshot_of(history, recent_among(runs))) {
+    const bool is_wanted = filter.cache.value_or(key.cache) == key.cache &&
+                           (filter.device.empty() || !keys_matching({key.device_key}, filter.device).empty());
+    if (!is_wanted || present.contains({key.device_key, key.cache})) continue;
+    RunPtr& run = last[{key.device_key, key.cache}];
+    if (!run || run->started < point.run->started) run = point.run;
+  }
+  std::vector<Absence> absent;
+  for (const auto& [place, run] : last) absent.push_back({run, place.second});
+  return absent;
 }
 
 void locate_steps(History& history, std::vector<Compared>& results, double threshold) {

@@ -18,15 +18,29 @@ struct Step {
 // Oldest first.
 std::vector<Step> find_steps(const Series& series, double threshold);
 
+// Points that were slower than the level which the series has again.
+struct Recovery {
+  RunPtr first;
+  RunPtr last;
+  double worst_us = 0;
+};
+
 struct Compared {
   SeriesKey key;
   std::optional<HistoryPoint> before;  // Against history, the last point with the old time.
   std::optional<HistoryPoint> after;
   Judgement judgement = {};
   std::vector<Change> changes = {};
-  std::optional<Step> step = {};  // The last one in the history that was looked at.
+  std::optional<Step> step = {};  // Where a time that moved did so; else the last step of the recent history.
+  std::optional<Recovery> recovery = {};
 
   const HistoryPoint& latest() const { return after ? *after : *before; }
+};
+
+// A device in one cache mode that recent labels had, and the new one lacks.
+struct Absence {
+  RunPtr last;
+  CacheMode cache = CacheMode::Warm;
 };
 
 struct Comparison {
@@ -34,6 +48,8 @@ struct Comparison {
   std::string new_name;
   double threshold = kDefaultThreshold;
   std::vector<Compared> results = {};  // The worst first.
+  std::vector<Absence> absent = {};
+  bool fails_inconclusive = false;
 
   size_t count(Verdict verdict) const;
   bool has_alarm() const;
@@ -46,11 +62,15 @@ struct CompareSettings {
   SeriesFilter filter = {};
 };
 
-// Sides that share no device, or no cache mode, are an input error unless they may be mixed.
-std::vector<Compared> compare_snapshots(Snapshot before, Snapshot after, const CompareSettings& settings);
+// Sides that share no device, or no cache mode, are an input error unless they may be mixed. `history` is the new
+// one's.
+std::vector<Compared> compare_snapshots(History& history, Snapshot before, Snapshot after,
+                                        const CompareSettings& settings);
 
-// Each series against its own recent points. Missing is what the label before had, on these devices and cache modes.
+// Each series against its accepted level. Missing is what the label before had, on these devices and cache modes.
 std::vector<Compared> compare_with_history(History& history, Snapshot after, const CompareSettings& settings);
+
+std::vector<Absence> absent_from(History& history, const Snapshot& after, const SeriesFilter& filter);
 
 // For results that are slower or faster, finds the largest such step in the history between their two points.
 void locate_steps(History& history, std::vector<Compared>& results, double threshold);

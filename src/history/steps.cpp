@@ -23,18 +23,6 @@ double robust_deviation(std::vector<double> residuals) {
   return 1.4826 * median(std::move(residuals));
 }
 
-// From the differences between neighbours, of which a step or a spike spoils only one or two.
-double noise_of(std::span<const double> logs, double least) {
-  if (logs.size() < 3) return least;
-  std::vector<double> differences;
-  for (size_t i = 1; i < logs.size(); ++i) differences.push_back((logs[i] - logs[i - 1]) / std::sqrt(2.0));
-  const double reach = kSpikeDeviations * std::max(least, robust_deviation(differences));
-  std::erase_if(differences, [&](double difference) { return std::abs(difference) > reach; });
-  double squares = 0;
-  for (const double difference : differences) squares += difference * difference;
-  return std::max(least, std::sqrt(squares / static_cast<double>(differences.size())));
-}
-
 std::vector<double> without_spikes(const std::vector<double>& logs, double noise) {
   std::vector<double> smooth = logs;
   for (size_t i = 0; logs.size() >= kWindow && i < logs.size(); ++i) {
@@ -145,6 +133,17 @@ class Segmentation {
 };
 
 }  // namespace
+
+double noise_of(std::span<const double> logs, double least) {
+  if (logs.size() < 3) return least;
+  std::vector<double> differences;
+  for (size_t i = 1; i < logs.size(); ++i) differences.push_back((logs[i] - logs[i - 1]) / std::sqrt(2.0));
+  const double reach = kSpikeDeviations * std::max(least, robust_deviation(differences));
+  std::erase_if(differences, [&](double difference) { return std::abs(difference) > reach; });
+  double squares = 0;
+  for (const double difference : differences) squares += difference * difference;
+  return std::max(least, std::sqrt(squares / static_cast<double>(differences.size())));
+}
 
 std::vector<Level> find_levels(std::span<const HistoryPoint> points, double threshold) {
   std::vector<size_t> places;

@@ -23,6 +23,9 @@ struct Level {
   double noise = 0;      // The deviation of log times that neighbouring points show, in the whole series.
 };
 
+// A deviation from the differences between neighbours, of which a step or a spike spoils only one or two.
+double noise_of(std::span<const double> logs, double least);
+
 // A step needs three points on each side. Empty if no point is ok. Takes O(n log n) for each step.
 std::vector<Level> find_levels(std::span<const HistoryPoint> points, double threshold = kDefaultThreshold);
 

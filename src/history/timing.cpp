@@ -17,6 +17,8 @@ constexpr double kOutlierDeviations = 8;
 // Between processes, where only one was seen: on an H200, timestamps move by 3% and ggml's host-clock means by 15%.
 constexpr double kUsualSpread = 0.015;
 constexpr double kUsualImportedSpread = 0.05;
+// A CPU's cores are shared: on lavapipe, whole runs of one build differ by up to 45%.
+constexpr double kSharedSpreadOnCpu = 0.1;
 
 }  // namespace
 
@@ -63,7 +65,8 @@ Timing summarise(const std::vector<std::vector<double>>& samples_us) {
 LogTime log_time(const HistoryPoint& point) {
   const Timing& timing = point.timing;
   const double value = std::log(timing.time_us);
-  const double usual = point.run && point.run->imported() ? kUsualImportedSpread : kUsualSpread;
+  const double usual =
+      point.run && point.run->imported() && point.kernel == kBackendOpsKernel ? kUsualImportedSpread : kUsualSpread;
   if (timing.restarts > 1) {
     const double spread = std::max(timing.spread, kLeastSpread);
     return {value, spread * spread / timing.restarts, timing.restarts - 1.0, std::pow(std::max(spread, usual), 2)};
@@ -71,6 +74,12 @@ LogTime log_time(const HistoryPoint& point) {
   // Processes cannot be expected to agree better than the samples of one do.
   const double spread = std::max(usual, timing.low_us > 0 ? std::log(timing.high_us / timing.low_us) : 0);
   return {value, spread * spread, kMostFreedom, spread * spread};
+}
+
+double assumed_shared_variance(const HistoryPoint& point) {
+  // What makes processes differ by more than usual also comes and goes more slowly than they do.
+  const double excess = std::max(0.0, point.timing.spread - 2 * kUsualSpread) / 2;
+  return std::pow(point.run && point.run->on_cpu ? std::max(excess, kSharedSpreadOnCpu) : excess, 2);
 }
 
 }  // namespace vkb

@@ -39,4 +39,10 @@ struct LogTime {
 // Of a point that is ok. One with a single restart gets the spread that such times usually have.
 LogTime log_time(const HistoryPoint& point);
 
+// Of what all restarts of a run share, such as another program's load, where no history shows it.
+double assumed_shared_variance(const HistoryPoint& point);
+
+// The kernel of an imported time that is a mean by the host's clock.
+inline constexpr const char* kBackendOpsKernel = "ggml";
+
 }  // namespace vkb

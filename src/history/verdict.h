@@ -1,19 +1,17 @@
 #pragma once
 
-#include "history/steps.h"
+#include "history/accepted_level.h"
 
 namespace vkb {
 
 // Those that fail a gate come first.
-enum class Verdict { Wrong, Slower, Missing, Inconclusive, Faster, New, Same };
+enum class Verdict { Wrong, Slower, Missing, Inconclusive, Accepted, Faster, New, Same };
 
 std::string name_of(Verdict verdict);
 inline bool is_alarm(Verdict verdict) { return verdict <= Verdict::Missing; }
 
 // The chance that any interval of a comparison misses its true ratio.
 inline constexpr double kRisk = 0.01;
-// How many earlier points make up the recent history.
-inline constexpr size_t kRecentPoints = 30;
 
 struct Gate {
   double threshold = kDefaultThreshold;
@@ -32,13 +30,23 @@ struct Judgement {
   std::optional<Ratio> ratio = {};  // If both sides have a time.
   double old_us = 0;                // What the new time was held against; 0 if nothing.
   std::string reason = {};          // For a verdict that the numbers do not explain.
+  double detectable = 0;            // The least slowdown that would have failed, as a fraction; 0 without a ratio.
+  size_t level_begin = 0;           // Against history, the first of the points that gave the old time.
 };
 
-// One side may be null.
-Judgement judge(const HistoryPoint* before, const HistoryPoint* after, const Gate& gate);
+inline bool has_moved(const Judgement& judgement) {
+  return judgement.verdict == Verdict::Slower || judgement.verdict == Verdict::Faster ||
+         judgement.verdict == Verdict::Accepted;
+}
 
-// Against the last level of the most recent of `earlier`, with the noise that they show from run to run.
+// One side may be null. `noise` is that of their series, if it has a history.
+Judgement judge(const HistoryPoint* before, const HistoryPoint* after, const Gate& gate, const RunNoise& noise = {});
+
+// Against the accepted level of `earlier`, with the noise that they show from run to run.
 Judgement judge_against_history(std::span<const HistoryPoint> earlier, const HistoryPoint* after, const Gate& gate);
+
+// Whether two such times are too uncertain for a conclusive verdict, in a way that more restarts mend.
+bool wants_more_restarts(const Timing& timing, const Gate& gate);
 
 // What differs besides the time.
 struct Change {

@@ -6,8 +6,8 @@
 #include "base/files.h"
 #include "base/text.h"
 #include "history/selection.h"
+#include "jobs/imports/import.h"
 #include "jobs/tuning/console.h"
-#include "jobs/tuning/import.h"
 #include "ops/registry.h"
 #include "output/comparison_text.h"
 #include "output/inert_text.h"
@@ -18,11 +18,12 @@ namespace vkb {
 namespace {
 
 constexpr size_t kShortName = 12;
+constexpr double kUsualSeconds = 120;
 
 ExitCode import_file(const BenchOptions& options) {
   if (options.lists_cases() || !options.cases.ops.empty() || !options.kernels.names.empty() || options.restarts ||
-      options.fleet.shard != FleetOptions().shard || options.common.precision() ||
-      parse_cache_mode(options.common.cache) != CacheMode::Warm)
+      !options.time_limit.empty() || !options.threshold.empty() || options.fleet.shard != FleetOptions().shard ||
+      options.common.precision() || parse_cache_mode(options.common.cache) != CacheMode::Warm)
     throw input_error("--import records the whole file as it is; it takes only --label, --commit, --device and --db");
   const Import file(options.imported, {options.label, options.commit, options.common.device});
   Database database(claim_database(options.common.database));
@@ -140,17 +141,20 @@ std::vector<Subject> chosen_subjects(const BenchOptions& options, const std::vec
   return subjects;
 }
 
-// Otherwise a gate on one's own shader would pass, unnoticed, whatever is done to its file.
-void note_stored_sources(const BenchOptions& options, const std::vector<KernelPtr>& timed) {
+// Otherwise a gate on one's own shader would pass, unnoticed, whatever is done to files that have moved.
+void note_stored_sources(const BenchOptions& options, const std::vector<KernelPtr>& timed, Database& database) {
   std::vector<KernelPtr> current = builtin_kernels();
   if (!options.kernels.names.empty()) std::ranges::copy(options.kernels.kernels(), std::back_inserter(current));
   std::set<std::string> stored;
   for (const KernelPtr& kernel : timed) {
-    if (std::ranges::count(current, kernel->name, &Kernel::name) == 0) stored.insert(kernel->name);
+    if (std::ranges::count(current, kernel->name, &Kernel::name) == 0 && !present_folder(*kernel, database))
+      stored.insert(kernel->name);
   }
   for (const std::string& name : stored) {
-    print_note(one_line(fmt::format(
-        "{} was timed as the database stores it. To time its files, give --kernel FILE.toml --tuned", name)));
+    print_note(
+        one_line(fmt::format("{} was timed as the database stores it, since its files were not found. To time them, "
+                             "give --kernel FILE.toml --tuned",
+                             name)));
   }
 }
 
@@ -169,6 +173,8 @@ ExitCode bench_winners(const BenchOptions& options) {
   const std::vector<KernelPtr> named = named_kernels(options);
   BenchSettings settings{parse_cache_mode(options.common.cache), options.common.seed.value_or(1),
                          options.restarts.value_or(kDefaultRestarts)};
+  settings.threshold = parse_threshold(options.threshold);
+  if (!options.time_limit.empty()) settings.deadline = start + parse_seconds(options.time_limit);
   const std::filesystem::path path = claim_database(options.common.database);
   auto database = named.empty() ? options.common.existing_database() : std::make_unique<Database>(path);
   if (!database) {
@@ -186,6 +192,7 @@ ExitCode bench_winners(const BenchOptions& options) {
   const auto worker = options.common.open_worker(true);
   const DeviceInfo device = worker->device();
   database->select(device);
+  if (options.time_limit.empty() && !options.restarts && !device.is_cpu()) settings.deadline = start + kUsualSeconds;
   const std::vector<Subject> subjects = chosen_subjects(options, named, *database, device, run);
 
   if (subjects.empty()) {
@@ -202,13 +209,15 @@ ExitCode bench_winners(const BenchOptions& options) {
   Workbench workbench(*worker, options.common.jobs.value_or(0), console_progress(std::make_shared<std::string>()));
   const Snapshot points = measure_subjects(workbench, subjects, settings);
 
-  std::vector<KernelPtr> kernels;
+  // A named kernel may run as an equal stored version, and has been seen all the same.
+  std::vector<KernelPtr> kernels = options.kernels.names.empty() ? std::vector<KernelPtr>{} : options.kernels.kernels();
+  std::erase_if(kernels, [](const KernelPtr& kernel) { return !kernel->sources.on_disk; });
   for (const Subject& subject : subjects) {
-    if (subject.variant.kernel) kernels.push_back(subject.variant.kernel);
+    if (subject.variant.kernel) kernels.push_back(as_on_disk(subject.variant.kernel, *database));
   }
   const RunPtr added = History(*database).add(run, device, points, kernels);
   print_result(options.common.json ? bench_json(*added, device, points) : points_text(points));
-  note_stored_sources(options, kernels);
+  note_stored_sources(options, kernels, *database);
   print_note(one_line(fmt::format("{:.1f} s. Recorded as '{}', run {}, in {}", now_seconds() - start, run.label,
                                   run.token.substr(0, kShortName), path.string())));
   const bool all_timed = std::ranges::all_of(points, [](const auto& entry) { return entry.second.ok(); });

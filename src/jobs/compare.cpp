@@ -6,6 +6,7 @@
 #include "jobs/tuning/console.h"
 #include "output/comparison_text.h"
 #include "output/history_json.h"
+#include "output/inert_text.h"
 
 namespace vkb {
 namespace {
@@ -46,6 +47,15 @@ Side find_side(const std::string& name, const std::shared_ptr<Database>& usual, 
   return side;
 }
 
+Comparison against_history(History& history, Snapshot points, const std::string& name,
+                           const CompareSettings& settings) {
+  std::erase_if(points, [](const auto& entry) { return entry.second.run->label.empty(); });
+  if (points.empty())
+    throw input_error("a tuning run has no history to be judged against; name OLD and NEW, or use `vkbench bench`");
+  return {"", name.empty() ? points.begin()->second.run->label : name, settings.threshold,
+          compare_with_history(history, points, settings)};
+}
+
 ExitCode list_steps(const CompareOptions& options, const CompareSettings& settings) {
   if (!options.first.empty()) throw input_error("--steps reads the whole history of --db, and takes no label");
   const auto database = options.series.open_database();
@@ -77,22 +87,47 @@ ExitCode compare_results(const CompareOptions& options) {
   History history(*first.database);
   Comparison comparison{options.first, options.second, settings.threshold};
   if (options.second.empty()) {
-    std::erase_if(first.points, [](const auto& entry) { return entry.second.run->label.empty(); });
-    if (first.points.empty())
-      throw input_error("a tuning run has no history to be judged against; name OLD and NEW, or use `vkbench bench`");
-    comparison.old_name = "";
-    comparison.new_name = options.first.empty() ? first.points.begin()->second.run->label : options.first;
-    comparison.results = compare_with_history(history, std::move(first.points), settings);
+    comparison = against_history(history, first.points, options.first, settings);
+    comparison.absent = absent_from(history, first.points, settings.filter);
   } else {
     Side second = find_side(options.second, usual, options.series);
-    comparison.results = compare_snapshots(std::move(first.points), std::move(second.points), settings);
     History later(*second.database);
+    comparison.results = compare_snapshots(later, std::move(first.points), std::move(second.points), settings);
     if (!mixed) locate_steps(later, comparison.results, settings.threshold);
   }
+  comparison.fails_inconclusive = options.fail_inconclusive;
   if (comparison.count(Verdict::New) == comparison.results.size())
     print_note("No case has an earlier time on this device and in this cache mode, so no time was judged");
   print_result(options.json() ? comparison_json(comparison) : comparison_text(comparison, options.form()));
   return comparison.has_alarm() ? ExitCode::CheckFailed : ExitCode::Done;
+}
+
+ExitCode accept_slowdowns(const AcceptOptions& options) {
+  if (trim(options.reason).empty() || !is_utf8(options.reason))
+    throw input_error("--reason takes UTF-8 text that says why the new time is right");
+  const CompareSettings settings{.threshold = parse_threshold(options.threshold), .filter = options.series.filter()};
+  const Side side = find_side(options.name, options.series.common.existing_database(), options.series);
+  History history(*side.database);
+  Comparison comparison = against_history(history, side.points, options.name, settings);
+  // A noisy device may show a slowdown on some nights only, so a case that is named needs no verdict.
+  std::erase_if(comparison.results, [&](const Compared& result) {
+    return !result.judgement.ratio || (result.judgement.verdict != Verdict::Slower && options.series.cases.empty());
+  });
+  Snapshot points;
+  for (Compared& result : comparison.results) {
+    points[result.key] = *result.after;
+    result.judgement.verdict = Verdict::Accepted;
+    result.judgement.reason = options.reason;
+  }
+  history.accept(points, options.reason);
+  if (points.empty())
+    print_note(one_line(fmt::format("Nothing is slower at {}, so nothing was accepted", comparison.new_name)));
+  if (options.series.common.json) {
+    print_result(comparison_json(comparison));
+  } else if (!points.empty()) {
+    print_result(comparison_text(comparison, TextForm::Terminal));
+  }
+  return ExitCode::Done;
 }
 
 }  // namespace vkb

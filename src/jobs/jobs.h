@@ -45,6 +45,7 @@ struct RunOptions {
   bool ranges = false;
   bool force = false;
   bool dry_run = false;
+  std::optional<size_t> top;
 };
 
 ExitCode run_tuning(const RunOptions& options);
@@ -179,6 +180,8 @@ struct BenchOptions {
   CommonOptions common;
   FleetOptions fleet;
   std::optional<size_t> restarts;
+  std::string time_limit;
+  std::string threshold;
   std::string imported;
 };
 
@@ -195,10 +198,20 @@ struct CompareOptions {
   bool mix_devices = false;
   bool mix_cache = false;
   bool steps = false;
+  bool fail_inconclusive = false;
   SeriesOptions series;
 };
 
 ExitCode compare_results(const CompareOptions& options);
+
+struct AcceptOptions {
+  std::string name;
+  std::string reason;
+  std::string threshold;
+  SeriesOptions series;
+};
+
+ExitCode accept_slowdowns(const AcceptOptions& options);
 
 struct ReportOptions {
   std::string output;

@@ -20,7 +20,7 @@ void compare_with_known(Profile& profile, Database* database) {
         worker.open(device);
         ceilings = worker.ceilings();
       }
-      if (row.median_us > 0) row.ceiling_share = throughput(*row.shape, row.median_us, *ceilings).share;
+      if (row.median_us > 0) row.rate = throughput(*row.shape, row.median_us, *ceilings);
       if (!database) continue;
       database->select(device);
       if (const auto choice = database->best({*row.shape, CacheMode::Cold}, row.precision))

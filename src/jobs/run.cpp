@@ -6,11 +6,13 @@
 #include "base/json.h"
 #include "base/statistics.h"
 #include "base/text.h"
+#include "jobs/engine/guest.h"
 #include "jobs/tables/assembly.h"
 #include "jobs/tuning/advice.h"
 #include "jobs/tuning/console.h"
 #include "ops/case.h"
 #include "ops/registry.h"
+#include "output/inert_text.h"
 #include "output/results_json.h"
 #include "output/table.h"
 #include "output/workload_text.h"
@@ -57,6 +59,23 @@ void add_statistics(Worker& worker, Workbench& bench, std::vector<CaseResult>& r
   for (size_t i = 0; i < statistics.size(); ++i) results[i].statistics = statistics[i];
 }
 
+// The reasons where a case has no winner; else the dashboard.
+std::string next_command(const RunOptions& options, const RunReport& report) {
+  std::vector<std::string> words{"vkbench", "report", "--output", "report.html"};
+  const auto lost = std::ranges::find_if(report.results, [](const CaseResult& result) { return !result.best; });
+  if (lost != report.results.end()) {
+    words = {"vkbench", "verify", "--case", lost->shape.text()};
+    for (const auto& [flag, values] : {std::pair("--kernel", options.kernels.names),
+                                       {"--set", options.kernels.settings},
+                                       {"--path", options.kernels.paths}}) {
+      for (const std::string& value : values) words.insert(words.end(), {flag, value});
+    }
+    if (!options.common.device.empty()) words.insert(words.end(), {"--device", options.common.device});
+  }
+  if (!options.common.database.empty()) words.insert(words.end(), {"--db", options.common.database});
+  return one_line(shell_text(words));
+}
+
 }  // namespace
 
 ExitCode run_tuning(const RunOptions& options) {
@@ -93,13 +112,17 @@ ExitCode run_tuning(const RunOptions& options) {
   RunReport report{device, cache, worker->ceilings()};
   report.is_series =
       std::ranges::any_of(options.cases.case_texts, [](auto& text) { return expand_ranges(text).size() > 1; });
+  report.top = options.top.value_or(0);
   database.begin_run("run", report.ceilings);
+  database.record_uses(settings.kernels);
 
   const auto prefix = std::make_shared<std::string>();
   Workbench bench(*worker, options.common.jobs.value_or(0), console_progress(prefix));
   const std::vector<double> weights = workload.weights();
+  const double searching = now_seconds();
   for (size_t i = 0; i < cases.size(); ++i) {
-    *prefix = fmt::format("[{}/{}] ", i + 1, cases.size());
+    const double done = std::accumulate(weights.begin(), weights.begin() + i, 0.0) / static_cast<double>(cases.size());
+    *prefix = fmt::format("[{}/{}{}] ", i + 1, cases.size(), estimate_of_rest(searching, done, deadline));
     // Half a share is held back, so that a last case that runs over still ends in time.
     const double share =
         (deadline - now_seconds()) * weights[i] / std::accumulate(weights.begin() + i, weights.end(), 0.5);
@@ -133,6 +156,7 @@ ExitCode run_tuning(const RunOptions& options) {
     print_note("The time limit was too short for one verified and confirmed winner per case.");
   const bool all_won =
       std::ranges::all_of(report.results, [](const CaseResult& result) { return result.best.has_value(); });
+  print_note(fmt::format("{} Next:\n  {}", verdict_text(report), next_command(options, report)));
   return all_won ? ExitCode::Done : ExitCode::CheckFailed;
 }
 

@@ -104,7 +104,7 @@ class EngineTuner {
 
   Progress progress() const {
     const auto line = [this](const std::string& text) {
-      return fmt::format("[{}{:.0f} s left] {}", place_, std::max(0.0, deadline_ - now_seconds()), text);
+      return fmt::format("[{}{}] {}", place_, time_left_text(deadline_ - now_seconds()), text);
     };
     return {[line](const std::string& text) { print_status(line(text)); },
             [line](const std::string& text) { print_note(line(text)); }};
@@ -137,6 +137,19 @@ class EngineTuner {
   std::unique_ptr<Worker> worker_;
   std::optional<Workbench> bench_;
 };
+
+EngineVisit visit_of(const std::vector<std::string>& command, const std::vector<Gain>& gains) {
+  const auto file_name = [](const std::string& word) { return std::filesystem::path(word).filename().string(); };
+  const auto model =
+      std::ranges::find_if(command, [](const std::string& word) { return lower(word).ends_with(".gguf"); });
+  EngineVisit visit{file_name(command[0]),
+                    model == command.end() ? "" : file_name(model->substr(model->rfind('=') + 1))};
+  for (const auto& [row, winner, ratio, is_covered] : gains) {
+    visit.dispatches.push_back({row.name, row.case_text, static_cast<int64_t>(row.calls), row.median_us,
+                                row.median_us / ratio, winner, is_covered});
+  }
+  return visit;
+}
 
 std::string exec_line(const TuneOptions& options) {
   std::vector<std::string> words{"vkbench", "exec"};
@@ -194,6 +207,7 @@ ExitCode tune_program(const TuneOptions& options) {
     tuner.leave_device();
   }
 
+  database.record(visit_of(options.command, gains));
   Json document = results_json(std::move(tuner).report(), true);
   document["engine"] = gains_json(gains);
   document["engine"]["exec"] = exec_line(options);

@@ -194,7 +194,9 @@ void Device::poll() {
       std::chrono::steady_clock::now() < next_report_)
     return;
   work_->report(false);
-  next_report_ = std::chrono::steady_clock::now() + std::chrono::milliseconds(500);
+  // A program that is killed loses what came since, which for a short one must not be all.
+  report_pause_ = std::min(2 * report_pause_, std::chrono::milliseconds(500));
+  next_report_ = std::chrono::steady_clock::now() + report_pause_;
 }
 
 void Device::write_last_report() {

@@ -84,6 +84,7 @@ class Device {
   std::unordered_map<VkCommandBuffer, CommandBuffer> buffers_;
   std::vector<std::weak_ptr<Recording>> running_;
   std::chrono::steady_clock::time_point next_report_;
+  std::chrono::milliseconds report_pause_{1};
   int process_;
 };
 

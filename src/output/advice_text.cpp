@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "output/inert_text.h"
 #include "output/table.h"
 
 namespace vkb {
@@ -43,7 +44,8 @@ std::string advice_text(const Advice& advice) {
         {shape.label(shapes), name_of(standard.precision), to_text(standard.config),
          outcome.ok() ? short_number(median(outcome.samples_us)) : name_of(outcome.status) + ": " + outcome.reason});
   }
-  std::string text = fmt::format("\n### For {}: {}\n\n{}", advice.kernel->engine, advice.kernel->name, defaults.text());
+  std::string text = fmt::format("\n### For {}: {}\n\n{}", shown_text(advice.kernel->engine),
+                                 shown_text(advice.kernel->name), defaults.text());
   if (!any_passed) return text + "\nThe default did not pass, so nothing was compared with it.\n";
   if (!advice.fails_on.empty()) {
     text += fmt::format(

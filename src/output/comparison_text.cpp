@@ -48,7 +48,7 @@ class Writer {
 
   std::string step(const Step& found) const {
     return fmt::format("{} {} {}", percent(found.after_us / found.before_us),
-                       found.gradual ? "by drift around" : "since", foreign(found.run->label));
+                       found.gradual ? "by drift around" : "since", foreign(label_and_commit(*found.run)));
   }
 
   std::string table(const Cells& headings, const std::vector<Cells>& rows) const {
@@ -95,6 +95,10 @@ Cells result_row(const Compared& result, const Writer& writer, const std::string
   const Judgement& judgement = result.judgement;
   Cells notes;
   if (!judgement.reason.empty()) notes.push_back(writer.foreign(judgement.reason));
+  if (const auto& mended = result.recovery) {
+    notes.push_back(fmt::format("recovered from {} at {}", percent(mended->worst_us / judgement.old_us),
+                                writer.foreign(span_of(*mended))));
+  }
   if (result.step) notes.push_back(writer.step(*result.step));
   for (const Change& change : result.step ? result.step->changes : std::vector<Change>{})
     notes.back() += ", with " + writer.change(change);
@@ -116,6 +120,33 @@ Cells result_row(const Compared& result, const Writer& writer, const std::string
           join(notes, "; ")};
 }
 
+// For each device with inconclusive cases, what it could not have seen.
+std::string noise_text(const Comparison& comparison, const Writer& writer, const DeviceNames& devices) {
+  std::map<std::string, std::vector<double>> blind;
+  for (const Compared& result : comparison.results) {
+    if (result.judgement.verdict == Verdict::Inconclusive)
+      blind[devices.of(*result.latest().run)].push_back(result.judgement.detectable);
+  }
+  std::string text;
+  for (const auto& [device, sizes] : blind) {
+    const auto [least, most] = std::ranges::minmax(sizes);
+    const auto size = [](double part) { return part > 10 ? "over 1000%" : fmt::format("{:.1f}%", 100 * part); };
+    text += fmt::format("{} is too noisy to judge {}. The least slowdown that it could have caught there is {}.\n",
+                        writer.foreign(device), counted(sizes.size(), "case"),
+                        size(least) == size(most) ? size(most) : size(least) + " to " + size(most));
+  }
+  return text;
+}
+
+std::string absence_text(const Comparison& comparison, const Writer& writer) {
+  Cells parts;
+  for (const auto& [run, cache] : comparison.absent) {
+    parts.push_back(fmt::format("{} with a {} cache, last at {}", writer.foreign(run->device_name), name_of(cache),
+                                writer.foreign(run->label)));
+  }
+  return parts.empty() ? "" : "Not measured, and so not judged: " + join(parts, "; ") + ".\n";
+}
+
 std::string tally(const Comparison& comparison) {
   Cells counts;
   for (auto verdict = Verdict::Wrong; verdict <= Verdict::Same; verdict = Verdict{static_cast<int>(verdict) + 1}) {
@@ -125,6 +156,17 @@ std::string tally(const Comparison& comparison) {
 }
 
 }  // namespace
+
+std::string label_and_commit(const HistoryRun& run) {
+  constexpr size_t shown = 12;
+  const std::string commit = run.commit.substr(0, shown);
+  return commit.empty() || run.label.starts_with(commit) ? run.label : fmt::format("{} (commit {})", run.label, commit);
+}
+
+std::string span_of(const Recovery& recovery) {
+  const std::string& first = recovery.first->label;
+  return first == recovery.last->label ? first : first + " to " + recovery.last->label;
+}
 
 std::string comparison_text(const Comparison& comparison, TextForm form) {
   const Writer writer(form);
@@ -143,25 +185,31 @@ std::string comparison_text(const Comparison& comparison, TextForm form) {
   const HistoryRun& first = *comparison.results.front().latest().run;
   const std::string sides =
       fmt::format("{} against {}{}", writer.foreign(comparison.new_name),
-                  comparison.old_name.empty() ? "the recent history" : writer.foreign(comparison.old_name),
+                  comparison.old_name.empty() ? "the accepted level" : writer.foreign(comparison.old_name),
                   devices.several() ? "" : " on " + writer.foreign(first.device_name));
-  const std::string also = shared.empty() ? "" : "Also changed: " + join(shared, "; ") + ".\n";
+  const std::string also =
+      (shared.empty() ? "" : "Also changed: " + join(shared, "; ") + ".\n") + absence_text(comparison, writer);
+  const std::string noise = noise_text(comparison, writer, devices);
+  const std::string way_out = comparison.old_name.empty() && comparison.count(Verdict::Slower) > 0
+                                  ? "A slowdown fails until it is mended, or accepted: vkbench accept --reason TEXT\n"
+                                  : "";
   const std::string method =
       fmt::format("The threshold is {:g}%. The intervals hold for all cases at once, at {:g}%.\n",
                   100 * comparison.threshold, 100 * (1 - kRisk));
-  const Cells headings{"verdict", "case", "device", ">old µs", ">new µs", ">change", ">interval", "notes"};
+  const Cells headings{"verdict", "case", "device", "?>old µs", "?>new µs", ">change", "?>interval", "notes"};
   if (form == TextForm::Terminal)
-    return fmt::format("{}\n{}\n{}\n{}{}.\n", sides, also, writer.table(headings, notable), method, tally(comparison));
+    return fmt::format("{}{}\n{}\n{}\n{}{}.\n{}", noise, sides, also, writer.table(headings, notable), method,
+                       tally(comparison), way_out);
 
   const bool unsure =
       comparison.count(Verdict::Inconclusive) > 0 || comparison.count(Verdict::New) == comparison.results.size();
   const char* mark = comparison.has_alarm() ? "❌" : unsure ? "❔" : "✅";
-  std::string text = fmt::format("### {} vkbench: {}\n\n{}.\n{}\n", mark, tally(comparison), sides, also);
+  std::string text = fmt::format("### {} vkbench: {}\n\n{}{}.\n{}\n", mark, tally(comparison), noise, sides, also);
   if (!notable.empty()) text += writer.table(headings, notable) + "\n";
   if (!rest.empty())
     text += fmt::format("<details><summary>{} same</summary>\n\n{}\n</details>\n\n", rest.size(),
                         writer.table(headings, rest));
-  return text + method;
+  return text + method + way_out;
 }
 
 std::string steps_text(const std::vector<Step>& steps, TextForm form) {
@@ -178,7 +226,7 @@ std::string steps_text(const std::vector<Step>& steps, TextForm form) {
                     writer.foreign(step.key.name()), writer.foreign(devices.of(*step.run)), time_text(step.before_us),
                     time_text(step.after_us), percent(step.after_us / step.before_us), join(notes, "; ")});
   }
-  return writer.table({"began at", "date", "case", "device", ">before µs", ">after µs", ">change", "notes"}, rows);
+  return writer.table({"began at", "?date", "case", "device", "?>before µs", "?>after µs", ">change", "notes"}, rows);
 }
 
 std::string points_text(const Snapshot& points) {
@@ -193,7 +241,7 @@ std::string points_text(const Snapshot& points) {
                     : point.verified == kVerifiedByDefault ? "checked only against the default, which is weaker"
                                                            : ""});
   }
-  return writer.table({"case", "kernel", ">µs", ">95% interval", ">NMSE", "note"}, rows);
+  return writer.table({"case", "kernel", ">µs", "?>95% interval", "?>NMSE", "note"}, rows);
 }
 
 }  // namespace vkb

@@ -78,13 +78,22 @@ std::string comparison_json(const Comparison& comparison) {
                  {"ci", ratio ? Json{ratio->low, ratio->high} : Json()},
                  {"old_us", if_positive(judgement.old_us)},
                  {"new_us", if_positive(result.after ? result.after->timing.time_us : 0)},
+                 {"detectable", if_positive(judgement.detectable)},
                  {"reason", judgement.reason},
                  {"old", side_json(result.before)},
                  {"new", side_json(result.after)},
                  {"changes", changes_json(result.changes)},
                  {"step", result.step ? step_json(*result.step) : Json()}});
   }
-  return json_document({{"old", comparison.old_name.empty() ? Json() : Json(comparison.old_name)},
+  Json absent = Json::array();
+  for (const auto& [run, cache] : comparison.absent) {
+    absent.push_back({{"device", run->device_name},
+                      {"device_key", run->device_key},
+                      {"cache", name_of(cache)},
+                      {"label", run->label}});
+  }
+  return json_document({{"absent", std::move(absent)},
+                        {"old", comparison.old_name.empty() ? Json() : Json(comparison.old_name)},
                         {"new", comparison.new_name},
                         {"threshold", comparison.threshold},
                         {"confidence", 1 - kRisk},

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include <cctype>
+#include <tuple>
 
+#include "base/os.h"
 #include "base/text.h"
 
 namespace vkb {
@@ -27,6 +29,23 @@ std::string one_line(std::string_view text) {
   }
   return result;
 }
+
+std::string markdown_text(std::string_view text) {
+  std::string result;
+  const std::string padded = " " + one_line(text) + " ";
+  for (size_t i = 1; i + 1 < padded.size(); ++i) {
+    const auto [before, letter, after] = std::tuple(padded[i - 1], padded[i], padded[i + 1]);
+    // The signs of a formula mean nothing where they stand, and stay readable.
+    const bool acts = is_among(letter, "|`\\") || (letter == '(' && before == ']') ||
+                      (letter == '<' && !is_among(after, " =")) ||
+                      (letter == '*' && (before != ' ' || after != ' ' || i == 1));
+    if (acts) result += '\\';
+    result += letter;
+  }
+  return result;
+}
+
+std::string shown_text(std::string_view text) { return terminal_width(stdout) ? one_line(text) : markdown_text(text); }
 
 std::string markdown_code(std::string_view text) {
   if (text.empty()) return "";

@@ -9,6 +9,11 @@ namespace vkb {
 // With a space for each control character.
 std::string one_line(std::string_view text);
 
+// On one line, with a backslash before what would become markup, a tag or a link.
+std::string markdown_text(std::string_view text);
+// For standard output, which is Markdown unless it is a terminal.
+std::string shown_text(std::string_view text);
+
 // In <code>, where GitHub makes no links or mentions, and with entities for all that Markdown or HTML would act on.
 std::string markdown_code(std::string_view text);
 

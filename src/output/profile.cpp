@@ -4,6 +4,7 @@
 
 #include "base/json.h"
 #include "base/text.h"
+#include "output/inert_text.h"
 #include "output/table.h"
 
 namespace vkb {
@@ -62,19 +63,20 @@ std::string profile_text(const Profile& profile) {
   const double total_us = profile.total_us();
   const bool has_one_device = std::ranges::all_of(
       profile.rows, [&](const ProfileRow& row) { return row.device == profile.rows.front().device; });
-  Table table({"device", "shader", "shape", ">calls", ">µs a call", ">share", ">of ceiling", ">winner µs, cold"});
+  Table table({"device", "shader", "shape", "?>calls", ">µs a call", ">share", "?>of ceiling", "?>winner µs, cold"});
   double listed_us = 0;
   for (const ProfileRow& row : std::span(profile.rows).first(std::min(profile.rows.size(), kMostListedRows))) {
     table.add({has_one_device ? "" : row.device.name, row.name, shape_text(row), std::to_string(row.calls),
-               short_number(row.median_us), share_text(row.time_us() / total_us), share_text(row.ceiling_share),
+               short_number(row.median_us), share_text(row.time_us() / total_us), ceiling_text(row.rate),
                row.tuned_us > 0 ? short_number(row.tuned_us) : ""});
     listed_us += row.time_us();
   }
   table.drop_empty_columns();
-  std::string text = profile.rows.empty()
-                         ? ""
-                         : fmt::format("{} ms in compute shaders{}.\n\n{}", short_number(total_us / 1000),
-                                       has_one_device ? " on " + profile.rows.front().device.name : "", table.text());
+  std::string text =
+      profile.rows.empty()
+          ? ""
+          : fmt::format("{} ms in compute shaders{}.\n\n{}", short_number(total_us / 1000),
+                        has_one_device ? " on " + shown_text(profile.rows.front().device.name) : "", table.text());
   if (profile.rows.size() > kMostListedRows)
     text += fmt::format("\n{} more take {}; --json lists them.\n", profile.rows.size() - kMostListedRows,
                         share_text(1 - listed_us / total_us));
@@ -90,7 +92,7 @@ Json profile_json(const Profile& profile) {
   Json dispatches = Json::array();
   for (const ProfileRow& row : profile.rows) {
     Json& added = dispatches.emplace_back(row_json(row, total_us));
-    if (row.ceiling_share > 0) added["ceiling_share"] = row.ceiling_share;
+    if (row.rate.share > 0) added["ceiling_share"] = row.rate.share;
     if (row.tuned_us > 0) added["tuned_us"] = row.tuned_us;
   }
   return {{"total_us", total_us}, {"untimed", profile.untimed}, {"dispatches", std::move(dispatches)}};

@@ -15,6 +15,8 @@ std::string weak_check_text(const Kernel& kernel);
 
 // Markdown that can be pasted into a pull request.
 std::string run_text(const RunReport& report);
+// One sentence.
+std::string verdict_text(const RunReport& report);
 std::string verify_text(const RunReport& report);
 
 // A Markdown section: "keep the default", or the constants to change and the shapes where each change holds.

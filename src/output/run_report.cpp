@@ -1,5 +1,7 @@
 #include "output/run_report.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 
 #include "ops/registry.h"
@@ -15,6 +17,13 @@ Throughput throughput(const Case& shape, double time_us, const Ceilings& ceiling
   const double compute_floor = arithmetic > 0 ? cost.flops / arithmetic : 0;
   return {cost.bytes / seconds, cost.flops / seconds, compute_floor > memory_floor,
           std::max(memory_floor, compute_floor) / seconds};
+}
+
+std::string ceiling_text(const Throughput& rate) {
+  // A ceiling is itself measured, to within this.
+  constexpr double doubt = 1.05;
+  if (rate.share > doubt && !rate.compute_bound) return "in cache";
+  return rate.share > 0 ? fmt::format("{:.0f}%", 100 * std::min(rate.share, 1.0)) : "";
 }
 
 }  // namespace vkb

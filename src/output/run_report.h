@@ -19,6 +19,7 @@ struct RunReport {
   std::vector<CaseResult> results = {};
   std::vector<Advice> advice = {};
   bool is_series = false;  // The cases come from a range, so where the winner changes is worth saying.
+  size_t top = 0;          // How many variants of each result to list.
 };
 
 // How fast a result is against the ceiling that limits its case.
@@ -29,6 +30,9 @@ struct Throughput {
   double share = 0;  // 0 where the ceiling was not measured.
 };
 Throughput throughput(const Case& shape, double time_us, const Ceilings& ceilings);
+
+// "84%", or why the ceiling does not hold.
+std::string ceiling_text(const Throughput& rate);
 
 // The most that any pass takes.
 struct RegisterUse {

@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "output/inert_text.h"
 #include "output/table.h"
 
 namespace vkb {
@@ -52,8 +53,8 @@ class UsageTable {
 std::string heading_text(const Workload& workload) {
   std::string text = "\n### Workload\n\n";
   for (const Workload::Source& source : workload.sources()) {
-    text += fmt::format("- {} ({}{})\n", source.file, source.format,
-                        source.device.empty() ? "" : ", from " + source.device);
+    text += fmt::format("- {} ({}{})\n", shown_text(source.file), source.format,
+                        source.device.empty() ? "" : ", from " + shown_text(source.device));
   }
   Usage kept;
   for (const Workload::Item& item : workload.items()) kept.add(item.usage());
@@ -98,7 +99,9 @@ std::string left_out_text(const Workload& workload) {
 }
 
 std::string notes_text(const Workload& workload) {
-  return workload.notes().empty() ? "" : "\n- " + join(workload.notes(), "\n- ") + "\n";
+  std::string text;
+  for (const std::string& note : workload.notes()) text += "- " + shown_text(note) + "\n";
+  return text.empty() ? "" : "\n" + text;
 }
 
 std::string change_text(const Saving& saving) {
@@ -116,7 +119,7 @@ std::string caveat_text(const Workload& workload, const DeviceInfo& device) {
   if (others.empty()) return "Those times are from a device of the same name, but another program took them.";
   return fmt::format(
       "Those times are from {}; unless that is this device, the figure compares hardware as much as kernels.",
-      join(others, " and "));
+      shown_text(join(others, " and ")));
 }
 
 }  // namespace

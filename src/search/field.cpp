@@ -88,18 +88,24 @@ std::vector<std::string> Field::unreached(const std::vector<Measured>& tried) co
   return names;
 }
 
-std::vector<Measured> Field::pruned() const {
-  std::vector<Measured> result;
+Field::Census Field::census() const {
+  Census found;
   for (const Variants& variants : kernels_) {
     if (const auto& unfit = variants.unfit()) {
-      result.push_back(pruned_variant(variants, variants.default_config(), *unfit));
-    } else if (variants.combinations() <= kMaxListed) {
+      found.pruned.push_back(pruned_variant(variants, variants.default_config(), *unfit));
+    } else if (variants.combinations() > kMaxListed) {
+      found.is_complete = false;
+    } else {
       variants.for_each([&](const Config& config) {
-        if (const auto reason = variants.rejection(config)) result.push_back(pruned_variant(variants, config, *reason));
+        if (const auto reason = variants.rejection(config)) {
+          found.pruned.push_back(pruned_variant(variants, config, *reason));
+        } else {
+          ++found.legal[variants.precision(config)];
+        }
       });
     }
   }
-  return result;
+  return found;
 }
 
 std::optional<Measured> baseline_of(const Case& shape, const DeviceInfo& device) {

@@ -30,7 +30,14 @@ class Field {
   std::vector<std::string> unreached(const std::vector<Measured>& tried) const;
   // The variants that constraints forbid, each with its reason; one entry stands for a kernel that cannot run at all.
   // Spaces too large to list give none.
-  std::vector<Measured> pruned() const;
+  std::vector<Measured> pruned() const { return census().pruned; }
+
+  struct Census {
+    std::vector<Measured> pruned;
+    std::map<Precision, size_t> legal;
+    bool is_complete = true;
+  };
+  Census census() const;
 
  private:
   std::vector<Variants> kernels_;

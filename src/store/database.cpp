@@ -299,12 +299,50 @@ std::vector<Measured> Database::nearest_winners(const Case& shape, size_t most) 
   return found;
 }
 
+void Database::record(const EngineVisit& visit) {
+  connection_.transaction([&] {
+    for (const EngineVisit::Dispatch& one : visit.dispatches) {
+      connection_.run("INSERT INTO engine_gains VALUES (NULL, ?, ?, ?, ?, ?, ?, ?, ?, ?, ?)",
+                      {run_id(), visit.program, visit.model, one.shader, one.case_text, one.calls, one.engine_us,
+                       one.tuned_us, one.winner, int64_t{one.is_covered ? 1 : 0}});
+    }
+  });
+}
+
+// A folder is stored as seen from the database, so that a checkout can move with it.
+void Database::insert_uses(int64_t run, const std::vector<KernelPtr>& kernels) {
+  std::set<std::string> names;
+  for (const KernelPtr& kernel : kernels) {
+    if (!kernel->sources.on_disk || !names.insert(kernel->name).second) continue;
+    keep(*kernel);
+    std::error_code ignored;
+    const auto folder =
+        std::filesystem::proximate(std::filesystem::absolute(kernel->sources.folder / "."),
+                                   std::filesystem::absolute(connection_.path()).parent_path(), ignored);
+    connection_.run("INSERT INTO kernel_uses VALUES (NULL, ?, ?, ?)", {run, kernel->source_hash, folder.string()});
+  }
+}
+
+void Database::record_uses(const std::vector<KernelPtr>& kernels) {
+  connection_.transaction([&] { insert_uses(run_id(), kernels); });
+}
+
+std::optional<std::filesystem::path> Database::folder_of(const Kernel& stored) {
+  std::optional<std::filesystem::path> found;
+  connection_.run(
+      "SELECT folder FROM kernel_uses JOIN kernels USING (source_hash) WHERE name = ? ORDER BY id DESC LIMIT 1",
+      {stored.name}, [&](const sql::Row& row) { found = connection_.path().parent_path() / row.text("folder"); });
+  return found;
+}
+
 std::vector<KernelPtr> Database::current_kernels() {
   std::vector<KernelPtr> current = builtin_kernels();
+  // Within a run, the files that it was given count before any stored version that it measured.
   connection_.run(
       fmt::format(
-          "SELECT source_hash, name, {} AS is_own, max(m.id) FROM measurements m JOIN kernels k USING (source_hash) "
-          "GROUP BY name, op, is_own",
+          "SELECT source_hash, name, {} AS is_own, max((place << 32) + id) FROM (SELECT source_hash, 2 * run_id "
+          "AS place, id FROM measurements UNION ALL SELECT source_hash, 2 * run_id + 1, id FROM kernel_uses) "
+          "JOIN kernels k USING (source_hash) GROUP BY name, op, is_own",
           kDefinesOp),
       {}, [&](const sql::Row& row) {
         if (row.integer("is_own") != 0 || std::ranges::count(builtin_kernels(), row.text("name"), &Kernel::name) == 0)

@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "base/device_info.h"
+#include "store/engine_visit.h"
 #include "store/measured.h"
 #include "store/sqlite.h"
 
@@ -53,6 +54,9 @@ class Database {
   void begin_run(const std::string& command, const Ceilings& ceilings);
   void record(const Question& question, Stage stage, const Measured& measured);
   void record(const Question& question, Precision precision, const Choice& choice);
+  // Which versions of a user's kernels this run was given, and where their files are, even if it measures nothing.
+  void record_uses(const std::vector<KernelPtr>& kernels);
+  void record(const EngineVisit& visit);
 
   // Each variant's latest screening or failure under this driver. One that was ever wrong stays so.
   std::vector<Measured> known(const Question& question, Builds builds = Builds::This);
@@ -66,8 +70,10 @@ class Database {
   // Distinct winners of the case's op under any driver, from the most similar shapes and devices first.
   std::vector<Measured> nearest_winners(const Case& shape, size_t most);
 
-  // The built-in kernels, and of each other name the version that was measured last.
+  // The built-in kernels, and of each other name the version that was used last.
   std::vector<KernelPtr> current_kernels();
+  // Where the files of a kernel of this name last were.
+  std::optional<std::filesystem::path> folder_of(const Kernel& stored);
 
   // For replay: the cases that were searched, and all screening results and failures of one, oldest first.
   std::vector<std::string> screened_cases();
@@ -82,6 +88,7 @@ class Database {
   // A merge renumbers the runs, so ask again in each transaction.
   int64_t run_id();
   void keep(const Kernel& source);
+  void insert_uses(int64_t run, const std::vector<KernelPtr>& kernels);
   int64_t insert(const Question& question, Stage stage, const Measured& measured);
   Measured read_measured(const sql::Row& row);
   std::optional<Measured> measurement(int64_t id);

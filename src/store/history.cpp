@@ -40,7 +40,8 @@ void fail(HistoryPoint& point, Status status, std::string reason) {
 RunPtr read_run(const sql::Row& row) {
   return std::make_shared<HistoryRun>(HistoryRun{row.text("token"), row.text("started"), row.text("command"),
                                                  row.text("label"), row.text("git_commit"), row.text("device_key"),
-                                                 row.text("device_name"), row.text("driver"), row.text("compiler")});
+                                                 row.text("device_name"), row.text("driver"), row.text("compiler"),
+                                                 row.integer("on_cpu") != 0});
 }
 
 HistoryPoint read_result(const sql::Row& row, const RunPtr& run, bool samples) {
@@ -99,6 +100,7 @@ RunPtr History::add(HistoryRun run, const DeviceInfo& device, const Snapshot& po
   run.device_key = device.key();
   run.device_name = device.name;
   run.driver = device.driver_version;
+  run.on_cpu = device.is_cpu();
   std::optional<int64_t> id;
   connection_.transaction([&] {
     connection_.run(
@@ -113,6 +115,7 @@ RunPtr History::add(HistoryRun run, const DeviceInfo& device, const Snapshot& po
         });
     if (!id) return;
     for (const KernelPtr& kernel : kernels) database_.keep(*kernel);
+    database_.insert_uses(*id, kernels);
     for (const auto& [key, point] : points) insert(*id, run, key, point);
   });
   return id ? std::make_shared<HistoryRun>(std::move(run)) : nullptr;
@@ -149,10 +152,20 @@ void History::insert(int64_t run_id, const HistoryRun& run, const SeriesKey& key
        samples_json(point.samples_us)});
 }
 
+void History::accept(const Snapshot& points, const std::string& reason) {
+  connection_.transaction([&] {
+    for (const auto& [key, point] : points) {
+      connection_.run("INSERT OR IGNORE INTO acceptances VALUES (?, ?, ?, ?, strftime('%Y-%m-%dT%H:%M:%fZ'), ?)",
+                      {point.run->token, key.case_text, name_of(key.precision), name_of(key.cache), reason});
+    }
+  });
+}
+
 std::vector<RunPtr> History::runs() {
   std::vector<RunPtr> found;
   connection_.run(
-      "SELECT token, started, command, label, git_commit, device_key, device_name, driver, compiler FROM runs r "
+      "SELECT token, started, command, label, git_commit, device_key, device_name, driver, compiler, "
+      "json_extract(device, '$.type') = 'cpu' AS on_cpu FROM runs r "
       "JOIN history h ON h.id = (SELECT min(id) FROM history WHERE run_id = r.id) ORDER BY started, token",
       {}, [&](const sql::Row& row) { found.push_back(read_run(row)); });
   return found;
@@ -161,8 +174,9 @@ std::vector<RunPtr> History::runs() {
 std::vector<Series> History::series(const std::vector<RunPtr>& runs, const SeriesRequest& request) {
   const std::string statement = fmt::format(
       "SELECT {}{}, (SELECT reason FROM found_wrong x WHERE (x.run_id, x.case_text, x.source_hash, x.config) = "
-      "(h.run_id, h.case_text, h.source_hash, h.config)) AS refutation FROM history h WHERE run_id = (SELECT id FROM "
-      "runs WHERE token = ?)",
+      "(h.run_id, h.case_text, h.source_hash, h.config)) AS refutation, (SELECT a.reason FROM acceptances a WHERE "
+      "(a.token, a.case_text, a.precision, a.cache_mode) = (?1, h.case_text, h.precision, h.cache_mode) ORDER BY "
+      "a.accepted DESC) AS accepted FROM history h WHERE run_id = (SELECT id FROM runs WHERE token = ?1)",
       kPointColumns, request.samples ? ", samples_us" : "");
   std::map<SeriesKey, std::vector<HistoryPoint>> by_key;
   for (const RunPtr& run : runs) {
@@ -172,6 +186,7 @@ std::vector<Series> History::series(const std::vector<RunPtr>& runs, const Serie
       if (!request.cases.empty() && !request.cases.contains(row.text("case_text"))) return;
       next = by_key.try_emplace(next, read_key(row, *run));
       HistoryPoint& point = (next++)->second.emplace_back(read_result(row, run, request.samples));
+      point.accepted = row.text("accepted");
       if (point.ok() && !row.text("refutation").empty()) fail(point, Status::Wrong, row.text("refutation"));
     });
   }

@@ -19,6 +19,7 @@ struct HistoryRun {
   std::string device_name = {};
   std::string driver = {};
   std::string compiler = {};
+  bool on_cpu = false;
 
   bool imported() const { return command == "import"; }
 };
@@ -69,6 +70,7 @@ struct HistoryPoint {
   double canary = 0;   // Its time over its best, in the median restart; 0 where there is none.
   uint32_t batch = 0;
   std::vector<std::vector<double>> samples_us = {};  // By restart.
+  std::string accepted = {};                         // Why its time was accepted as the series' level, if it was.
 
   bool ok() const { return status == Status::Ok; }
   Config parameters() const;
@@ -78,7 +80,8 @@ struct HistoryPoint {
 
 // The columns that make a result of the measurement m, with its run r and its kernel k.
 inline constexpr const char* kMeasurementAsResult =
-    "token, started, command, device_key, device_name, driver, compiler, '' AS label, '' AS git_commit, started AS "
+    "token, started, command, device_key, device_name, driver, compiler, 0 AS on_cpu, '' AS label, '' AS git_commit, "
+    "started AS "
     "measured, k.name AS kernel, source_hash, config, '' AS verified, "
     "status, reason, nmse, median_us AS time_us, ci_low_us, ci_high_us, 0 AS spread, 1 AS restarts, canary, batch";
 RunPtr read_run(const sql::Row& row);
@@ -111,6 +114,9 @@ class History {
   // drawn, and an empty time is now. Null, with nothing added, if the token is already here.
   RunPtr add(HistoryRun run, const DeviceInfo& device, const Snapshot& points,
              const std::vector<KernelPtr>& kernels = {});
+
+  // Makes these points the levels of their series, all or nothing.
+  void accept(const Snapshot& points, const std::string& reason);
 
   // Those that have points, oldest first.
   std::vector<RunPtr> runs();

@@ -14,7 +14,8 @@ namespace fs = std::filesystem;
 
 // The tables whose rows belong to a run, those that others refer to first. Foreign keys are off while they are
 // refilled.
-constexpr std::array kRunTables{"measurements", "choices", "ranges", "history", "engine_constants"};
+constexpr std::array kRunTables{"measurements",     "choices",      "ranges",     "history",
+                                "engine_constants", "engine_gains", "kernel_uses"};
 
 int64_t number(sql::Connection& connection, const std::string& query) {
   int64_t value = 0;
@@ -98,6 +99,7 @@ class Pool {
         "DELETE FROM taken WHERE EXISTS (SELECT 1 FROM sizes s "
         "  WHERE s.token = taken.token AND (-s.size, s.start) <= (-taken.size, taken.start));"
         "INSERT OR REPLACE INTO sizes SELECT token, id + {}, size, start FROM taken;"
+        "INSERT OR IGNORE INTO main.acceptances SELECT * FROM input.acceptances;"
         "INSERT OR IGNORE INTO main.kernels SELECT * FROM input.kernels;"
         "INSERT OR IGNORE INTO main.kernel_files SELECT * FROM input.kernel_files;",
         join(owners, " UNION ALL "), first_run));
@@ -135,6 +137,8 @@ void refill(sql::Connection& output) {
   for (const char* table : kRunTables) output.run(fmt::format("DELETE FROM main.{}", table));
   output.run_script(
       "DELETE FROM main.runs; DELETE FROM main.kernel_files; DELETE FROM main.kernels;"
+      "DELETE FROM main.acceptances; INSERT INTO main.acceptances SELECT * FROM pool.acceptances ORDER BY 1, 2, 3, 4, "
+      "5, 6;"
       "INSERT INTO main.kernels SELECT * FROM pool.kernels ORDER BY source_hash;"
       "INSERT INTO main.kernel_files SELECT * FROM pool.kernel_files ORDER BY source_hash, path;");
   const auto fill = [&](const std::string& table, const std::string& ordered) {

@@ -117,6 +117,34 @@ CREATE TABLE engine_constants (
   engine_us REAL NOT NULL,
   median_us REAL NOT NULL
 );
+CREATE TABLE engine_gains (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  program TEXT NOT NULL,
+  model TEXT NOT NULL,
+  shader TEXT NOT NULL,
+  case_text TEXT NOT NULL,
+  calls INTEGER NOT NULL,
+  engine_us REAL NOT NULL,
+  tuned_us REAL NOT NULL,
+  winner TEXT NOT NULL,
+  covered INTEGER NOT NULL
+);
+CREATE TABLE kernel_uses (
+  id INTEGER PRIMARY KEY,
+  run_id INTEGER NOT NULL REFERENCES runs,
+  source_hash TEXT NOT NULL REFERENCES kernels,
+  folder TEXT NOT NULL
+);
+CREATE TABLE acceptances (
+  token TEXT NOT NULL,
+  case_text TEXT NOT NULL,
+  precision TEXT NOT NULL,
+  cache_mode TEXT NOT NULL,
+  accepted TEXT NOT NULL,
+  reason TEXT NOT NULL,
+  PRIMARY KEY (token, case_text, precision, cache_mode, accepted, reason)
+);
 )sql"};
 
 // They hold no data, so a migration makes them all anew.
@@ -177,7 +205,9 @@ SELECT CAST(strftime('%s', h.measured) AS INTEGER) AS time, h.measured, r.token 
        h.kernel, h.source_hash, h.config, h.verified,
        coalesce(w.status, h.status) AS status, coalesce(w.reason, h.reason) AS reason,
        iif(w.id IS NULL, h.nmse, NULL) AS nmse, iif(w.id IS NULL, h.time_us, NULL) AS time_us,
-       iif(w.id IS NULL, h.ci_low_us, NULL) AS ci_low_us, iif(w.id IS NULL, h.ci_high_us, NULL) AS ci_high_us, h.canary
+       iif(w.id IS NULL, h.ci_low_us, NULL) AS ci_low_us, iif(w.id IS NULL, h.ci_high_us, NULL) AS ci_high_us, h.canary,
+       (SELECT a.reason FROM acceptances a WHERE (a.token, a.case_text, a.precision, a.cache_mode)
+          = (r.token, h.case_text, h.precision, h.cache_mode) ORDER BY a.accepted DESC) AS accepted
 FROM history h JOIN runs r ON r.id = h.run_id
 LEFT JOIN measurements w ON h.status = 'ok' AND w.id = (
   SELECT min(id) FROM found_wrong x
@@ -186,7 +216,7 @@ LEFT JOIN measurements w ON h.status = 'ok' AND w.id = (
 CREATE VIEW history_latest AS
 SELECT time, max(measured) AS measured, run, label, git_commit, device_key, device_name, driver, compiler, series, op,
        case_text, precision, cache_mode, kernel, source_hash, config, verified, status, reason, nmse,
-       time_us, ci_low_us, ci_high_us, canary
+       time_us, ci_low_us, ci_high_us, canary, accepted
 FROM history_points GROUP BY device_key, series;
 
 CREATE VIEW history_runs AS

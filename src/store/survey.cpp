@@ -32,9 +32,14 @@ void learn(std::vector<SurveyedVariant>& known, SurveyedVariant later) {
 }
 
 // Of one case's measurements, oldest first.
-std::vector<SurveyedVariant> latest_of(std::vector<SurveyedVariant> measurements) {
+std::vector<SurveyedVariant> latest_of(std::vector<SurveyedVariant> measurements,
+                                       const std::vector<KernelPtr>& current) {
   std::map<std::string, std::string> newest_sources;
   for (const SurveyedVariant& variant : measurements) newest_sources[variant.kernel] = variant.source_hash;
+  for (const KernelPtr& kernel : current) {
+    if (std::ranges::count(measurements, kernel->source_hash, &SurveyedVariant::source_hash) > 0)
+      newest_sources[kernel->name] = kernel->source_hash;
+  }
   std::map<std::pair<std::string, Config>, std::vector<SurveyedVariant>> by_variant;
   for (SurveyedVariant& variant : measurements) {
     if (variant.source_hash != newest_sources[variant.kernel]) continue;
@@ -92,11 +97,28 @@ std::vector<SurveyedWinner> Survey::winners(const SurveyedDevice& device) {
   return found;
 }
 
-void Survey::visit_cases(const SurveyedDevice& device, const CaseVisitor& visit) {
+std::vector<EngineVisit> Survey::engine_visits(const SurveyedDevice& device) {
+  std::vector<EngineVisit> found;
+  connection_.run(
+      "SELECT * FROM (SELECT g.*, started, max(run_id) OVER (PARTITION BY program, model) AS latest FROM engine_gains "
+      "g "
+      "JOIN runs r ON r.id = run_id WHERE device_key = ?) WHERE run_id = latest ORDER BY model, program, id",
+      {device.key}, [&](const sql::Row& row) {
+        if (found.empty() || found.back().program != row.text("program") || found.back().model != row.text("model"))
+          found.push_back({row.text("program"), row.text("model"), {}, row.text("started")});
+        found.back().dispatches.push_back({row.text("shader"), row.text("case_text"), row.integer("calls"),
+                                           row.real("engine_us"), row.real("tuned_us"), row.text("winner"),
+                                           row.integer("covered") != 0});
+      });
+  return found;
+}
+
+void Survey::visit_cases(const SurveyedDevice& device, const std::vector<KernelPtr>& current,
+                         const CaseVisitor& visit) {
   std::string case_text;
   std::vector<SurveyedVariant> measurements;
   const auto finish_case = [&] {
-    const std::vector<SurveyedVariant> latest = latest_of(std::exchange(measurements, {}));
+    const std::vector<SurveyedVariant> latest = latest_of(std::exchange(measurements, {}), current);
     if (!latest.empty()) visit(case_text, latest);
   };
   connection_.run(select_variants("device_key = ? ORDER BY case_text, started, m.id"), {device.key},

@@ -36,10 +36,13 @@ class Survey {
   // The choices that lookup serves on this device under its latest driver.
   std::vector<SurveyedWinner> winners(const SurveyedDevice& device);
 
-  // What is known of each variant of each case, for the newest sources of each kernel: a failure, or a time for each
-  // cache mode. A confirmation counts before a screening.
+  // The latest for each program and model.
+  std::vector<EngineVisit> engine_visits(const SurveyedDevice& device);
+
+  // What is known of each variant of each case, for the `current` sources of each kernel or else its newest: a failure,
+  // or a time for each cache mode. A confirmation counts before a screening.
   using CaseVisitor = std::function<void(const std::string& case_text, const std::vector<SurveyedVariant>&)>;
-  void visit_cases(const SurveyedDevice& device, const CaseVisitor& visit);
+  void visit_cases(const SurveyedDevice& device, const std::vector<KernelPtr>& current, const CaseVisitor& visit);
 
  private:
   std::optional<SurveyedVariant> measurement(int64_t id);

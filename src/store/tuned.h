@@ -22,6 +22,7 @@ struct CaseResult {
   bool up_to_date = false;
   bool cut_short = false;                   // By the time limit.
   std::vector<std::string> unreached = {};  // Kernels with legal variants, of which none was tried.
+  size_t legal = 0;                         // Variants that serve the class; 0 if they are too many to count.
 };
 
 // What the maintainer of an engine's shader should do with its constants.

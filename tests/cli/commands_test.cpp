@@ -50,11 +50,11 @@ TEST_F(Commands, RunPrintsATableOnOutputAndProgressOnError) {
   const Finished run = vkbench({"run", "--kernel", faulty_sum_manifest(), "--case", "SUM_ROWS(ne=[{64,128},6,1,1])"});
   ASSERT_EQ(run.exit_code, 0) << run;
   for (const char* text : {"CPU timings", "95% interval", "| ne=[128,6,1,1] | f32", "| faulty_sum FAULT=0 TWIN=0 |",
-                           "winner is the same throughout", "Variants: 2 ok, 0 wrong."}) {
+                           "winner is the same throughout", "Variants: 2 of 2 tried: 2 ok, 0 wrong."}) {
     EXPECT_THAT(run.out, HasSubstr(text));
   }
-  EXPECT_THAT(run.out, Not(HasSubstr("[2/2]")));
-  EXPECT_THAT(run.err, HasSubstr("[2/2]"));
+  EXPECT_THAT(run.out, Not(HasSubstr("[2/2")));
+  EXPECT_THAT(run.err, AllOf(HasSubstr("[2/2, about "), HasSubstr("Next:\n  vkbench report")));
   EXPECT_EQ((run.out + run.err).find_first_of("\033\r"), std::string::npos);
 }
 

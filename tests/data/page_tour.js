@@ -11,12 +11,17 @@
 
   async function navigate(action) {
     const before = location.hash;
-    action();
-    if (location.hash !== before) await new Promise((done) => addEventListener("hashchange", done, { once: true }));
+    // A choice changes the address without an event.
+    let remembered = false;
+    addEventListener("remembered", () => (remembered = true), { once: true });
+    await action();
+    if (location.hash !== before && !remembered)
+      await new Promise((done) => addEventListener("hashchange", done, { once: true }));
   }
 
   function choose(name, text) {
     const menu = document.querySelector(`select[aria-label="${name}"]`);
+    menu.focus();
     menu.value = [...menu.options].find((option) => option.text.includes(text)).value;
     menu.dispatchEvent(new Event("change"));
   }
@@ -35,8 +40,22 @@
       });
   const probed = [];
 
+  const focusName = (node) => node.getAttribute("aria-label") ?? (node.id || node.textContent.replaceAll("\u00a0", " "));
+  // As the keyboard does.
+  function press(node) {
+    const leads = node.href && node.href !== location.href;
+    node.focus();
+    node.click();
+    // Firefox follows a link only later.
+    return leads && new Promise((done) => addEventListener("hashchange", done, { once: true }));
+  }
+
   const look = () => ({
     title: document.title,
+    address: location.hash,
+    focus: document.activeElement === document.body ? "" : focusName(document.activeElement),
+    menus: all("#view select").map((menu) => menu.selectedOptions[0].text),
+    firstRow: document.querySelector("tbody tr")?.getBoundingClientRect().bottom + scrollY,
     headings: texts("h1, h2, h3"),
     text: texts("#masthead, #view").join("\n"),
     labels: texts(".chart text"),
@@ -58,8 +77,10 @@
   });
 
   const ACTIONS = {
-    tab: (text) => named("nav a", text).click(),
-    link: (text) => named(".case-link, .empty a", text).click(),
+    tab: (text) => press(named("nav a", text)),
+    link: (text) => press(named(".case-link, .empty a", text)),
+    more: () => press(all(".more:not([hidden]) button").at(-1)),
+    back: () => new Promise((done) => (addEventListener("hashchange", done, { once: true }), history.back())),
     sort: (text) => named("th button", text).click(),
     choose,
     probe: (count) => probed.push(...tooltips(count)),

@@ -293,6 +293,14 @@ TEST(CaseLists, TakeEveryKindOfBulletBelowABannerWithBrackets) {
               ElementsAre(use(one, 4)));
 }
 
+TEST(CaseLists, TakeTheCasesOfAMarkdownTable) {
+  const std::string one = "SUM_ROWS(ne=[8,2,1,1])";
+  const std::string table =
+      "| Case (new) | µs |\n|---|--:|\n| `{0}` | 2.1 (a) |\n| slower | <code>{0}/cold</code> |\n{0} | 3\n";
+  EXPECT_THAT(uses_of(workload_of(fmt::format(fmt::runtime(table), one))), ElementsAre(use(one, 3)));
+  EXPECT_THAT(refusal([] { workload_of("| SUM_ROW(ne=[8,2,1,1]) | 1 |"); }), HasSubstr("did you mean SUM_ROWS"));
+}
+
 TEST(PerfLogs, KeepTheCasesThatWereAddedToThem) {
   const std::string log = "Vulkan Timings:\nADD: 2 x 3 us = 6 us\nTotal time: 6 us.\n";
   EXPECT_THAT(uses_of(workload_of(log + "SOFT_MAX(ne=[64,2,1,1]) # note: hot\n")),

@@ -18,6 +18,10 @@ Verdict verdict_of(const HistoryPoint& before, const HistoryPoint& after, const 
   return judge(&before, &after, gate).verdict;
 }
 
+Verdict next_verdict(std::span<const HistoryPoint> earlier, const HistoryPoint& next) {
+  return judge_against_history(earlier, &next, kGate).verdict;
+}
+
 size_t count_of(size_t tries, const std::function<bool()>& happens) {
   size_t count = 0;
   for (size_t i = 0; i < tries; ++i) count += happens() ? 1 : 0;
@@ -181,30 +185,97 @@ TEST(RecentHistory, OneSlowRunDoesNotExcuseTheNext) {
   }
 }
 
-TEST(RecentHistory, SpeedUpsInARowAreNoNoiseAndUndoingOneIsCaughtAtOnce) {
+TEST(RecentHistory, SpeedUpsInARowAreNoNoiseAndUndoingOneIsCaught) {
   SimulatedGpu gpu(Noise{0.003});
   const auto time_us = [](size_t day) { return day < 20 ? 100 : day == 20 ? 80 : day == 21 ? 60 : 40; };
-  for (size_t days = 21; days < 55; ++days) {
+  for (size_t days = 24; days < 55; ++days) {
     const Points points = simulate(gpu, days, time_us);
-    const HistoryPoint same = gpu.bench(time_us(days - 1));
-    const HistoryPoint slower = gpu.bench(1.05 * time_us(days - 1));
-    EXPECT_EQ(judge_against_history(points, &same, kGate).verdict, Verdict::Same) << days;
-    EXPECT_EQ(judge_against_history(points, &slower, kGate).verdict, Verdict::Slower) << days;
+    EXPECT_EQ(next_verdict(points, gpu.bench(40)), Verdict::Same) << days;
+    EXPECT_EQ(next_verdict(points, gpu.bench(42)), Verdict::Slower) << days;
     for (const Level& level : find_levels(points)) EXPECT_LE(level.begin, 23) << days;
+  }
+  const auto gaining = [](size_t day) { return 100 * std::pow(0.95, std::max<size_t>(day, 10) - 10); };
+  for (size_t days = 12; days < 60; ++days)
+    EXPECT_EQ(next_verdict(simulate(gpu, days, gaining), gpu.bench(1.2 * gaining(days - 1))), Verdict::Slower) << days;
+}
+
+TEST(RecentHistory, ItTakesTwoFastRunsInARowToMakeALevel) {
+  SimulatedGpu gpu(Noise{0.003});
+  const auto after = [&](const std::set<size_t>& fast_days) {
+    return next_verdict(simulate(gpu, 20, [&](size_t day) { return fast_days.contains(day) ? 90 : 100; }),
+                        gpu.bench(100));
+  };
+  for (const std::set<size_t>& lone : {std::set<size_t>{19}, {18}, {7, 19}, {1}}) EXPECT_EQ(after(lone), Verdict::Same);
+  EXPECT_EQ(after({17, 18}), Verdict::Slower);
+}
+
+TEST(RecentHistory, ASlowdownFailsForEverUnlessItIsAccepted) {
+  SimulatedGpu gpu(kRough);
+  Points points = simulate(gpu, 400, [](size_t day) { return day < 10 ? 10 : 11; });
+  for (size_t day = 10; day < points.size(); day += 1 + day / 20)
+    EXPECT_EQ(next_verdict(std::span(points).first(day), points[day]), Verdict::Slower) << day;
+  EXPECT_EQ(next_verdict(points, gpu.bench(10)), Verdict::Same);
+  points[200].accepted = "why";
+  EXPECT_EQ(next_verdict(std::span(points).first(200), points[200]), Verdict::Accepted);
+  EXPECT_EQ(next_verdict(std::span(points).first(201), points[201]), Verdict::Same);
+  EXPECT_EQ(next_verdict(points, gpu.bench(11)), Verdict::Same);
+  EXPECT_EQ(next_verdict(points, gpu.bench(11.7)), Verdict::Slower);
+}
+
+TEST(RecentHistory, CreepIsCaughtBeforeTenPercentAndFromThenOn) {
+  SimulatedGpu gpu(kRough);
+  for (const double daily : {1.0005, 1.002, 1.01, 1.025}) {
+    for (const size_t steady : {1, 10}) {
+      const auto time_us = [&](size_t day) { return std::pow(daily, std::max(day + 1, steady) - steady); };
+      const auto due = steady - 1 + static_cast<size_t>(std::log(1.1) / std::log(daily));
+      const Points points = simulate(gpu, due + 40, time_us);
+      for (size_t day = due; day < points.size(); ++day)
+        EXPECT_EQ(next_verdict(std::span(points).first(day), points[day]), Verdict::Slower) << daily << " " << day;
+    }
   }
 }
 
-TEST(RecentHistory, AFastRunIsAGainUnlessTheSeriesHasComeBackFromOneBefore) {
-  SimulatedGpu gpu(Noise{0.003});
-  const HistoryPoint usual = gpu.bench(100);
-  const auto after = [&](const std::set<size_t>& fast_days) {
-    const Points points = simulate(gpu, 20, [&](size_t day) { return fast_days.contains(day) ? 90 : 100; });
-    return judge_against_history(points, &usual, kGate).verdict;
+TEST(RecentHistory, AYearOfOneBuildRaisesUnderOneAlarmInAHundredAndMissesFewSlowdowns) {
+  for (const Noise& noise : {kRough, Noise{0.03}, Noise{0.01, 0.02}, Noise{0.2, 0.1, 0.1}}) {
+    SimulatedGpu gpu(noise);
+    std::vector<size_t> alarms(365);
+    size_t caught = 0;
+    for (size_t series = 0; series < kCases; ++series) {
+      const Points points = simulate(gpu, alarms.size(), [](size_t) { return 10; });
+      // Before, only the restarts tell of the noise.
+      for (size_t day = 8; day < points.size(); ++day) {
+        alarms[day] += is_alarm(next_verdict(std::span(points).first(day), points[day])) ? 1 : 0;
+        caught += next_verdict(std::span(points).first(day), gpu.bench(10.5)) == Verdict::Slower ? 1 : 0;
+      }
+    }
+    EXPECT_LE(std::ranges::count_if(alarms, [](size_t count) { return count > 0; }), 3) << noise.between_processes;
+    EXPECT_GE(caught, noise.between_runs == kRough.between_runs ? kCases * alarms.size() * 19 / 20 : 0);
+  }
+}
+
+TEST(Verdicts, WhatAWholeRunSharesRaisesNoAlarm) {
+  SimulatedGpu gpu(Noise{0.003, 0.03});
+  const RunNoise noise = noise_between_runs(simulate(gpu, kRecentPoints, [](size_t) { return 10; }), kDefaultThreshold);
+  const auto with_history = [&] {
+    const std::array pair{gpu.bench(10), gpu.bench(10)};
+    return judge(&pair.front(), &pair.back(), kGate, noise).verdict;
   };
-  EXPECT_EQ(after({19}), Verdict::Slower);
-  EXPECT_EQ(after({17, 18}), Verdict::Slower);
-  EXPECT_EQ(after({18}), Verdict::Same);
-  EXPECT_EQ(after({7, 19}), Verdict::Same);
+  EXPECT_LE(false_alarms(with_history), kComparisons / 100);
+
+  const auto on_cpu = [run = std::make_shared<HistoryRun>(HistoryRun{
+                           .token = "", .started = "", .command = "", .label = "", .on_cpu = true})](double time_us) {
+    HistoryPoint point = SimulatedGpu().bench(time_us);
+    point.run = run;
+    return point;
+  };
+  EXPECT_EQ(verdict_of(on_cpu(10), on_cpu(14.5)), Verdict::Inconclusive);
+  EXPECT_EQ(verdict_of(on_cpu(10), on_cpu(20)), Verdict::Slower);
+}
+
+TEST(Verdicts, RestartsAreWantedUntilTheyCanDecide) {
+  EXPECT_FALSE(wants_more_restarts({.spread = 0.01, .restarts = 9}, kGate));
+  EXPECT_TRUE(wants_more_restarts({.spread = 0.03, .restarts = 9}, kGate));
+  EXPECT_FALSE(wants_more_restarts({.spread = 0.03, .restarts = 30}, kGate));
 }
 
 TEST(Steps, ASteadyYearWithSpikesHasNone) {

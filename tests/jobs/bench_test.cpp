@@ -1,5 +1,6 @@
 #include "ops/registry.h"
 #include "search/field.h"
+#include "support/edited.h"
 #include "support/faulty_sum.h"
 #include "support/history_sandbox.h"
 #include "support/unchecked_winner.h"
@@ -82,6 +83,42 @@ TEST_F(Bench, SaysWhenAnOwnKernelsFilesAreNotWhatItTimes) {
   EXPECT_THAT(notes({}), HasSubstr("faulty_sum was timed as the database stores it"));
   EXPECT_THAT(notes({"--kernel", faulty_sum_manifest(), "--tuned"}),
               AllOf(HasSubstr("Recorded as"), Not(HasSubstr("as the database stores it"))));
+}
+
+TEST_F(Bench, ABareOneFollowsAnOwnKernelsFilesThroughAnEditAndBack) {
+  const std::string good = read_file(test_file("kernels/faulty_sum.comp"));
+  write("faulty_sum.comp", good);
+  const std::string manifest = write("faulty_sum.toml", read_file(faulty_sum_manifest()));
+  const Arguments run{"run", "--kernel", manifest, "--set", "FAULT=0", "--set", "TWIN=0", "--case", kRows};
+  vkbench_json(run);
+  // So that it is the winner whatever the times.
+  crown(NoFault);
+  const auto kinds = [&] { return vkbench_json({"report", "--output", path("report.html")}).at("findings").dump(); };
+
+  write("faulty_sum.comp", edited(good, {{"return sum;", "return 2 * sum;"}}));
+  EXPECT_EQ(bench("edited", {}, ExitCode::CheckFailed).at("results").at(0).at("status"), "wrong");
+  EXPECT_THAT(kinds(), HasSubstr("failed_variants"));
+  write("faulty_sum.toml", "schema = ");
+  EXPECT_THAT(bench("damaged", {}, ExitCode::CheckFailed).dump(), HasSubstr("its files have changed"));
+
+  write("faulty_sum.comp", good);
+  write("faulty_sum.toml", read_file(faulty_sum_manifest()));
+  bench("reverted");
+  EXPECT_THAT(kinds(), AllOf(Not(HasSubstr("failed_variants")), Not(HasSubstr("stale"))));
+}
+
+TEST_F(Bench, AddsRestartsForACaseThatTheyLeaveUndecidedUntilItsTimeIsUp) {
+  crown(NoFault);
+  const auto restarts = [](const char* threshold, const char* limit) {
+    return bench(threshold, {"--threshold", threshold, "--time-limit", limit})
+        .at("results")
+        .at(0)
+        .at("samples_us")
+        .size();
+  };
+  EXPECT_GT(restarts("0%", "8s"), 2);
+  EXPECT_EQ(restarts("0%", "1ms"), 2);
+  EXPECT_EQ(restarts("1e300%", "8s"), 2);
 }
 
 TEST_F(Bench, TunedTimesTheNamedKernelEvenWhereAnotherWon) {

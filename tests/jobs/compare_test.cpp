@@ -3,19 +3,6 @@
 namespace vkb::test {
 namespace {
 
-class Compare : public HistorySandbox {
- protected:
-  static Json results(const Arguments& arguments, ExitCode code) {
-    return vkbench_json(Arguments{"compare"} + arguments, code).at("results");
-  }
-  static std::vector<std::string> verdicts(const Arguments& arguments, ExitCode code = ExitCode::Done) {
-    std::vector<std::string> found;
-    for (const Json& result : results(arguments, code)) found.push_back(result.at("verdict"));
-    return found;
-  }
-  static constexpr ExitCode kAlarm = ExitCode::CheckFailed;
-};
-
 TEST_F(Compare, GivesEachVerdictWorstFirstAndSaysWhatElseChanged) {
   const auto key = [](const char* op) { return SeriesKey{"", std::string(op) + "(n=1)"}; };
   Snapshot points;
@@ -123,7 +110,7 @@ TEST_F(Compare, NamesTheLabelAtWhichAStepBegan) {
   EXPECT_EQ(steps[0].at("changes").at(0).at("new"), "2.0");
   EXPECT_EQ(results({"day2", "day20"}, kAlarm).at(0).at("step").at("label"), "day12");
   EXPECT_THAT(verdicts({"day12"}, kAlarm), ElementsAre("slower"));
-  EXPECT_THAT(vkbench({"compare"}).out, AllOf(HasSubstr("1 same"), HasSubstr("since day12")));
+  EXPECT_THAT(vkbench({"compare"}).out, AllOf(HasSubstr("1 slower"), HasSubstr("since day12")));
   EXPECT_THAT(query("SELECT label AS value FROM history_runs WHERE driver != previous_driver"), ElementsAre("day12"));
 }
 
@@ -133,6 +120,63 @@ TEST_F(Compare, ALastingSlowdownStillNamesTheDriverThatCameWithIt) {
     add(fmt::format("day{}", day), rows_at(day < 11 ? 10 : 12));
   }
   EXPECT_EQ(results({}, kAlarm).at(0).at("changes").at(0).at("new"), "2.0");
+}
+
+TEST_F(Compare, SlowSlowSlowMended) {
+  for (int day = 1; day <= 10; ++day) add(fmt::format("day{}", day), rows_at(10));
+  for (int day = 11; day <= 13; ++day) {
+    add(fmt::format("day{}", day), rows_at(130), fmt::format("c0ffee{}", day));
+    const Json result = results({}, kAlarm).at(0);
+    EXPECT_NEAR(result.at("ratio"), 13, 0.2);
+    EXPECT_EQ(result.at("step").at("commit"), "c0ffee11");
+  }
+  add("day14", rows_at(10));
+  EXPECT_THAT(verdicts({}), ElementsAre("same"));
+  EXPECT_THAT(vkbench({"compare"}).out, AllOf(HasSubstr("recovered from +1"), HasSubstr("at day11 to day13")));
+}
+
+TEST_F(Compare, AnAcceptedSlowdownIsTheNewLevelAlsoAfterAMerge) {
+  const auto both = [&](double rows_us, double own_us) {
+    return Snapshot{{{"", kRows}, gpu_.bench(rows_us)}, {{"", kOwnOp}, gpu_.bench(own_us)}};
+  };
+  add("a", both(10, 10));
+  EXPECT_THAT(vkbench({"accept", "--reason", "early"}).err, HasSubstr("nothing was accepted"));
+  add("b", both(20, 20));
+  EXPECT_THAT(complaint({"accept"}), HasSubstr("--reason"));
+  EXPECT_THAT(complaint({"accept", "--reason", " "}), HasSubstr("--reason"));
+  std::filesystem::copy_file(database_file(), path("copy.db"));
+  vkbench_json({"accept", "--op", "SUM_ROWS", "--reason", "a bounds check"});
+  EXPECT_THAT(verdicts({}, kAlarm), ElementsAre("slower", "accepted"));
+  vkbench_json({"accept", "b", "--op", "MY_OP", "--reason", "a new driver", "--db", path("copy.db")});
+  vkbench_json({"merge", "--output", database_file(), path("copy.db")});
+  EXPECT_THAT(verdicts({"a", "b"}), ElementsAre("accepted", "accepted"));
+  EXPECT_THAT(query("SELECT accepted AS value FROM history_latest"),
+              UnorderedElementsAre("a bounds check", "a new driver"));
+  add("c", both(20, 22));
+  EXPECT_THAT(verdicts({}, kAlarm), ElementsAre("slower", "same"));
+}
+
+TEST_F(Compare, SaysFirstWhatItCouldNotHaveCaught) {
+  gpu_ = SimulatedGpu(Noise{0.1});
+  add("a", rows_at(10));
+  add("b", rows_at(10));
+  const double detectable = results({}, ExitCode::Done).at(0).at("detectable");
+  EXPECT_GT(detectable, 0.1);
+  EXPECT_THAT(vkbench({"compare"}).out, AllOf(StartsWith(device_.name + " is too noisy to judge 1 case"),
+                                              HasSubstr(fmt::format("there is {:.1f}%.", 100 * detectable))));
+  EXPECT_THAT(verdicts({"--fail-inconclusive"}, kAlarm), ElementsAre("inconclusive"));
+}
+
+TEST_F(Compare, NamesTheDevicesAndCacheModesThatALabelLacks) {
+  const std::string first = device_.name;
+  add("a", rows_at(10));
+  add("a", {{{"", kRows, Precision::F32, CacheMode::Cold}, gpu_.bench(20)}});
+  device_.name = "Second";
+  for (const char* label : {"a", "b", "c"}) add(label, rows_at(10));
+  EXPECT_THAT(vkbench({"compare"}).out,
+              AllOf(HasSubstr(first + " with a cold cache, last at a"), HasSubstr(first + " with a warm")));
+  EXPECT_THAT(vkbench_json({"compare", "--cache", "warm"}).at("absent"), SizeIs(1));
+  EXPECT_THAT(vkbench_json({"compare", "--device", "Second"}).at("absent"), IsEmpty());
 }
 
 TEST_F(Compare, SaysWhenNoTimeWasJudged) {
@@ -186,101 +230,6 @@ TEST_F(Compare, NothingToJudgeIsNeverASuccess) {
       {{"release", "--steps"}, "takes no label"}};
   for (const auto& [arguments, words] : mistakes)
     EXPECT_THAT(complaint(Arguments{"compare"} + arguments), HasSubstr(words));
-}
-
-class Imports : public Compare {
- protected:
-  static std::string row(const std::string& time, const std::string& commit, const std::string& time_us) {
-    return fmt::format(
-        "INSERT INTO test_backend_ops (test_time, build_commit, backend_name, op_name, op_params, test_mode, "
-        "supported, "
-        "passed, error_message, time_us, flops, bandwidth_gb_s, memory_kb, n_runs, device_description, "
-        "backend_reg_name) VALUES ('{}', '{}', 'Vulkan0', 'SUM_ROWS', 'type=f32,ne=[64,6,1,1]', 'perf', '1', '1', '', "
-        "'{}', '0.0', '1.0', '1', '500', '', '');\n",
-        time, commit, time_us);
-  }
-};
-
-TEST_F(Imports, SqlBecomesUnverifiedHistoryWithItsOwnTimesAndCommitsOnce) {
-  const std::string file = write(
-      "perf.sql", row("2021-03-05T10:00:00Z", "bbbb222", "20.0") + row("2021-03-04T10:00:00Z", "aaaa111", "10.0"));
-  for (const bool added : {true, false})
-    EXPECT_EQ(vkbench_json({"bench", "--import", file, "--device", "H200"}).at("runs").at(1).at("added"), added);
-  EXPECT_THAT(query("SELECT measured || ' ' || git_commit || ' ' || device_name || ' ' || verified || ' ' || series "
-                    "AS value FROM history_points ORDER BY time"),
-              ElementsAre("2021-03-04T10:00:00.000Z aaaa111 H200 (test-backend-ops) none " + kRows,
-                          "2021-03-05T10:00:00.000Z bbbb222 H200 (test-backend-ops) none " + kRows));
-  EXPECT_THAT(verdicts({"aaaa111", "bbbb222"}, kAlarm), ElementsAre("slower"));
-  EXPECT_THAT(vkbench({"compare"}).out, HasSubstr("unverified"));
-  EXPECT_THAT(Database(database_file()).devices(), IsEmpty());
-  expect_sound_database();
-}
-
-TEST_F(Imports, AFileThatHasGrownAddsItsNewRunAloneUnderANewLabel) {
-  const std::string first = row("2021-03-04T10:00:00Z", "unknown", "10.0");
-  vkbench_json({"bench", "--import", write("perf.sql", first)});
-  const std::string more = row("2021-03-05T10:00:00Z", "unknown", "30.0") + row("2021-03-05T10:00:01Z", "unknown", "0");
-  EXPECT_THAT(vkbench({"bench", "--import", write("perf.sql", first + more)}).err,
-              HasSubstr("1 row with no valid time"));
-  EXPECT_THAT(query("SELECT samples_us || ' ' || label AS value FROM history ORDER BY measured"),
-              ElementsAre("[[10]] perf", testing::StartsWith("[[30]] perf-")));
-  EXPECT_THAT(verdicts({}, kAlarm), ElementsAre("slower"));
-}
-
-TEST_F(Imports, TheDevicesOfOneFileShareALabel) {
-  for (const char* time : {"2021-03-04T10:00:00Z", "2021-03-05T10:00:00Z"}) {
-    const std::string first = row(time, "unknown", "10.0");
-    std::string second = first;
-    second.replace(second.find("Vulkan0"), 7, "Vulkan1");
-    vkbench_json({"bench", "--import", write("perf.sql", first + second)});
-  }
-  EXPECT_THAT(verdicts({}), SizeIs(2));
-  EXPECT_EQ(count_rows("(SELECT DISTINCT label FROM history)"), 2);
-}
-
-TEST_F(Imports, OfOneFileMergeAlikeInEitherOrder) {
-  const std::string content = row("2021-03-04T10:00:00Z", "unknown", "10.0");
-  vkbench_json({"bench", "--import", write("x.sql", content), "--db", path("x.db")});
-  vkbench_json({"bench", "--import", write("y.sql", content), "--db", path("y.db")});
-  vkbench_json({"bench", "--import", path("y.sql"), "--db", path("y.db"), "--label", "z"});
-  for (const Arguments& inputs : {Arguments{path("x.db"), path("y.db")}, {path("y.db"), path("x.db")}}) {
-    std::filesystem::remove(database_file());
-    vkbench_json(Arguments{"merge", "--output", database_file()} + inputs);
-    EXPECT_THAT(query("SELECT label AS value FROM history ORDER BY label"), ElementsAre("x", "z"));
-  }
-}
-
-TEST_F(Imports, ConsoleOutputKeepsUnknownOpsAndCountsRepeatsAsRestarts) {
-  const auto line = [](const char* time_us) {
-    return fmt::format("  ROPE(type=f32,n=8):   500 runs -  {} us/run -  1 kB/run - \x1b[1;34m 1.0 GB/s\x1b[0m\n",
-                       time_us);
-  };
-  const std::string file =
-      write("pasted.txt", "Backend 1/2: Vulkan0\n  Device description: NVIDIA H200\n" + line("4.00") + line("9.00") +
-                              "  ROPE(type=f16,n=8): not supported\n");
-  vkbench_json({"bench", "--import", file});
-  EXPECT_THAT(
-      query("SELECT label || ' ' || case_text || ' ' || round(time_us, 3) || ' ' || restarts AS value FROM history"),
-      ElementsAre("pasted ROPE(type=f32,n=8) 6.0 2"));
-}
-
-TEST_F(Imports, ACaseWithTensorsGetsVkbenchsSpelling) {
-  vkbench_json({"bench", "--import",
-                write("graph.txt",
-                      "  SUM_ROWS(name=x,type=f32,ne=[1,6,1,1],op_params=[],sources=f32[64,6,1,1]):  5 runs - 4.00 "
-                      "us/run - 1 kB/run - 1.0 GB/s\n")});
-  EXPECT_THAT(query("SELECT case_text AS value FROM history"), ElementsAre(kRows));
-}
-
-TEST_F(Imports, ABadFileIsNamedAndAddsNothing) {
-  const std::string good = row("2021-03-04T10:00:00Z", "a", "1.0");
-  for (const BadInput& bad : std::vector<BadInput>{{"hello", "neither the console nor the SQL"},
-                                                   {"  ROPE(type=f32,n=8): OK\n", "has no times"},
-                                                   {good + row("2021-13-04T10:00:00Z", "a", "1.0"), "bad.sql:2:"},
-                                                   {good + row("2021-03-04T10:00:00Z", "a", "fast"), "bad.sql:2:"}}) {
-    EXPECT_THAT(complaint({"bench", "--import", write("bad.sql", bad.text)}), HasSubstr(bad.complaint));
-  }
-  EXPECT_FALSE(std::filesystem::exists(database_file()));
 }
 
 }  // namespace

@@ -146,6 +146,8 @@ TEST_F(InEngine, ADenseModelIsTunedAndServed) {
 TEST_F(InEngine, AModelOfKQuantsIsTunedAndServed) {
   use_model("square", 8, "q4_k_m", {"1", "1"});
   tune_and_serve();
+  EXPECT_THAT(query("SELECT DISTINCT program || ' ' || model AS value FROM engine_gains"),
+              ElementsAre("logits model.gguf"));
   EXPECT_GT(substituted({"MUL_MAT(type_a=q4_K", "n=1,"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT(type_a=q6_K", "n=1,"}), 0U);
 }

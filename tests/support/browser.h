@@ -12,13 +12,15 @@ struct Tour {
   std::string html;
   std::string stops;  // JSON.
   int width = 1280;
-  bool dark = false;  // What the system prefers.
+  bool dark = false;         // What the system prefers.
+  std::string address = {};  // From '#' on.
 };
 
-// Chromium, if it is on PATH.
-std::optional<std::filesystem::path> find_browser();
+// If it is on PATH.
+std::optional<std::filesystem::path> find_browser(const std::string& family);
 
-// All in one launch. By each tour's name: {"errors": [...], "seen": {STOP: {...}}}.
+// All in one launch, and one after another, since frames share the focus and Back. By each tour's name: {"errors":
+// [...], "seen": {STOP: {...}}}.
 Json take_tours(const std::filesystem::path& browser, const std::vector<Tour>& tours);
 
 }  // namespace vkb::test

@@ -29,4 +29,17 @@ class HistorySandbox : public Sandbox {
   int minutes_ = 0;
 };
 
+class Compare : public HistorySandbox {
+ protected:
+  static Json results(const Arguments& arguments, ExitCode code) {
+    return vkbench_json(Arguments{"compare"} + arguments, code).at("results");
+  }
+  static std::vector<std::string> verdicts(const Arguments& arguments, ExitCode code = ExitCode::Done) {
+    std::vector<std::string> found;
+    for (const Json& result : results(arguments, code)) found.push_back(result.at("verdict"));
+    return found;
+  }
+  static constexpr ExitCode kAlarm = ExitCode::CheckFailed;
+};
+
 }  // namespace vkb::test

@@ -48,6 +48,17 @@ void print_error(std::string_view text) {
   print_note(fmt::format("vkbench: {} {}", colour ? "\033[1;31merror:\033[0m" : "error:", text));
 }
 
+std::string time_left_text(double seconds) {
+  return seconds < 100 ? fmt::format("{:.0f} s left", std::max(seconds, 1.0))
+                       : fmt::format("{:.0f} min left", seconds / 60);
+}
+
+std::string estimate_of_rest(double start, double share_done, double deadline) {
+  const double now = now_seconds();
+  if (share_done <= 0) return deadline == kNoDeadline ? "" : ", at most " + time_left_text(deadline - now);
+  return ", about " + time_left_text(std::min(deadline - now, (now - start) * (1 / share_done - 1)));
+}
+
 Progress console_progress(const std::shared_ptr<std::string>& prefix) {
   return {[prefix](const std::string& text) { print_status(*prefix + text); },
           [prefix](const std::string& text) { print_note(*prefix + text); }};

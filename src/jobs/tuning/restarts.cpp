@@ -7,7 +7,8 @@
 #include "base/random.h"
 #include "base/statistics.h"
 #include "base/text.h"
-#include "history/timing.h"
+#include "history/verdict.h"
+#include "jobs/tuning/console.h"
 #include "jobs/tuning/trials.h"
 
 namespace vkb {
@@ -15,6 +16,9 @@ namespace {
 
 // More would gain nothing: the error is between processes.
 constexpr uint32_t kSamplesPerRestart = 9;
+
+// Beyond it, what restarts share outweighs what more of them would gain.
+constexpr size_t kMostRestarts = 60;
 
 struct Readings {
   std::vector<std::vector<double>> samples_us;
@@ -51,6 +55,13 @@ class CaseBench {
         report_if_failed(candidate);
       }
     }
+  }
+
+  bool is_uncertain(const Gate& gate) const {
+    for (size_t i = 0; i < candidates_.size(); ++i) {
+      if (candidates_[i].outcome.ok() && wants_more_restarts(summarise(readings_[i].samples_us), gate)) return true;
+    }
+    return false;
   }
 
   // Does nothing unless the subject is one of these.
@@ -104,12 +115,25 @@ Snapshot measure_subjects(Workbench& bench, const std::vector<Subject>& subjects
     cases.back()->sample(false);
   }
   Random random(settings.seed);
-  for (size_t restart = 1; restart < settings.restarts && !cases.empty(); ++restart) {
-    bench.progress().status(fmt::format("timing in process {} of {}", restart + 1, settings.restarts));
-    settings.restart_worker();
+  const double start = now_seconds();
+  for (size_t restart = 1; restart < std::max(settings.restarts, kMostRestarts); ++restart) {
+    const bool is_extra = restart >= settings.restarts;
     // What ran before a case decides its addresses and the GPU's heat. That belongs in the spread, not in every time.
     random.shuffle(cases);
-    for (const auto& one : cases) one->sample(true);
+    std::vector<CaseBench*> due;
+    for (const auto& one : cases) {
+      if (!is_extra || one->is_uncertain({settings.threshold, subjects.size()})) due.push_back(one.get());
+    }
+    if (due.empty() || (is_extra && now_seconds() > settings.deadline)) break;
+    const double share =
+        static_cast<double>(restart - 1) / static_cast<double>(std::max<size_t>(settings.restarts - 1, 1));
+    bench.progress().status(is_extra ? fmt::format("timing {} again in process {}, at most {}",
+                                                   counted(due.size(), "noisy case"), restart + 1,
+                                                   time_left_text(settings.deadline - now_seconds()))
+                                     : fmt::format("timing in process {} of {}{}", restart + 1, settings.restarts,
+                                                   estimate_of_rest(start, share)));
+    settings.restart_worker();
+    for (CaseBench* one : due) one->sample(true);
   }
 
   Snapshot points;

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "history/steps.h"
 #include "jobs/tuning/subjects.h"
 #include "jobs/tuning/workbench.h"
 
@@ -13,6 +14,9 @@ struct BenchSettings {
   CacheMode cache = CacheMode::Warm;
   uint64_t seed = 1;
   size_t restarts = kDefaultRestarts;
+  // Until then, further restarts visit the cases that are too uncertain for a verdict at this threshold.
+  double deadline = 0;
+  double threshold = kDefaultThreshold;
   std::function<void()> restart_worker = {};
   // Called at once for a variant that fails here, so that an interruption cannot lose the finding.
   std::function<void(const Question&, const Measured&)> on_failure = {};

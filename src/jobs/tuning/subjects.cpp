@@ -5,11 +5,50 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/files.h"
 #include "ops/registry.h"
 #include "plan/own_ops.h"
 #include "store/staleness.h"
 
 namespace vkb {
+namespace {
+
+bool differs_from_files(const Sources& stored, const std::filesystem::path& folder) {
+  return std::ranges::any_of(stored.files, [&](const auto& file) {
+    std::error_code ignored;
+    const std::filesystem::path path = folder / file.first;
+    return std::filesystem::is_regular_file(path, ignored) && read_file(path) != file.second &&
+           read_saved_text(path) != file.second;
+  });
+}
+
+// Null unless its files have changed.
+KernelPtr edited_version(const Kernel& stored, Database& database) {
+  const auto folder = present_folder(stored, database);
+  if (!folder || !differs_from_files(stored.sources, *folder)) return nullptr;
+  // An op's reference may be a command, which runs only where the user names its manifest.
+  const KernelPtr today = stored.op_hash.empty() ? load_kernel(*folder / stored.sources.manifest) : nullptr;
+  if (!today || !today->op_hash.empty() || today->name != stored.name || today->op != stored.op)
+    throw input_error("{} defines an op, or another kernel", (*folder / stored.sources.manifest).string());
+  return today;
+}
+
+}  // namespace
+
+std::optional<std::filesystem::path> present_folder(const Kernel& stored, Database& database) {
+  const auto folder = database.folder_of(stored);
+  std::error_code ignored;
+  return folder && std::filesystem::is_regular_file(*folder / stored.sources.manifest, ignored) ? folder : std::nullopt;
+}
+
+KernelPtr as_on_disk(const KernelPtr& stored, Database& database) {
+  const auto folder = stored->sources.on_disk ? std::nullopt : present_folder(*stored, database);
+  if (!folder || differs_from_files(stored->sources, *folder)) return stored;
+  const auto found = std::make_shared<Kernel>(*stored);
+  found->sources.folder = *folder;
+  found->sources.on_disk = true;
+  return found;
+}
 
 Subjects::Subjects(Database& database, const DeviceInfo& device, CacheMode cache, std::optional<Precision> precision)
     : database_(database), device_(device), cache_(cache), precision_(precision) {
@@ -59,6 +98,17 @@ Measured Subjects::configured(const Case& shape, const KernelPtr& kernel, const 
 Measured Subjects::renewed(const Case& shape, const Measured& stored, Precision precision,
                            std::vector<KernelPtr> current) {
   current.insert(current.end(), builtin_kernels().begin(), builtin_kernels().end());
+  try {
+    const bool is_at_hand = std::ranges::count(current, stored.kernel->name, &Kernel::name) > 0;
+    if (const KernelPtr edited = is_at_hand ? nullptr : edited_version(*stored.kernel, database_))
+      current.push_back(edited);
+  } catch (const Error& error) {
+    return {
+        stored.kernel,
+        stored.config,
+        stored.precision,
+        {Status::Skipped, fmt::format("its files have changed, so give --kernel FILE.toml --tuned: {}", error.what())}};
+  }
   const KernelPtr today = successor_of(*stored.kernel, current);
   if (Compiler compiler; today && !plans_alike(stored, today, shape, device_, compiler))
     return configured(shape, today, only_values_of(stored.config), precision);

@@ -13,6 +13,12 @@ struct Subject {
   Measured variant;
 };
 
+// Where a stored kernel's manifest is, if it is still where a command last read it.
+std::optional<std::filesystem::path> present_folder(const Kernel& stored, Database& database);
+
+// A stored kernel as if the user had named it, if its files hold just that version; else itself.
+KernelPtr as_on_disk(const KernelPtr& stored, Database& database);
+
 class Subjects {
  public:
   // Of the database's selected device.
@@ -21,8 +27,8 @@ class Subjects {
   // Every case that was ever tuned, so that one whose winner has fallen is not forgotten.
   std::vector<Case> tuned_cases(const std::function<void(const std::string&)>& note) const;
 
-  // One for each tuned class. The parameters are the stored ones, and the source is today's if the kernel is built in
-  // or `named`: a gate must see an edited shader. A named kernel that lost to another is timed with its own best
+  // One for each tuned class. The parameters are the stored ones, and the source is today's wherever that can be found:
+  // a gate must see an edited shader. A named kernel that lost to another is timed with its own best
   // parameters.
   std::vector<Subject> winners(const Case& shape, const std::vector<KernelPtr>& named);
   // Of the one kernel that takes the case, since a case has one series. Nothing if none is for its op.

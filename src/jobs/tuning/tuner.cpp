@@ -338,10 +338,13 @@ class CaseTuner {
 
   CaseResult result(Precision precision, const std::optional<Choice>& choice, std::vector<Measured> variants) const {
     const std::vector<std::string> unreached = field_.unreached(variants);
-    for (Measured& variant : field_.pruned()) variants.push_back(std::move(variant));
+    Field::Census census = field_.census();
+    for (Measured& variant : census.pruned) variants.push_back(std::move(variant));
     std::erase_if(variants, [&](const Measured& variant) { return !serves(variant.precision, precision); });
     CaseResult summary{question_.shape, precision, std::move(variants)};
     summary.unreached = unreached;
+    for (const auto& [own, count] : census.legal)
+      summary.legal += census.is_complete && serves(own, precision) ? count : 0;
     if (!choice) return summary;
     summary.best = choice->selected;
     summary.baseline = choice->baseline;

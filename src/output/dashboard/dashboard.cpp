@@ -24,6 +24,7 @@ class Assembly {
       data_.begin_device(device, trends_.runs(device.key));
       add_history(device);
       add_tuning(device);
+      for (const EngineVisit& visit : survey_.engine_visits(device)) data_.add(visit);
     }
     for (const auto& [key, winner] : unserved_) findings_.examine_last_winner(key, winner);
     dashboard_.findings = findings_.sorted();
@@ -62,10 +63,11 @@ class Assembly {
       findings_.examine(winner, standing);
       data_.add(winner, standing.verified);
     }
-    survey_.visit_cases(device, [&](const std::string& case_text, const std::vector<SurveyedVariant>& variants) {
-      findings_.examine_variants({device.key, case_text}, variants, ever_won_.contains({device.key, case_text}));
-      data_.add(case_text, variants);
-    });
+    survey_.visit_cases(
+        device, kernels_, [&](const std::string& case_text, const std::vector<SurveyedVariant>& variants) {
+          findings_.examine_variants({device.key, case_text}, variants, ever_won_.contains({device.key, case_text}));
+          data_.add(case_text, variants);
+        });
   }
 
   Standing standing_of(const SeriesKey& key, const DeviceInfo& device) {

@@ -7,6 +7,7 @@
 #include <cmath>
 
 #include "base/text.h"
+#include "output/comparison_text.h"
 #include "output/results_text.h"
 #include "output/table.h"
 
@@ -50,6 +51,12 @@ void Findings::examine(const Trend& trend, const std::string& latest_label) {
 
 void Findings::examine_verdict(const Compared& compared, const std::string& label) {
   const Judgement& judgement = compared.judgement;
+  if (const auto& mended = compared.recovery) {
+    found_.push_back({Severity::Good, "recovered", compared.key,
+                      fmt::format("{} at {}; it was slower at {}",
+                                  movement(mended->worst_us, compared.after->timing.time_us, *compared.after), label,
+                                  span_of(*mended))});
+  }
   if (judgement.verdict == Verdict::Same || judgement.verdict == Verdict::New) return;
   Finding finding{severity_of(judgement.verdict), name_of(judgement.verdict), compared.key, "at " + label};
   if (const auto& ratio = judgement.ratio) {
@@ -59,15 +66,35 @@ void Findings::examine_verdict(const Compared& compared, const std::string& labe
                                   100 * (ratio->low - 1), 100 * (ratio->high - 1));
   }
   if (!judgement.reason.empty()) finding.message += ": " + first_line(judgement.reason);
-  finding.message = with_changes(finding.message, compared.changes);
+  if (const auto& onset = compared.step; onset && has_moved(judgement)) {
+    finding.message += (onset->gradual ? "; by drift, around " : "; first at ") + label_and_commit(*onset->run);
+    finding.message = with_changes(finding.message, onset->changes);
+  } else {
+    finding.message = with_changes(finding.message, compared.changes);
+  }
   found_.push_back(std::move(finding));
 }
 
-// Once a step has a few points, the gate takes its level for the usual one and falls silent.
+// On a noisy device, a step shows in several points where no single one has a verdict.
 void Findings::examine_last_step(const Trend& trend) {
   if (trend.steps.empty() || trend.series.points.size() - trend.levels.back().begin > kRecentPoints) return;
   const Step& step = trend.steps.back();
   const bool slower = step.after_us > step.before_us;
+  const std::span<const HistoryPoint> level = std::span(trend.series.points).subspan(trend.levels.back().begin);
+  const auto is_accepted = [](const HistoryPoint& point) { return !point.accepted.empty(); };
+  const bool holds = std::abs(std::log(level.back().timing.time_us / step.after_us)) <
+                     std::abs(std::log(level.back().timing.time_us / step.before_us));
+  const Verdict verdict = trend.compared->judgement.verdict;
+  if (!holds || trend.compared->recovery || verdict == Verdict::Slower || verdict == Verdict::Accepted) return;
+  if (const auto accepted = std::ranges::find_if(level, is_accepted); slower && accepted != level.end()) {
+    found_.push_back({Severity::Note, "accepted", step.key,
+                      fmt::format("{} at {}: {}", movement(step.before_us, step.after_us, level.back()),
+                                  accepted->run->label, first_line(accepted->accepted)),
+                      step.after_us / step.before_us});
+    return;
+  }
+  // The way back from a slowdown is no gain.
+  if (!slower && trend.levels.size() > 2 && step.after_us > trend.levels.rbegin()[2].low_us) return;
   const std::string times = movement(step.before_us, step.after_us, trend.series.points.back());
   found_.push_back({slower ? Severity::Warning : Severity::Good, slower ? "step_slower" : "step_faster", step.key,
                     step.gradual ? fmt::format("{} by drift, around {}", times, step.run->label)

@@ -82,6 +82,7 @@ Json series_json(const Trend& trend, const std::map<const HistoryRun*, size_t>& 
     if (i == 0 || before.verified != point.verified) event["verified"] = point.verified;
     if (const auto changes = changes_between(before, point); !changes.empty()) event["changes"] = changes_json(changes);
     if (!point.ok()) event.update({{"status", name_of(point.status)}, {"reason", point.reason}});
+    if (!point.accepted.empty()) event["accepted"] = point.accepted;
     if (point.canary > kSlowCanary) event["canary"] = rounded(point.canary);
     if (!event.is_null()) events.push_back({i, std::move(event)});
   }
@@ -114,6 +115,10 @@ Json variants_json(const std::vector<SurveyedVariant>& variants, const std::stri
                                   std::move(facts)});
   }
   return kernels;
+}
+
+Json rate_json(const Throughput& rate) {
+  return {{"share", rounded(rate.share)}, {"ceiling", ceiling_text(rate)}, {"compute_bound", rate.compute_bound}};
 }
 
 Json identity_json(const SurveyedVariant& variant) {
@@ -188,10 +193,7 @@ void PageData::add(const SurveyedWinner& winner, const std::string& verified) {
                {"measured", variant.measured},
                {"driver", variant.run->driver}});
   if (winner.baseline) json["baseline"] = identity_json(*winner.baseline);
-  if (known.shape) {
-    const Throughput rate = throughput(*known.shape, variant.timing.time_us, device_.ceilings);
-    json.update({{"share", rounded(rate.share)}, {"compute_bound", rate.compute_bound}});
-  }
+  if (known.shape) json.update(rate_json(throughput(*known.shape, variant.timing.time_us, device_.ceilings)));
   lists_["winners"].push_back(to_json_text(json));
 }
 
@@ -210,9 +212,12 @@ void PageData::add(const Trend& trend) {
             {"failed", failed_json(points)},
             {"label", last.run->label},
             {"kernel", last.kernel},
+            {"config", to_text(last.parameters())},
             {"verified", last.verified},
             {"recent", std::move(recent)},
             {"block", add_block(to_json_text(series_json(trend, runs_)))}};
+  if (const auto& shape = known_case(key.case_text).shape; shape && last.ok())
+    json.update(rate_json(throughput(*shape, last.timing.time_us, device_.ceilings)));
   if (trend.compared) {
     const Judgement& judgement = trend.compared->judgement;
     json["verdict"] = name_of(judgement.verdict);
@@ -247,6 +252,24 @@ void PageData::add(const std::string& case_text, const std::vector<SurveyedVaria
       to_json_text({{"device", device}, {"shape", shape}, {"passed", passed.size()}, {"block", block}}));
 }
 
+void PageData::add(const EngineVisit& visit) {
+  Json rows = Json::array();
+  for (const EngineVisit::Dispatch& one : visit.dispatches) {
+    rows.push_back({{"shader", one.shader},
+                    {"text", one.case_text},
+                    {"calls", one.calls},
+                    {"before", rounded(one.engine_us)},
+                    {"after", rounded(one.tuned_us)},
+                    {"winner", one.winner},
+                    {"covered", one.is_covered}});
+  }
+  lists_["engines"].push_back(to_json_text({{"device", devices_.at(device_.key)},
+                                            {"program", visit.program},
+                                            {"model", visit.model},
+                                            {"started", visit.started},
+                                            {"rows", std::move(rows)}}));
+}
+
 void PageData::add(const Finding& finding) {
   const SeriesKey& key = finding.key;
   Json json{{"device", devices_.at(key.device_key)},
@@ -260,9 +283,8 @@ void PageData::add(const Finding& finding) {
 }
 
 std::string PageData::index(const std::string& title, double threshold) const {
-  std::vector<std::string> members{
-      "\"about\":" +
-      to_json_text({{"title", title}, {"version", version()}, {"threshold", threshold}, {"recent", kRecentPoints}})};
+  std::vector<std::string> members{"\"about\":" +
+                                   to_json_text({{"title", title}, {"version", version()}, {"threshold", threshold}})};
   for (const auto& [name, items] : lists_) members.push_back(fmt::format("\"{}\":[{}]", name, join(items, ",")));
   return "{" + join(members, ",") + "}";
 }

@@ -12,6 +12,7 @@ class PageData {
   void begin_device(const SurveyedDevice& device, const std::vector<RunPtr>& runs);
   void add(const SurveyedWinner& winner, const std::string& verified);
   void add(const Trend& trend);
+  void add(const EngineVisit& visit);
   void add(const std::string& case_text, const std::vector<SurveyedVariant>& variants);
   // About any device that was begun.
   void add(const Finding& finding);
@@ -33,9 +34,9 @@ class PageData {
   std::map<const HistoryRun*, size_t> runs_;
   std::map<std::string, size_t> devices_;
   std::map<std::string, KnownCase> cases_;
-  std::map<std::string, std::vector<std::string>> lists_{{"devices", {}}, {"cases", {}},    {"winners", {}},
-                                                         {"trends", {}},  {"searches", {}}, {"failures", {}},
-                                                         {"findings", {}}};
+  std::map<std::string, std::vector<std::string>> lists_{{"devices", {}},  {"cases", {}},    {"winners", {}},
+                                                         {"trends", {}},   {"searches", {}}, {"failures", {}},
+                                                         {"findings", {}}, {"engines", {}}};
   std::vector<std::string> blocks_;
 };
 

@@ -5,17 +5,19 @@ const FINDING_KINDS = new Map([
   ["wrong", ["Wrong", "The output failed verification, or the kernel did not run to its end."]],
   ["withdrawn", ["Winner withdrawn", "It failed after it was chosen, and lookup no longer serves it."]],
   ["no_winner", ["No winner", "No variant passed."]],
-  ["slower", ["Slower", "Above the recent history by more than the threshold and the noise."]],
+  ["slower", ["Slower", "Above the accepted level by more than the threshold and the noise. Mend it, or run vkbench accept."]],
   ["missing", ["Missing", "The latest run has no time for it."]],
   ["step_slower", ["Stayed slower", "The time rose at a recent run, and has not come back."]],
   ["failed_variants", ["Failed variants", "They were rejected, so none of them can win."]],
   ["throttled", ["Throttled", "The GPU was below its best clock, or shared."]],
   ["inconclusive", ["Inconclusive", "Too noisy to tell a change from none."]],
+  ["accepted", ["Accepted", "A slowdown that was made the new level."]],
   ["unverified", ["Unverified", "A time says nothing of whether the result was right."]],
   ["weakly_verified", ["Weaker check", "The output was checked, but not against a reference."]],
   ["stale", ["Stale winner", "Its kernel, the driver or the compiler has changed since it was tuned."]],
   ["unconfirmed", ["Unfinished search", "It has no winner yet. Running the same command again continues it."]],
-  ["faster", ["Faster", "Below the recent history by more than the threshold and the noise."]],
+  ["recovered", ["Recovered", "It was slower, and is back at its level."]],
+  ["faster", ["Faster", "Below the accepted level by more than the threshold and the noise."]],
   ["step_faster", ["Stayed faster", "The time fell at a recent run, and has stayed there."]],
 ]);
 
@@ -51,7 +53,7 @@ function verdictSummary(results) {
   );
   const subject =
     labels.length > 1 ? "Each device's latest run" : ["The latest run, ", html("b", "", shorten(labels[0], 60)), ","];
-  return [subject, ` against the recent history: ${counts.join(", ")}.`];
+  return [subject, ` against the accepted levels: ${counts.join(", ")}.`];
 }
 
 function findingRow(finding, withIdentity) {

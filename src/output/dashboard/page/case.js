@@ -4,8 +4,6 @@ function winnerCard(result, namesClass) {
   const { winner, speedup, precision, shape } = result;
   const named = (name) => (namesClass ? `${name}, ${precision}` : name);
   const limit = shape.limits?.[precision];
-  const figure = (name, value, remark) =>
-    html("div", "", html("dt", "", name), html("dd", "figure", value), html("dd", "soft small", remark));
   return card(
     html(
       "div",
@@ -29,7 +27,7 @@ function winnerCard(result, namesClass) {
       "figures",
       figure("Time", formatTime(winner.us), formatInterval(winner.low, winner.high)),
       speedup && figure("Speed-up", formatFactor(speedup), `from ${formatTime(winner.baseline.us)}`),
-      winner.share > 0 && figure("Of ceiling", formatShare(winner.share), formatRate(result)),
+      winner.share > 0 && figure("Of ceiling", winner.ceiling, formatRate(result)),
       figure("NMSE", formatError(winner.nmse), limit !== undefined && `limit ${formatError(limit)}`),
     ),
     html(
@@ -60,6 +58,8 @@ function elsewhereCard(shape, here) {
   );
 }
 
+const inChosenClass = ({ precision }) => !precision || [precision, ""].includes(route("precision"));
+
 function caseView() {
   const shape = report.cases.find(({ text }) => text === route("case"));
   const device = report.devices.find(({ key }) => key === route("on"));
@@ -67,11 +67,15 @@ function caseView() {
   const isHere = (item) => item.shape === shape && item.device === device;
   const modes = distinct(report.results.filter(isHere).map((result) => result.cache));
   const cache = route("mode") || (modes.length === 1 ? modes[0] : "warm");
-  const results = report.results.filter((result) => isHere(result) && result.cache === cache);
-  const findings = report.findings.filter((finding) => isHere(finding) && (finding.cache ?? cache) === cache);
+  const isShown = (item) => isHere(item) && (item.cache ?? cache) === cache && inChosenClass(item);
+  const results = report.results.filter(isShown);
+  const findings = report.findings.filter(isShown);
   const search = report.searches.find(isHere);
   const namesClass = results.some((result) => result.precision !== "f32");
   const tuned = results.filter((result) => result.winner);
+  // A variant may win a looser class than its own.
+  const classes = Object.keys(PRECISION_TONES);
+  const competes = ({ precision }) => !route("precision") || classes.indexOf(precision) <= classes.indexOf(route("precision"));
   return [
     html(
       "div",
@@ -81,6 +85,9 @@ function caseView() {
       html("code", "soft case-text", shape.text),
     ),
     cpuNotice([device]),
+    route("precision") && !results.length
+      ? html("p", "card notice note", `This case has no result of class ${route("precision")}.`)
+      : null,
     findings.length > 0 && html("section", "card findings", findingGroups(findings, false)),
     tuned.length > 0 &&
       html(
@@ -89,7 +96,7 @@ function caseView() {
         tuned.map((result) => winnerCard(result, namesClass)),
       ),
     results.filter((result) => result.trend).map((result) => historyCard(result, namesClass)),
-    search && variantCards(readVariants(search, cache), shape, results),
+    search && variantCards(readVariants(search, cache).filter(competes), shape, results),
     elsewhereCard(shape, results),
   ];
 }

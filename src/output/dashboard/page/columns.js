@@ -14,6 +14,7 @@ const VERDICT_TONES = new Map([
   ["slower", "alarm"],
   ["missing", "alarm"],
   ["inconclusive", "note"],
+  ["accepted", "note"],
   ["faster", "good"],
   ["new", "accent"],
   ["same", "note"],
@@ -22,7 +23,7 @@ const verdictRank = ({ trend }) => (trend?.verdict ? [...VERDICT_TONES.keys()].i
 
 function verdictBadge({ verdict, ratio, low, high, label: name }) {
   if (!verdict) return badge("note", "not in latest run", `Last measured at ${name}`);
-  const interval = ratio && `${formatChange(low)} to ${formatChange(high)} against the recent history`;
+  const interval = ratio && `${formatChange(low)} to ${formatChange(high)} against the accepted level`;
   return badge(VERDICT_TONES.get(verdict), ratio ? `${verdict} ${formatChange(ratio)}` : verdict, interval);
 }
 
@@ -37,11 +38,11 @@ const verificationBadge = ({ verified }) =>
   !isFullyVerified(verified) &&
   badge("warning", verified === "none" ? "unverified" : "weaker check", `Verified ${describeVerification(verified)}`);
 
-// "Same" would hide a recent step, which the recent history has already absorbed.
+// "Same" would hide a recent step or recovery.
 function trendBadges({ trend, findings }) {
-  const step = trend.verdict === "same" && findings.find(({ kind }) => kind.startsWith("step_"));
-  const verdict = step
-    ? badge(step.severity, `stepped ${formatChange(step.ratio)}`, step.message)
+  const news = trend.verdict === "same" && findings.find(({ kind }) => kind.startsWith("step_") || kind === "recovered");
+  const verdict = news
+    ? badge(news.severity, news.ratio ? `stepped ${formatChange(news.ratio)}` : news.kind, news.message)
     : verdictBadge(trend);
   return html("span", "badges", verdict, verificationBadge(trend));
 }
@@ -77,10 +78,10 @@ const identityColumns = (options = {}) => [
 const rateOf = ({ shape, winner }) => (winner.compute_bound ? shape.flops : shape.bytes) / (winner.us * 1e-6);
 const formatRate = (result) => withPrefix(rateOf(result), result.winner.compute_bound ? "FLOP/s" : "B/s");
 
-function meter(share) {
+function meter(share, text = formatShare(share)) {
   const filled = html("span");
   filled.style.width = `${Math.min(100, 100 * share)}%`;
-  return [formatShare(share), html("span", "meter", filled)];
+  return [text, html("span", "meter", filled)];
 }
 
 const COLUMNS = {
@@ -111,13 +112,13 @@ const COLUMNS = {
     cell: formatRate,
     kind: "number",
   },
-  share: numberColumn(
-    "Of ceiling",
-    (result) => result.winner?.share || null,
-    meter,
-    "",
-    "Of the measured bandwidth or arithmetic rate, whichever limits the case",
-  ),
+  share: {
+    title: "Of ceiling",
+    value: (result) => result.winner?.share || null,
+    cell: ({ winner }) => meter(winner.share, winner.ceiling),
+    kind: "number",
+    help: "Of the measured bandwidth or arithmetic rate, whichever limits the case",
+  },
   recent: {
     title: "Recent",
     value: (result) => result.trend?.ratio ?? (result.trend && 1),
@@ -128,7 +129,7 @@ const COLUMNS = {
     title: "Verdict",
     value: (result) => (result.trend ? (verdictRank(result) ?? VERDICT_TONES.size) : null),
     cell: trendBadges,
-    help: "Of the device's latest run against its recent history",
+    help: "Of the device's latest run against its accepted level",
   },
 };
 
@@ -141,7 +142,7 @@ function winnerTip(result, moreRows = []) {
     ["winner", winner.kernel],
     ["time", `${formatTime(winner.us)} (${formatInterval(winner.low, winner.high)})`],
     speedup && ["speed-up", `${formatFactor(speedup)}, from ${formatTime(winner.baseline.us)}`],
-    winner.share && ["rate", `${formatRate(result)}, ${formatShare(winner.share)} of the ceiling`],
+    winner.share && ["rate", `${formatRate(result)}, ${winner.ceiling.replace("%", "% of the ceiling")}`],
     ["NMSE", formatError(winner.nmse)],
     !isFullyVerified(winner.verified) && ["verified", describeVerification(winner.verified)],
     ...moreRows,

@@ -2,12 +2,16 @@
 
 const readJson = (id) => JSON.parse(document.getElementById(id).textContent);
 
-// A case's label has only the settings in which the cases of its op differ.
+function splitCase(text) {
+  const [, op, inside = ""] = /^([^(]*)(?:\((.*?)\)?)?$/s.exec(text);
+  return { op, settings: inside.match(/(?:\[[^\]]*\]|[^,])+/g) ?? [] };
+}
+
+const namesWeights = (setting) => /^type_a=|^type=(?!f32$)/.test(setting);
+
+// A case's label has the type of its weights, and the settings in which the cases of its op differ.
 function describeCases(shapes) {
-  shapes.forEach((shape, index) => {
-    const [, op, inside = ""] = /^([^(]*)(?:\((.*?)\)?)?$/s.exec(shape.text);
-    Object.assign(shape, { index, op, settings: inside.match(/(?:\[[^\]]*\]|[^,])+/g) ?? [] });
-  });
+  shapes.forEach((shape, index) => Object.assign(shape, { index, ...splitCase(shape.text) }));
   const ops = [...groupBy(shapes, (shape) => shape.op)].sort(([a], [b]) => compareText(a, b));
   ops.forEach(([, members], series) => {
     const having = groupBy(
@@ -16,7 +20,8 @@ function describeCases(shapes) {
     );
     for (const shape of members) {
       const own = shape.settings.filter((setting) => having.get(setting).length < members.length);
-      Object.assign(shape, { series, label: (own.length ? own : shape.settings).join(" ") });
+      const shown = shape.settings.filter((setting) => !own.length || own.includes(setting) || namesWeights(setting));
+      Object.assign(shape, { series, label: shown.join(" ") });
     }
   });
   return ops.map(([op]) => op);
@@ -60,6 +65,7 @@ function readReport() {
   for (const item of [index.winners, index.trends, index.searches, index.failures, index.findings].flat()) {
     Object.assign(item, { device: index.devices[item.device], shape: index.cases[item.shape] });
   }
+  for (const visit of index.engines) visit.device = index.devices[visit.device];
   const { results, find } = joinResults(index);
   for (const finding of index.findings) {
     const result = find(finding);

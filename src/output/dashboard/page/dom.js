@@ -31,6 +31,9 @@ const badge = (tone, text, title) => html("span", { class: `badge ${tone}`, titl
 const emptyCard = (title, explanation, command) =>
   html("section", "card empty", html("h2", "", title), html("p", "", explanation), command && html("pre", "", command));
 
+const figure = (name, value, remark) =>
+  html("div", "", html("dt", "", name), html("dd", "figure", value), html("dd", "soft small", remark));
+
 // Each entry is [name, figure, remark], or false.
 const tiles = (entries) =>
   html(
@@ -56,13 +59,20 @@ function dropdown(name, choices, chosen, choose) {
 // Shows the first `step` items in `holder`, and returns a button for more. So no view grows with the database.
 function inPortions(holder, items, step, render) {
   let shown = 0;
-  const button = html("button", { class: "control", click: () => (showMore(Math.max(step, shown)), drawCharts()) });
+  const button = html("button", { class: "control", click: goOn });
   const more = html("div", "more", button);
   function showMore(count) {
     fill(holder, {}, items.slice(shown, shown + count).map(render));
     shown = Math.min(shown + count, items.length);
     more.hidden = shown === items.length;
     button.textContent = `Show more (${formatCount(items.length - shown)} left)`;
+  }
+  // The button may go, so the keyboard goes on from the first new item.
+  function goOn() {
+    const last = holder.lastElementChild;
+    showMore(Math.max(step, shown));
+    drawCharts();
+    fill(last.nextElementSibling, { tabindex: -1 }, []).focus({ preventScroll: true });
   }
   showMore(step);
   return more;

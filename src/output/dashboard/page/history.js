@@ -100,7 +100,7 @@ function stepsTable(points) {
 
 function pointsTable(points) {
   const outcome = (point) =>
-    point.us ? verificationBadge(point) || "verified" : [statusBadge(point.status), " ", point.reason];
+    point.us ? [verificationBadge(point) || "verified", point.accepted && `; accepted: ${point.accepted}`] : [statusBadge(point.status), " ", point.reason];
   return table(
     [
       { title: "Run", value: (point) => point.index, cell: (point) => shorten(point.run.name, 80), kind: "prose" },

@@ -40,6 +40,7 @@ const pointTip = (point) =>
     ["driver", point.run.driver],
     !changeOf(point, "winner") && ["variant", point.variant],
     point.us && ["verified", describeVerification(point.verified)],
+    ["accepted", point.accepted],
     point.canary && ["canary", `${formatChange(point.canary)}: throttled or shared`],
     ...point.changes.map((change) => ["changed", describeChange(change)]),
   ]);

@@ -1,7 +1,8 @@
 // The frame around the views: masthead, tabs, filters and theme.
 
 const VIEWS = new Map([
-  ["", ["Overview", overviewView]],
+  ...(report.engines.length ? [["engines", ["Engines", enginesView]]] : []),
+  ["overview", ["Overview", overviewView]],
   ["history", ["History", historyView]],
   ["speedup", ["Speed-up", speedupView]],
   ["roofline", ["Roofline", rooflineView]],
@@ -9,11 +10,18 @@ const VIEWS = new Map([
   ["failures", ["Failures", failuresView]],
 ]);
 
+// The first is shown unless the address names another.
+const viewName = () => (VIEWS.has(route("view")) || route("view") === "case" ? route("view") : [...VIEWS.keys()][0]);
+
 // It starts from the address, so that a link or a screenshot can choose one.
 function themeButton() {
   const themes = ["auto", "light", "dark"];
   let index = Math.max(0, themes.indexOf(route("theme")));
-  const button = html("button", { class: "control", title: "Change the theme", click: () => apply(index + 1) });
+  const button = html("button", { class: "control", title: "Change the theme", click: turn });
+  function turn() {
+    apply(index + 1);
+    remember({ theme: index === 0 ? "" : themes[index] });
+  }
   function apply(next) {
     index = next % themes.length;
     document.documentElement.dataset.theme = themes[index];
@@ -23,8 +31,16 @@ function themeButton() {
   return button;
 }
 
-// A filter has no meaning on a case's page, so setting one leads back to the overview.
-const filterAddress = (changes) => (route("view") === "case" ? viewAddress("", changes) : addressWith(changes));
+// But for the class, a filter has no meaning on a case's page, so setting one leads back to the overview.
+const leavesCase = (changes) => route("view") === "case" && !("precision" in changes);
+const filterAddress = (changes) => (leavesCase(changes) ? viewAddress("overview", changes) : addressWith(changes));
+
+// Typing leaves no trail for Back, but for the page that it left.
+function find(text) {
+  const changes = { find: text };
+  if (leavesCase(changes)) location.hash = filterAddress(changes);
+  else location.replace(filterAddress(changes));
+}
 
 function filterControls() {
   const present = (key) =>
@@ -34,7 +50,7 @@ function filterControls() {
   const menus = [
     ["device", "Device", "All devices", report.devices.map(({ key, title }) => [key, title]), 1],
     ["op", "Op", "All ops", report.ops.map((op) => [op, op]), 1],
-    ["precision", "Class", "Both classes", present("precision").map((name) => [name, name]), 2],
+    ["precision", "Class", "All classes", present("precision").map((name) => [name, name]), 2],
     ["cache", "Cache", "Both caches", present("cache").map((name) => [name, `${name} cache`]), 2],
   ]
     .filter(([, , , choices, fewest]) => choices.length >= fewest)
@@ -52,14 +68,13 @@ function filterControls() {
     type: "search",
     placeholder: "Find a case",
     "aria-label": "Find a case or a kernel",
-    // Typing leaves no trail for Back.
-    input: () => location.replace(filterAddress({ find: search.value })),
+    input: () => find(search.value),
   });
   return [...menus, ["find", search]];
 }
 
 function currentView() {
-  if (!report.cases.length) {
+  if (!report.cases.length && !report.engines.length) {
     return emptyCard(
       "This database has no results yet",
       "Tune some kernels, record a point of history, and write this report again.",
@@ -68,11 +83,14 @@ function currentView() {
   }
   if (route("view") === "case") return caseView();
   const accepts = currentFilter();
-  if (![report.results, report.searches, report.failures].some((items) => items.some(accepts))) {
+  // Searches and failures have no class or cache mode, so they cannot vouch for those filters.
+  const lists = route("precision") || route("cache") ? [report.results] : [report.results, report.searches, report.failures];
+  const hasMatches = viewName() === "engines" ? chosenVisits().length > 0 : lists.some((items) => items.some(accepts));
+  if (!hasMatches && FILTERS.some(route)) {
     const cleared = addressWith(Object.fromEntries(FILTERS.map((name) => [name, ""])));
     return emptyCard("Nothing matches these filters", html("a", { href: cleared }, "Clear them"));
   }
-  const [, view] = VIEWS.get(route("view")) ?? VIEWS.get("");
+  const [, view] = VIEWS.get(viewName());
   return view({ accepts, results: report.results.filter(accepts), findings: report.findings.filter(accepts) });
 }
 
@@ -101,11 +119,16 @@ function drawMasthead() {
 
 // Returns a function that brings it up to date with the address.
 function drawToolbar() {
-  const tabs = html("nav", { "aria-label": "Views" });
+  const links = [...VIEWS].map(([name, [text]]) => [name, html("a", "", text)]);
+  const tabs = html(
+    "nav",
+    { "aria-label": "Views" },
+    links.map(([, link]) => link),
+  );
   const controls = filterControls();
   refill(
     document.getElementById("toolbar"),
-    report.cases.length > 0 && [
+    report.cases.length + report.engines.length > 0 && [
       tabs,
       html(
         "div",
@@ -115,12 +138,11 @@ function drawToolbar() {
     ],
   );
   return () => {
-    refill(
-      tabs,
-      [...VIEWS].map(([name, [text]]) =>
-        html("a", { href: viewAddress(name), "aria-current": name === route("view") && "page" }, text),
-      ),
-    );
+    for (const [name, link] of links) {
+      link.href = viewAddress(name);
+      if (name === viewName()) link.setAttribute("aria-current", "page");
+      else link.removeAttribute("aria-current");
+    }
     for (const [name, control] of controls) {
       if (name !== "find" || control !== document.activeElement) control.value = route(name);
       control.classList.toggle("active", Boolean(route(name)));
@@ -128,35 +150,14 @@ function drawToolbar() {
   };
 }
 
-// The last few views are kept, so that Back finds one sorted, opened and scrolled as it was left.
-function viewSwitcher() {
-  const most = 8;
-  const kept = new Map();
-  let shown = { scroll: 0 };
-  history.scrollRestoration = "manual";
-  return () => {
-    shown.scroll = scrollY;
-    const [address, place] = [addressWith({}), addressWith({ last: "" })];
-    const next = kept.get(address) ?? { place, content: currentView(), scroll: 0 };
-    if (next.place === shown.place) next.scroll = scrollY;
-    kept.delete(address);
-    kept.set(address, (shown = next));
-    if (kept.size > most) kept.delete(kept.keys().next().value);
-    hideTooltip();
-    refill(document.getElementById("view"), shown.content);
-    drawCharts();
-    scrollTo(0, shown.scroll);
-  };
-}
-
 function start() {
-  const { title, version, threshold, recent } = report.about;
+  const { title, version, threshold } = report.about;
   drawMasthead();
   document.getElementById("colophon").textContent =
-    `Written by vkbench ${version}. Verdicts are those of vkbench compare, against the last ${recent} points. A change under ${formatCount(100 * threshold)}% does not count.`;
-  const [updateToolbar, switchView] = [drawToolbar(), viewSwitcher()];
+    `Written by vkbench ${version}. Verdicts are those of vkbench compare, against each series' accepted level. A change under ${formatCount(100 * threshold)}% does not count.`;
+  const [updateToolbar, switchView] = [drawToolbar(), viewSwitcher(currentView)];
   function render() {
-    document.title = `${route("case") || (VIEWS.get(route("view")) ?? VIEWS.get(""))[0]} · ${title}`;
+    document.title = `${route("case") || VIEWS.get(viewName())?.[0] || "Case"} · ${title}`;
     updateToolbar();
     switchView();
   }

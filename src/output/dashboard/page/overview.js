@@ -1,22 +1,30 @@
 // The first view: what needs attention, then the state of things.
 
-// The latest in the history, else the winner's.
-const currentTime = ({ trend, winner }) => (trend ? trend.recent.at(-1) : winner.us);
+// A row is one measurement: the latest in the history, else the winner's. Only that one had a baseline beside it.
+function asMeasuredLast(result) {
+  const { trend } = result;
+  if (!trend) return result;
+  return { ...result, kernel: trend.kernel, winner: { ...trend, us: trend.recent.at(-1) }, speedup: null };
+}
 
 function resultColumns(results) {
   const tracked = results.some((result) => result.trend);
+  const ofLast = (column) => ({
+    ...column,
+    value: (result) => column.value(asMeasuredLast(result)),
+    cell: (result, value) => column.cell(asMeasuredLast(result), value),
+  });
   return [
-    COLUMNS.kernel,
-    numberColumn(
-      "Time",
-      currentTime,
-      formatTime,
-      "",
-      "The latest in the history, else the winner's when it was confirmed",
-    ),
-    tracked ? hiddenWhen("secondary", COLUMNS.speedup) : COLUMNS.speedup,
-    hiddenWhen("optional", COLUMNS.rate),
-    hiddenWhen("secondary", COLUMNS.share),
+    ofLast(COLUMNS.kernel),
+    ofLast({ ...COLUMNS.tuned, help: "The latest in the history, else the winner's when it was confirmed" }),
+    tracked && {
+      title: "Measured at",
+      value: ({ trend }) => (trend ? shorten(trend.label, 24) : "tuning"),
+      kind: "optional name",
+    },
+    ofLast(tracked ? hiddenWhen("secondary", COLUMNS.speedup) : COLUMNS.speedup),
+    ofLast(hiddenWhen("optional", COLUMNS.rate)),
+    ofLast(hiddenWhen("secondary", COLUMNS.share)),
     COLUMNS.recent,
     COLUMNS.verdict,
   ];
@@ -38,7 +46,7 @@ function summaryTiles({ results, accepts }) {
   // A case that is tuned in both classes would otherwise count twice.
   const ofOneMode = (items) => groupBy(items, (item) => unusualModes(item).join(" ")).get("") ?? items;
   const gains = ofOneMode(withSpeedup(results));
-  const shares = ofOneMode(withCost(results)).map((result) => result.winner.share);
+  const shares = ofOneMode(withCost(results)).map((result) => Math.min(result.winner.share, 1));
   const searched = new Set(results.map(({ device, shape }) => `${device.index} ${shape.index}`));
   const belongs = (item) => accepts(item) || searched.has(`${item.device.index} ${item.shape.index}`);
   const passed = sum(report.searches.filter(belongs).map((search) => search.passed));
@@ -145,18 +153,18 @@ function overviewView(selection) {
     return emptyCard("No winners or history here", "Tuning stores a winner for each case.", "vkbench run --all");
   }
   const devices = devicesOf([...results, ...findings]);
+  const all =
+    results.length > 0 &&
+    card(
+      heading(route("find") ? plural(results.length, "match", "matches") : "All results", "Each case leads to its history and its variants."),
+      table([...identityColumns(), ...resultColumns(results)], results, 60),
+    );
   return [
+    route("find") ? all : null,
     attentionCard(selection),
     cpuNotice(devices),
-    results.length > 0 && [
-      summaryTiles(selection),
-      summaryHistory(selection),
-      summaryCharts(results),
-      card(
-        heading("All results", "Each case leads to its history and its variants."),
-        table([...identityColumns(), ...resultColumns(results)], results, 60),
-      ),
-    ],
+    results.length > 0 && [summaryTiles(selection), summaryHistory(selection), summaryCharts(results)],
+    route("find") ? null : all,
     devicesCard(devices),
   ];
 }

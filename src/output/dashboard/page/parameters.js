@@ -72,11 +72,11 @@ function parameterChart({ name, having, groups, best }, allTimes) {
   return chart(`Time by the value of ${name}`, paint);
 }
 
-// `timed` holds a case's variants, the fastest first.
-function parametersCard(timed) {
-  const kernels = new Map(
-    [...groupBy(timed, (variant) => variant.kernel)].filter(([, members]) => parameterEffects(members).length > 0),
-  );
+// `timed` holds a case's variants, the fastest first. Classes stay apart, and the strictest one's winner comes first.
+function parametersCard(timed, results) {
+  const namesClass = timed.some((variant) => variant.precision !== "f32");
+  const nameOf = (variant) => (namesClass ? `${variant.kernel}, ${variant.precision}` : variant.kernel);
+  const kernels = new Map([...groupBy(timed, nameOf)].filter(([, members]) => parameterEffects(members).length > 0));
   if (!kernels.size) return null;
   const plots = html("div", "multiples tight");
   function show(kernel) {
@@ -91,7 +91,11 @@ function parametersCard(timed) {
     refill(plots, parameterEffects(kernels.get(kernel)).map(plot));
   }
   const names = [...kernels.keys()];
-  show(names[0]);
+  const won = Object.keys(PRECISION_TONES)
+    .map((precision) => results.find((result) => result.precision === precision)?.winner)
+    .flatMap((winner) => timed.filter((variant) => winner && sameVariant(winner, variant)).map(nameOf));
+  const first = [route("kernel"), ...won, ...names].find((name) => kernels.has(name));
+  show(first);
   return card(
     heading(
       "Effect of each parameter",
@@ -99,8 +103,8 @@ function parametersCard(timed) {
       dropdown(
         "Kernel",
         names.map((name) => [name, name]),
-        names[0],
-        (kernel) => (show(kernel), drawCharts()),
+        first,
+        (kernel) => (show(kernel), drawCharts(), remember({ kernel })),
       ),
     ),
     plots,

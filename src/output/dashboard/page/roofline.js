@@ -162,6 +162,7 @@ function rooflineView(selection) {
       table(
         [
           ...identityColumns(),
+          COLUMNS.kernel,
           hiddenWhen("secondary", COLUMNS.tuned),
           numberColumn(
             "FLOP/byte",

@@ -11,7 +11,10 @@ function sortedBy(rows, column, direction) {
     .map(([, row]) => row);
 }
 
-// The rows start in the order given. A column that is blank in every row is left out.
+// Counts those of the view that is being built, so that the address can name each.
+let tableCount = 0;
+
+// The rows start in the order given, or as the address says. A column that is blank in every row is left out.
 function table(allColumns, rows, portion = 50) {
   const columns = allColumns.filter((column) => column && rows.some((row) => !isBlank(column.value(row))));
   const body = html("tbody");
@@ -33,20 +36,26 @@ function table(allColumns, rows, portion = 50) {
       ),
     );
 
-  const headers = columns.map((column) => {
+  const choice = `sort${tableCount++}`;
+  function sortBy(index, descending) {
+    for (const other of headers) other.removeAttribute("aria-sort");
+    headers[index].setAttribute("aria-sort", descending ? "descending" : "ascending");
+    show(sortedBy(rows, columns[index], descending ? -1 : 1));
+  }
+  const headers = columns.map((column, index) => {
     const sort = () => {
-      const before = header.getAttribute("aria-sort");
+      const before = headers[index].getAttribute("aria-sort");
       const descending = before ? before === "ascending" : Boolean(column.kind?.includes("number"));
-      for (const other of headers) other.removeAttribute("aria-sort");
-      header.setAttribute("aria-sort", descending ? "descending" : "ascending");
-      show(sortedBy(rows, column, descending ? -1 : 1));
+      sortBy(index, descending);
+      remember({ [choice]: `${descending ? "-" : "."}${column.title}` });
     };
     const button = html("button", { click: sort, title: column.help }, column.title);
-    const header = html("th", { scope: "col", class: column.kind }, button);
-    return header;
+    return html("th", { scope: "col", class: column.kind }, button);
   });
 
-  show(rows);
+  const chosen = columns.findIndex((column) => column.title === route(choice).slice(1));
+  if (chosen < 0) show(rows);
+  else sortBy(chosen, route(choice).startsWith("-"));
   return html(
     "div",
     "",

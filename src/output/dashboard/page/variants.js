@@ -173,7 +173,7 @@ function variantCards(variants, shape, results) {
         kernelsCard(timed, tradesError ? height : 0),
         tradesError && tradeOffCard(timed, shape, height),
       ),
-    parametersCard(timed),
+    parametersCard(timed, results),
     failuresCard(variants),
     card(
       heading("All variants", "Times without an interval come from screening, and are rough for slow variants."),

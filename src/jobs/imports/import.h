@@ -11,7 +11,7 @@ struct ImportSettings {
   std::string device = {};
 };
 
-// The times in test-backend-ops's console or SQL output, as one unverified run for each device, commit and sitting.
+// The times in another program's output, as one unverified run for each device, commit and sitting.
 class Import {
  public:
   // Reads and checks all of it, so that a bad file changes nothing.
