@@ -24,8 +24,9 @@ void declare_output(Flags& flags, const OutputOption& option, std::string& path,
 }
 
 void declare(Flags& flags, CommonOptions& options, const std::string& precision_default) {
-  flags.text("--device", "INDEX|NAME", options.device,
-             "By index or part of its name; run and verify also take 'all' (default: the best GPU, else the CPU)");
+  flags.text(
+      "--device", "INDEX|NAME", options.device,
+      "By index or part of its name; run, verify and bench also take 'all' (default: the best GPU, else the CPU)");
   declare_database(flags, options.database);
   flags.text("--precision", "f32|f16|i8", options.precision_name,
              fmt::format("The precision class (default: {})", precision_default));

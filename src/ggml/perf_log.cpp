@@ -54,13 +54,19 @@ class PerfLog {
  public:
   explicit PerfLog(std::string file) : file_(std::move(file)) {}
 
+  // False unless the line is a heading.
+  bool learn_prefix(std::string_view line) {
+    const std::string plain = lower(line);
+    const size_t heading = plain.find("vulkan timings");
+    if (heading == std::string::npos) return false;
+    const Words before = words_of(std::string_view(plain).substr(0, heading));
+    prefix_end_ = before.empty() ? "" : without_digits(before.back());
+    return true;
+  }
+
   void read(std::string_view line, size_t number) {
-    const std::string whole = lower(line);
-    if (const size_t heading = whole.find("vulkan timings"); heading != std::string::npos) {
-      const Words before = words_of(std::string_view(whole).substr(0, heading));
-      prefix_end_ = before.empty() ? "" : without_digits(before.back());
-    }
-    const std::string plain(without_prefix(whole));
+    learn_prefix(line);
+    const std::string plain(without_prefix(lower(line)));
     const size_t colon = plain.rfind(':');
     if (colon == std::string::npos || is_comment(line)) return;
     const std::string_view name = trim(std::string_view(plain).substr(0, colon));
@@ -80,10 +86,18 @@ class PerfLog {
   // Counts each call at the median of its kind, or of two at the faster, which leaves out warm-up.
   void finish() {
     close_block();
+    // llama.cpp warms up on two tokens, which then occur nowhere else.
+    const bool has_warm_up = blocks_.size() > 1 && blocks_.front() == 2 && std::ranges::count(blocks_, 2) == 1;
     for (auto& [kind, calls] : kinds_) {
+      Usage& usage = timings_[kind.first].usage;
+      if (has_warm_up && calls.last_block == 0) {
+        usage.timed_count -= calls.count;
+        continue;
+      }
       const auto middle = calls.means_us.begin() + (std::ssize(calls.means_us) - 1) / 2;
       std::ranges::nth_element(calls.means_us, middle);
-      timings_[kind.first].usage.time_us += *middle * static_cast<double>(calls.count);
+      calls.median_us = *middle;
+      usage.time_us += calls.median_us * static_cast<double>(calls.count);
     }
     for (const auto& [name, ops, usage] : timings_) {
       for (const LoggedOp& logged : ops) {
@@ -96,13 +110,18 @@ class PerfLog {
 
   std::vector<LoggedTime> times() const {
     std::vector<LoggedTime> found;
-    for (const auto& [name, ops, usage] : timings_) {
+    for (const auto& [kind, calls] : kinds_) {
+      if (calls.median_us == 0) continue;
+      const auto& [name, ops, usage] = timings_[kind.first];
       const LoggedOp& first = ops.front();
-      std::string text = lower(first.op) == name ? first.op : fmt::format("{}({})", first.op, name);
+      std::vector<std::string> details;
+      if (lower(first.op) != name) details.push_back(name);
+      if (kind.second > 0) details.push_back(fmt::format("tokens={}", kind.second));
+      std::string text = details.empty() ? first.op : fmt::format("{}({})", first.op, join(details, ","));
       const Reading reading = reading_of(first, expert_calls_);
       if (const auto* wanted = std::get_if<Wanted>(&reading); wanted && ops.size() == 1 && !first.fused)
         text = wanted->shape.text();
-      found.push_back({text, usage.time_us / static_cast<double>(usage.count)});
+      found.push_back({text, calls.median_us});
     }
     return found;
   }
@@ -136,6 +155,8 @@ class PerfLog {
   struct Calls {
     int64_t count = 0;
     std::vector<double> means_us;
+    double median_us = 0;
+    size_t last_block = 0;
   };
 
   // A service puts before each line what it put before the heading, with another time in it.
@@ -147,13 +168,19 @@ class PerfLog {
     return line;
   }
 
-  // A name without a shape stands for other work in a block of other ops, such as a prompt's.
+  // A name without a shape stands for other work in a block of more tokens.
   void close_block() {
-    std::set<size_t> names;
-    for (const auto& [index, usage] : block_) names.insert(index);
-    const size_t graph = graphs_.try_emplace(names, graphs_.size() + 1).first->second;
+    if (block_.empty()) return;
+    int64_t& tokens = blocks_.emplace_back();
+    for (const auto& [index, usage] : block_) {
+      for (const LoggedOp& logged : timings_[index].ops) {
+        if (logged.op == "MUL_MAT" && logged.has_shape() && logged.sizes.at("batch") == 1)
+          tokens = std::max(tokens, logged.sizes.at("n"));
+      }
+    }
     for (const auto& [index, usage] : std::exchange(block_, {})) {
-      Calls& calls = kinds_[{index, std::ranges::all_of(timings_[index].ops, &LoggedOp::has_shape) ? 0 : graph}];
+      Calls& calls = kinds_[{index, std::ranges::all_of(timings_[index].ops, &LoggedOp::has_shape) ? 0 : tokens}];
+      calls.last_block = blocks_.size() - 1;
       calls.count += usage.count;
       calls.means_us.push_back(usage.time_us / static_cast<double>(usage.count));
     }
@@ -180,8 +207,8 @@ class PerfLog {
   std::vector<Timing> timings_;
   ExpertCalls expert_calls_;
   std::vector<std::pair<size_t, Usage>> block_;
-  std::map<std::set<size_t>, size_t> graphs_;
-  std::map<std::pair<size_t, size_t>, Calls> kinds_;  // By timing and graph.
+  std::vector<int64_t> blocks_;                        // The tokens of each.
+  std::map<std::pair<size_t, int64_t>, Calls> kinds_;  // By timing and tokens.
   std::map<std::string, size_t> index_;
   std::optional<double> block_us_;  // Set within a block.
   Usage missing_;
@@ -190,6 +217,10 @@ class PerfLog {
 // Gives the device. With several, the log does not say which one ran an op.
 std::string read_all(std::string_view text, const std::string& name, PerfLog& log) {
   std::set<std::string> devices;
+  // An excerpt may begin within a block.
+  bool has_prefix = false;
+  for_each_line(text, name,
+                [&](std::string_view line, size_t /*number*/) { has_prefix = has_prefix || log.learn_prefix(line); });
   for_each_line(text, name, [&](std::string_view line, size_t number) {
     if (const auto banner = read_vulkan_banner(line); banner && devices.size() < 2) devices.insert(banner->device);
     log.read(line, number);

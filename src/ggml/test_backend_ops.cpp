@@ -34,7 +34,12 @@ class Banners {
     // An excerpt may keep the device's banner and lose the backend's.
     const auto found =
         record.backend.empty() && devices_.size() == 1 ? devices_.begin() : devices_.find(lower(record.backend));
-    if (record.device.empty() && found != devices_.end()) record.device = found->second;
+    if (!record.device.empty() || found == devices_.end()) return;
+    // The output may be of the second of two like cards alone.
+    const auto is_twin = [&](const auto& other) {
+      return other.first.starts_with("vulkan") && other.second == found->second;
+    };
+    record.device = found->second + (std::any_of(devices_.begin(), found, is_twin) ? " " + record.backend : "");
   }
 
  private:

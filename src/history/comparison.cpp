@@ -60,14 +60,14 @@ void finish(std::vector<Compared>& results) {
 }
 
 // Finds the last point that still had the old time, and the first that had not: what changed there may be the cause.
-void find_onset(Compared& result, std::span<const HistoryPoint> earlier, double threshold) {
+void find_onset(Compared& result, std::span<const HistoryPoint> earlier, const HistoryPoint* first, double threshold) {
   const Judgement& judgement = result.judgement;
   const double shift = std::log(judgement.ratio->value);
   const auto way_from = [&](double time_us, const HistoryPoint& point) {
     return std::log(point.timing.time_us / time_us) * (shift > 0 ? 1 : -1);
   };
   const double reach = std::min(std::abs(shift) / 2, std::log1p(judgement.detectable));
-  const HistoryPoint* first = &*result.after;
+  if (first != &*result.after) earlier = earlier.first(first - earlier.data());
   for (const HistoryPoint& point : std::views::reverse(earlier)) {
     if (!point.ok()) continue;
     if (way_from(judgement.old_us, point) >= reach) {
@@ -83,24 +83,21 @@ void find_onset(Compared& result, std::span<const HistoryPoint> earlier, double 
   }
 }
 
-std::optional<Recovery> find_recovery(std::span<const HistoryPoint> earlier, const Judgement& judgement) {
-  if (judgement.verdict != Verdict::Same && judgement.verdict != Verdict::Inconclusive) return std::nullopt;
-  const double too_slow_us = judgement.old_us * (1 + judgement.detectable);
-  if (judgement.ratio->value > 1 + judgement.detectable / 2) return std::nullopt;
-  std::optional<Recovery> found;
-  for (size_t i = earlier.size(); i-- > judgement.level_begin;) {
-    const HistoryPoint& point = earlier[i];
-    if (!point.ok()) continue;
-    if (point.timing.time_us <= too_slow_us) {
-      // Only a fall after a rise is a recovery.
-      if (found || earlier.size() - i >= kRecoveryPoints) return found;
-      continue;
-    }
-    if (!found) found = {point.run, point.run};
-    found->first = point.run;
-    found->worst_us = std::max(found->worst_us, point.timing.time_us);
+void explain(Compared& result, const Series& series, const SeriesJudge& judge, double threshold) {
+  const Judgement& judgement = result.judgement;
+  const auto& slowdown = judge.slowdown();
+  if (has_moved(judgement)) {
+    const bool goes_on = slowdown && slowdown->points_since == 0 && judgement.ratio->value > 1;
+    find_onset(result, series.points, goes_on ? slowdown->first : &*result.after, threshold);
+  } else if (slowdown && slowdown->points_since < kRecoveryPoints && judgement.ratio &&
+             judgement.ratio->value <= 1 + threshold) {
+    result.recovery = {slowdown->first->run, slowdown->last->run, slowdown->worst_us};
+  } else {
+    const auto recent = std::span(series.points).last(std::min(series.points.size(), kRecentPoints));
+    Series looked_at{series.key, {recent.begin(), recent.end()}};
+    looked_at.points.push_back(*result.after);
+    if (const auto steps = find_steps(looked_at, threshold); !steps.empty()) result.step = steps.back();
   }
-  return std::nullopt;
 }
 
 // The runs of the snapshot's devices that came before it.
@@ -188,8 +185,11 @@ std::vector<Compared> compare_snapshots(History& history, Snapshot before, Snaps
   for (auto& [key, result] : paired) results.push_back(std::move(result));
   const Gate gate = gate_for(results, settings.threshold);
   for (Compared& result : results) {
-    result.judgement = judge(pointer(result.before), pointer(result.after), gate,
-                             noise_between_runs(earlier[result.key].points, gate.threshold));
+    std::vector<double> logs;
+    for (const HistoryPoint& point : earlier[result.key].points) {
+      if (point.ok()) logs.push_back(std::log(point.timing.time_us));
+    }
+    result.judgement = judge(pointer(result.before), pointer(result.after), gate, noise_between_runs(logs));
   }
   finish(results);
   return results;
@@ -216,22 +216,17 @@ std::vector<Compared> compare_with_history(History& history, Snapshot after, con
 
   const Gate gate = gate_for(results, settings.threshold);
   for (Compared& result : results) {
-    Series& series = earlier[result.key];
-    result.judgement = judge_against_history(series.points, pointer(result.after), gate);
-    if (!result.after || series.points.empty()) continue;
-    result.recovery = find_recovery(series.points, result.judgement);
-    if (has_moved(result.judgement)) find_onset(result, series.points, settings.threshold);
-    if (result.step || result.recovery) continue;
-    series.points.erase(series.points.begin(),
-                        series.points.end() - static_cast<ptrdiff_t>(std::min(series.points.size(), kRecentPoints)));
-    series.points.push_back(*result.after);
-    if (const auto steps = find_steps(series, settings.threshold); !steps.empty()) result.step = steps.back();
+    const Series& series = earlier[result.key];
+    const SeriesJudge judge(gate, series.points);
+    result.judgement = judge.judge_next(pointer(result.after));
+    if (result.after && !series.points.empty()) explain(result, series, judge, settings.threshold);
   }
   finish(results);
   return results;
 }
 
-std::vector<Absence> absent_from(History& history, const Snapshot& after, const SeriesFilter& filter) {
+std::vector<Absence> absent_from(History& history, const Snapshot& after, const std::vector<Compared>& results,
+                                 const SeriesFilter& filter) {
   std::set<std::pair<std::string, CacheMode>> present;
   std::string end;
   for (const auto& [key, point] : after) {
@@ -240,17 +235,22 @@ std::vector<Absence> absent_from(History& history, const Snapshot& after, const 
   }
   const bool imported = after.begin()->second.run->imported();
   std::vector<RunPtr> runs = history.runs();
-  std::erase_if(runs, [&](const RunPtr& run) { return run->started > end || run->imported() != imported; });
-  std::map<std::pair<std::string, CacheMode>, RunPtr> last;
+  std::erase_if(runs, [&](const RunPtr& run) { return run->started > end || (run->imported() && !imported); });
+  std::set<SeriesKey> judged;
+  for (const Compared& result : results) judged.insert(result.key);
+  const bool takes_all_cases = filter.ops.empty() && filter.cases.empty() && !filter.precision;
+  std::map<std::pair<std::string, CacheMode>, Absence> lacking;
   for (const auto& [key, point] : snapshot_of(history, recent_among(runs))) {
     const bool is_wanted = filter.cache.value_or(key.cache) == key.cache &&
                            (filter.device.empty() || !keys_matching({key.device_key}, filter.device).empty());
-    if (!is_wanted || present.contains({key.device_key, key.cache})) continue;
-    RunPtr& run = last[{key.device_key, key.cache}];
-    if (!run || run->started < point.run->started) run = point.run;
+    if (!is_wanted || judged.contains(key) || (!takes_all_cases && present.contains({key.device_key, key.cache})))
+      continue;
+    Absence& absence = lacking.try_emplace({key.device_key, key.cache}, Absence{point.run, key.cache}).first->second;
+    if (absence.last->started < point.run->started) absence.last = point.run;
+    ++absence.cases;
   }
   std::vector<Absence> absent;
-  for (const auto& [place, run] : last) absent.push_back({run, place.second});
+  for (const auto& [place, absence] : lacking) absent.push_back(absence);
   return absent;
 }
 

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "history/selection.h"
-#include "history/verdict.h"
+#include "history/series_judge.h"
 
 namespace vkb {
 
@@ -37,10 +37,11 @@ struct Compared {
   const HistoryPoint& latest() const { return after ? *after : *before; }
 };
 
-// A device in one cache mode that recent labels had, and the new one lacks.
+// What recent labels had on a device in one cache mode, and the new one lacks.
 struct Absence {
   RunPtr last;
   CacheMode cache = CacheMode::Warm;
+  size_t cases = 0;
 };
 
 struct Comparison {
@@ -70,7 +71,9 @@ std::vector<Compared> compare_snapshots(History& history, Snapshot before, Snaps
 // Each series against its accepted level. Missing is what the label before had, on these devices and cache modes.
 std::vector<Compared> compare_with_history(History& history, Snapshot after, const CompareSettings& settings);
 
-std::vector<Absence> absent_from(History& history, const Snapshot& after, const SeriesFilter& filter);
+// Beside what the results call missing.
+std::vector<Absence> absent_from(History& history, const Snapshot& after, const std::vector<Compared>& results,
+                                 const SeriesFilter& filter);
 
 // For results that are slower or faster, finds the largest such step in the history between their two points.
 void locate_steps(History& history, std::vector<Compared>& results, double threshold);

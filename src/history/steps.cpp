@@ -23,6 +23,18 @@ double robust_deviation(std::vector<double> residuals) {
   return 1.4826 * median(std::move(residuals));
 }
 
+// From the differences between neighbours, of which a step or a spike spoils only one or two.
+double noise_of(std::span<const double> logs, double least) {
+  if (logs.size() < 3) return least;
+  std::vector<double> differences;
+  for (size_t i = 1; i < logs.size(); ++i) differences.push_back((logs[i] - logs[i - 1]) / std::sqrt(2.0));
+  const double reach = kSpikeDeviations * std::max(least, robust_deviation(differences));
+  std::erase_if(differences, [&](double difference) { return std::abs(difference) > reach; });
+  double squares = 0;
+  for (const double difference : differences) squares += difference * difference;
+  return std::max(least, std::sqrt(squares / static_cast<double>(differences.size())));
+}
+
 std::vector<double> without_spikes(const std::vector<double>& logs, double noise) {
   std::vector<double> smooth = logs;
   for (size_t i = 0; logs.size() >= kWindow && i < logs.size(); ++i) {
@@ -134,15 +146,19 @@ class Segmentation {
 
 }  // namespace
 
-double noise_of(std::span<const double> logs, double least) {
-  if (logs.size() < 3) return least;
-  std::vector<double> differences;
-  for (size_t i = 1; i < logs.size(); ++i) differences.push_back((logs[i] - logs[i - 1]) / std::sqrt(2.0));
-  const double reach = kSpikeDeviations * std::max(least, robust_deviation(differences));
-  std::erase_if(differences, [&](double difference) { return std::abs(difference) > reach; });
-  double squares = 0;
-  for (const double difference : differences) squares += difference * difference;
-  return std::max(least, std::sqrt(squares / static_cast<double>(differences.size())));
+RunNoise noise_between_runs(std::span<const double> logs) {
+  // With fewer, the spread between runs is too uncertain to beat that between restarts.
+  constexpr size_t least_points = 8;
+  // Neighbouring differences share a point, and leaving out spikes also leaves out some true noise.
+  constexpr double freedom_of_difference = 0.6;
+  logs = logs.last(std::min(logs.size(), 2 * kRecentPoints));
+  if (logs.size() < least_points) return {};
+  std::vector<double> slopes;
+  std::adjacent_difference(logs.begin(), logs.end(), std::back_inserter(slopes));
+  // A steady change, up or down, leaves no trace in this one. It is the less sure, so it only sets a bound.
+  const double beside_slope = noise_of(std::span(slopes).subspan(1), kLeastSpread) / std::sqrt(3.0);
+  return {std::min(noise_of(logs, kLeastSpread), 3 * beside_slope),
+          freedom_of_difference * static_cast<double>(logs.size() - 1)};
 }
 
 std::vector<Level> find_levels(std::span<const HistoryPoint> points, double threshold) {

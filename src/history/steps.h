@@ -23,8 +23,15 @@ struct Level {
   double noise = 0;      // The deviation of log times that neighbouring points show, in the whole series.
 };
 
-// A deviation from the differences between neighbours, of which a step or a spike spoils only one or two.
-double noise_of(std::span<const double> logs, double least);
+// How far runs stray from their level, as a deviation of log times.
+struct RunNoise {
+  bool is_known() const { return freedom > 0; }
+
+  double deviation = 0;
+  double freedom = 0;
+};
+// From the recent ones of a series' log times.
+RunNoise noise_between_runs(std::span<const double> logs);
 
 // A step needs three points on each side. Empty if no point is ok. Takes O(n log n) for each step.
 std::vector<Level> find_levels(std::span<const HistoryPoint> points, double threshold = kDefaultThreshold);

@@ -72,7 +72,9 @@ LogTime log_time(const HistoryPoint& point) {
     return {value, spread * spread / timing.restarts, timing.restarts - 1.0, std::pow(std::max(spread, usual), 2)};
   }
   // Processes cannot be expected to agree better than the samples of one do.
-  const double spread = std::max(usual, timing.low_us > 0 ? std::log(timing.high_us / timing.low_us) : 0);
+  // Another program's interval may be the whole range of a few, outliers and all.
+  const double width = timing.low_us > 0 ? std::log(timing.high_us / timing.low_us) : 0;
+  const double spread = std::max(usual, point.run && point.run->imported() ? width / 4 : width);
   return {value, spread * spread, kMostFreedom, spread * spread};
 }
 

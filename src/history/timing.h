@@ -42,6 +42,9 @@ LogTime log_time(const HistoryPoint& point);
 // Of what all restarts of a run share, such as another program's load, where no history shows it.
 double assumed_shared_variance(const HistoryPoint& point);
 
+// How many earlier points make up the recent history.
+inline constexpr size_t kRecentPoints = 30;
+
 // The kernel of an imported time that is a mean by the host's clock.
 inline constexpr const char* kBackendOpsKernel = "ggml";
 

@@ -19,12 +19,8 @@ constexpr std::array kVerdictNames{"wrong", "slower", "missing", "inconclusive",
 constexpr double kSteadyCanary = 1.03;
 // Two or three restarts may agree by chance, so no smaller change is taken on their word without Student's allowance.
 constexpr double kLeastGross = 0.14;
-// Runs whose variance is so many times what their restarts explain have a noise of their own.
-constexpr double kClearlyShared = 3;
-// Leaving out steps and spikes also leaves out some true noise, which makes its estimate less sure than it looks.
-constexpr double kTrustedFreedom = 0.75;
-// How many times its own variance the best of many stretches is in doubt by.
-constexpr double kLuck = 4;
+// Only its surroundings make a build slower than itself, so until a history shows their noise, it is taken to be this.
+constexpr double kSharedSpreadOfOneBuild = 0.03;
 // Keeps an interval finite.
 constexpr double kWidestMargin = 10;
 
@@ -35,9 +31,27 @@ double throttling(double canary, double other) {
 
 double risk_of_one(const Gate& gate) { return kRisk / static_cast<double>(std::max<size_t>(gate.cases, 1)); }
 
-Judgement weigh(const LogTime& before, double canary_before, const LogTime& after, const HistoryPoint& point,
+// With what its restarts share, and so cannot show.
+LogTime as_one_run(const HistoryPoint& point, const RunNoise& noise, bool is_one_build) {
+  LogTime time = log_time(point);
+  const double between = noise.deviation * noise.deviation;
+  if (!noise.is_known()) {
+    const double shared =
+        std::max(assumed_shared_variance(point), is_one_build ? std::pow(kSharedSpreadOfOneBuild, 2) : 0);
+    time.variance += shared;
+    time.most_variance += shared;
+  } else if (between > kClearlyShared * time.variance) {
+    time = {time.value, between, noise.freedom / 2};
+  }
+  return time;
+}
+
+}  // namespace
+
+std::string name_of(Verdict verdict) { return kVerdictNames.at(static_cast<size_t>(verdict)); }
+
+Judgement weigh(const LogTime& before, double canary_before, const LogTime& after, double canary_after,
                 const Gate& gate) {
-  const double canary_after = point.canary;
   const double variance = before.variance + after.variance;
   // Welch's degrees of freedom, at Bonferroni's share of the risk.
   const double freedom =
@@ -55,10 +69,7 @@ Judgement weigh(const LogTime& before, double canary_before, const LogTime& afte
                       std::exp(before.value)};
   const double limit = std::log1p(gate.threshold);
   judgement.detectable = std::expm1(std::max(limit, margin) + shift - least);
-  if (!point.accepted.empty()) {
-    judgement.verdict = Verdict::Accepted;
-    judgement.reason = point.accepted;
-  } else if (least > std::max(limit, margin)) {
+  if (least > std::max(limit, margin)) {
     judgement.verdict = Verdict::Slower;
   } else if (-most > std::max(limit, margin)) {
     judgement.verdict = Verdict::Faster;
@@ -71,23 +82,6 @@ Judgement weigh(const LogTime& before, double canary_before, const LogTime& afte
   return judgement;
 }
 
-// With what its restarts share, and so cannot show.
-LogTime as_one_run(const HistoryPoint& point, const RunNoise& noise) {
-  LogTime time = log_time(point);
-  const double between = noise.deviation * noise.deviation;
-  if (!noise.is_known()) {
-    time.variance += assumed_shared_variance(point);
-    time.most_variance += assumed_shared_variance(point);
-  } else if (between > kClearlyShared * time.variance) {
-    time = {time.value, between, noise.freedom / 2};
-  }
-  return time;
-}
-
-}  // namespace
-
-std::string name_of(Verdict verdict) { return kVerdictNames.at(static_cast<size_t>(verdict)); }
-
 Judgement judge(const HistoryPoint* before, const HistoryPoint* after, const Gate& gate, const RunNoise& noise) {
   const double old_us = before && before->ok() ? before->timing.time_us : 0;
   if (!after) return {Verdict::Missing, {}, old_us, "it was not measured"};
@@ -96,29 +90,13 @@ Judgement judge(const HistoryPoint* before, const HistoryPoint* after, const Gat
   if (!after->ok()) return {Verdict::Wrong, {}, old_us, name_of(after->status) + ": " + after->reason};
   if (!before) return {Verdict::New};
   if (!before->ok()) return {Verdict::New, {}, 0, "it had no valid time before"};
-  return weigh(as_one_run(*before, noise), before->canary, as_one_run(*after, noise), *after, gate);
+  const bool is_one_build = before->run != after->run && is_same_build(*before, *after);
+  return weigh(as_one_run(*before, noise, is_one_build), before->canary, as_one_run(*after, noise, is_one_build),
+               after->canary, gate);
 }
 
-Judgement judge_against_history(std::span<const HistoryPoint> earlier, const HistoryPoint* after, const Gate& gate) {
-  const RunNoise noise = noise_between_runs(earlier, gate.threshold);
-  const auto level = accepted_level(earlier, noise.deviation);
-  if (!level) return judge(earlier.empty() ? nullptr : &earlier.back(), after, gate);
-
-  Judgement judgement;
-  if (after && after->ok() && noise.is_known()) {
-    const LogTime now = log_time(*after);
-    const double between = noise.deviation * noise.deviation;
-    // The new run scatters as the earlier ones did, or as its own restarts say if that is more.
-    const double variance = std::max(after->timing.restarts > 1 ? now.variance : 0, between) +
-                            (level->is_best_stretch ? kLuck : 1) * between / static_cast<double>(level->logs.count);
-    const double freedom = kTrustedFreedom * noise.freedom;
-    judgement =
-        weigh({level->logs.mean, 0, freedom}, level->typical->canary, {now.value, variance, freedom}, *after, gate);
-  } else {
-    judgement = judge(level->typical, after, gate);
-  }
-  judgement.level_begin = level->begin;
-  return judgement;
+bool is_same_build(const HistoryPoint& one, const HistoryPoint& other) {
+  return !one.source_hash.empty() && one.source_hash == other.source_hash && changes_between(one, other).empty();
 }
 
 bool wants_more_restarts(const Timing& timing, const Gate& gate) {

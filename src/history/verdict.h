@@ -1,6 +1,7 @@
 #pragma once
 
-#include "history/accepted_level.h"
+#include "history/steps.h"
+#include "history/timing.h"
 
 namespace vkb {
 
@@ -12,6 +13,9 @@ inline bool is_alarm(Verdict verdict) { return verdict <= Verdict::Missing; }
 
 // The chance that any interval of a comparison misses its true ratio.
 inline constexpr double kRisk = 0.01;
+
+// Runs whose variance is so many times what their restarts explain have a noise of their own.
+inline constexpr double kClearlyShared = 3;
 
 struct Gate {
   double threshold = kDefaultThreshold;
@@ -31,7 +35,6 @@ struct Judgement {
   double old_us = 0;                // What the new time was held against; 0 if nothing.
   std::string reason = {};          // For a verdict that the numbers do not explain.
   double detectable = 0;            // The least slowdown that would have failed, as a fraction; 0 without a ratio.
-  size_t level_begin = 0;           // Against history, the first of the points that gave the old time.
 };
 
 inline bool has_moved(const Judgement& judgement) {
@@ -42,8 +45,12 @@ inline bool has_moved(const Judgement& judgement) {
 // One side may be null. `noise` is that of their series, if it has a history.
 Judgement judge(const HistoryPoint* before, const HistoryPoint* after, const Gate& gate, const RunNoise& noise = {});
 
-// Against the accepted level of `earlier`, with the noise that they show from run to run.
-Judgement judge_against_history(std::span<const HistoryPoint> earlier, const HistoryPoint* after, const Gate& gate);
+// Of two times, each with its canary's reading.
+Judgement weigh(const LogTime& before, double canary_before, const LogTime& after, double canary_after,
+                const Gate& gate);
+
+// Whether the shader, its parameters, the driver and the compiler are known, and are the same.
+bool is_same_build(const HistoryPoint& one, const HistoryPoint& other);
 
 // Whether two such times are too uncertain for a conclusive verdict, in a way that more restarts mend.
 bool wants_more_restarts(const Timing& timing, const Gate& gate);

@@ -32,7 +32,13 @@ ExitCode import_file(const BenchOptions& options) {
   if (file.untimed_rows() > 0)
     print_note(fmt::format("Leaving out {} with no valid time", counted(file.untimed_rows(), "row")));
   std::string text;
-  for (const auto& [run, cases, added] : imported) {
+  for (const auto& [run, cases, added, hidden] : imported) {
+    if (hidden > 0) {
+      print_note(one_line(
+          fmt::format("Replacing {} of '{}'. If this file is of another card or setting, give it a label of its own",
+                      counted(hidden, "time"), run.label)));
+    }
+    if (run.device_name.starts_with("unknown device")) print_note("The file names no device; --device NAME does");
     text += one_line(fmt::format("{} {} unverified {} of {} as '{}', run {}", added ? "Recorded" : "Already had", cases,
                                  cases == 1 ? "time" : "times", run.device_name, run.label,
                                  run.token.substr(0, kShortName))) +

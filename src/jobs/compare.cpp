@@ -88,7 +88,7 @@ ExitCode compare_results(const CompareOptions& options) {
   Comparison comparison{options.first, options.second, settings.threshold};
   if (options.second.empty()) {
     comparison = against_history(history, first.points, options.first, settings);
-    comparison.absent = absent_from(history, first.points, settings.filter);
+    comparison.absent = absent_from(history, first.points, comparison.results, settings.filter);
   } else {
     Side second = find_side(options.second, usual, options.series);
     History later(*second.database);
@@ -109,6 +109,9 @@ ExitCode accept_slowdowns(const AcceptOptions& options) {
   const Side side = find_side(options.name, options.series.common.existing_database(), options.series);
   History history(*side.database);
   Comparison comparison = against_history(history, side.points, options.name, settings);
+  if (const size_t failed = comparison.count(Verdict::Wrong) + comparison.count(Verdict::Missing))
+    print_note(fmt::format("Only a time can be accepted, so the gate still fails for {}",
+                           counted(failed, "wrong or missing case")));
   // A noisy device may show a slowdown on some nights only, so a case that is named needs no verdict.
   std::erase_if(comparison.results, [&](const Compared& result) {
     return !result.judgement.ratio || (result.judgement.verdict != Verdict::Slower && options.series.cases.empty());

@@ -47,8 +47,7 @@ class Writer {
   }
 
   std::string step(const Step& found) const {
-    return fmt::format("{} {} {}", percent(found.after_us / found.before_us),
-                       found.gradual ? "by drift around" : "since", foreign(label_and_commit(*found.run)));
+    return (found.gradual ? "by drift around " : "since ") + foreign(label_and_commit(*found.run));
   }
 
   std::string table(const Cells& headings, const std::vector<Cells>& rows) const {
@@ -99,9 +98,12 @@ Cells result_row(const Compared& result, const Writer& writer, const std::string
     notes.push_back(fmt::format("recovered from {} at {}", percent(mended->worst_us / judgement.old_us),
                                 writer.foreign(span_of(*mended))));
   }
-  if (result.step) notes.push_back(writer.step(*result.step));
-  for (const Change& change : result.step ? result.step->changes : std::vector<Change>{})
-    notes.back() += ", with " + writer.change(change);
+  if (result.step && has_moved(judgement)) {
+    notes.push_back(writer.step(*result.step));
+    for (const Change& change : result.step->changes) notes.back() += ", with " + writer.change(change);
+  }
+  if (result.after && !result.after->accepted.empty() && judgement.verdict != Verdict::Accepted)
+    notes.push_back("accepted against its history: " + writer.foreign(result.after->accepted));
   for (const Change& change : result.changes) {
     const std::string text = writer.change(change);
     const auto has_it = [&](const std::string& other) { return other.find(text) != std::string::npos; };
@@ -140,9 +142,9 @@ std::string noise_text(const Comparison& comparison, const Writer& writer, const
 
 std::string absence_text(const Comparison& comparison, const Writer& writer) {
   Cells parts;
-  for (const auto& [run, cache] : comparison.absent) {
-    parts.push_back(fmt::format("{} with a {} cache, last at {}", writer.foreign(run->device_name), name_of(cache),
-                                writer.foreign(run->label)));
+  for (const auto& [run, cache, cases] : comparison.absent) {
+    parts.push_back(fmt::format("{} on {} with a {} cache, last at {}", counted(cases, "case"),
+                                writer.foreign(run->device_name), name_of(cache), writer.foreign(run->label)));
   }
   return parts.empty() ? "" : "Not measured, and so not judged: " + join(parts, "; ") + ".\n";
 }
@@ -196,7 +198,7 @@ std::string comparison_text(const Comparison& comparison, TextForm form) {
   const std::string method =
       fmt::format("The threshold is {:g}%. The intervals hold for all cases at once, at {:g}%.\n",
                   100 * comparison.threshold, 100 * (1 - kRisk));
-  const Cells headings{"verdict", "case", "device", "?>old µs", "?>new µs", ">change", "?>interval", "notes"};
+  const Cells headings{"verdict", "case", "device", ">old µs", ">new µs", ">change", "?>interval", "notes"};
   if (form == TextForm::Terminal)
     return fmt::format("{}{}\n{}\n{}\n{}{}.\n{}", noise, sides, also, writer.table(headings, notable), method,
                        tally(comparison), way_out);

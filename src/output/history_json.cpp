@@ -86,10 +86,11 @@ std::string comparison_json(const Comparison& comparison) {
                  {"step", result.step ? step_json(*result.step) : Json()}});
   }
   Json absent = Json::array();
-  for (const auto& [run, cache] : comparison.absent) {
+  for (const auto& [run, cache, cases] : comparison.absent) {
     absent.push_back({{"device", run->device_name},
                       {"device_key", run->device_key},
                       {"cache", name_of(cache)},
+                      {"cases", cases},
                       {"label", run->label}});
   }
   return json_document({{"absent", std::move(absent)},

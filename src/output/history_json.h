@@ -14,6 +14,7 @@ struct Imported {
   HistoryRun run;
   size_t cases = 0;
   bool added = false;  // Otherwise it was there before.
+  size_t hidden = 0;   // Earlier times under its label, whose place it takes.
 };
 std::string import_json(const std::vector<Imported>& imported);
 

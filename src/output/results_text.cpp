@@ -166,7 +166,7 @@ std::string remarks_text(const Results& results) {
       text += fmt::format("- {}: the time limit cut the {} search short\n", label, name_of(result->precision));
     if (result->stored) {
       text +=
-          fmt::format("- {}: the winner stays {} ({} µs), since none of these was clearly faster\n", label,
+          fmt::format("- {}: the winner is {} ({} µs), since none of these was clearly faster\n", label,
                       shown_text(result->stored->label()), short_number(median(result->stored->outcome.samples_us)));
     }
     if (const Estimate time = estimate_median(result->best->outcome.samples_us); time.high > kWideInterval * time.low) {

@@ -327,11 +327,13 @@ void Database::record_uses(const std::vector<KernelPtr>& kernels) {
   connection_.transaction([&] { insert_uses(run_id(), kernels); });
 }
 
-std::optional<std::filesystem::path> Database::folder_of(const Kernel& stored) {
-  std::optional<std::filesystem::path> found;
+std::vector<std::filesystem::path> Database::folders_of(const Kernel& stored) {
+  std::vector<std::filesystem::path> found;
   connection_.run(
-      "SELECT folder FROM kernel_uses JOIN kernels USING (source_hash) WHERE name = ? ORDER BY id DESC LIMIT 1",
-      {stored.name}, [&](const sql::Row& row) { found = connection_.path().parent_path() / row.text("folder"); });
+      "SELECT folder FROM kernel_uses JOIN kernels USING (source_hash) WHERE name = ? GROUP BY folder "
+      "ORDER BY max(source_hash = ?) DESC, max(id) DESC",
+      {stored.name, stored.source_hash},
+      [&](const sql::Row& row) { found.push_back(connection_.path().parent_path() / row.text("folder")); });
   return found;
 }
 

@@ -72,8 +72,8 @@ class Database {
 
   // The built-in kernels, and of each other name the version that was used last.
   std::vector<KernelPtr> current_kernels();
-  // Where the files of a kernel of this name last were.
-  std::optional<std::filesystem::path> folder_of(const Kernel& stored);
+  // Where its files have been and then, the latest first, those of other versions.
+  std::vector<std::filesystem::path> folders_of(const Kernel& stored);
 
   // For replay: the cases that were searched, and all screening results and failures of one, oldest first.
   std::vector<std::string> screened_cases();

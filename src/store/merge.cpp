@@ -57,13 +57,21 @@ class Pool {
 
   // Of two copies of a run, one may be from before it ended; the longer counts. Two imports of one file may differ in
   // their time and label; the first counts. Returns how many runs it took.
-  size_t add(const fs::path& input) {
+  size_t add(const fs::path& input, const fs::path& output) {
     const fs::path readable = at_current_schema(input);
     try {
       connection_.run("ATTACH ? AS input", {readable.string()});
       // Not immediate: the input is only read, though all at one moment.
       connection_.run("BEGIN");
+      const int64_t known_uses = number(connection_, "SELECT coalesce(max(id), 0) FROM main.kernel_uses");
       const size_t taken = take_runs();
+      // A kernel's folder is stored as seen from its database.
+      std::error_code ignored;
+      const fs::path way =
+          fs::proximate(fs::absolute(input).parent_path(), fs::absolute(output).parent_path(), ignored);
+      if (way != ".")
+        connection_.run("UPDATE main.kernel_uses SET folder = ? || folder WHERE id > ?",
+                        {way.string() + "/", known_uses});
       connection_.run_script("COMMIT; DETACH input");
       return taken;
     } catch (const Error& error) {
@@ -183,8 +191,8 @@ MergeSummary merge_databases(const fs::path& output, const std::vector<fs::path>
   MergeSummary summary;
   // From here no other program adds to the output, and readers, such as the pool, still get in.
   target.transaction([&] {
-    pool.add(output);
-    for (const fs::path& input : inputs) summary.new_runs += pool.add(input);
+    pool.add(output, output);
+    for (const fs::path& input : inputs) summary.new_runs += pool.add(input, output);
     target.run("ATTACH ? AS pool", {pool.path().string()});
     refill(target);
   });

@@ -1,4 +1,4 @@
-#include "history/verdict.h"
+#include "history/series_judge.h"
 
 #include "support/checks.h"
 #include "support/history.h"
@@ -18,8 +18,29 @@ Verdict verdict_of(const HistoryPoint& before, const HistoryPoint& after, const 
   return judge(&before, &after, gate).verdict;
 }
 
+Judgement judge_against_history(std::span<const HistoryPoint> earlier, const HistoryPoint* next, const Gate& gate) {
+  return SeriesJudge(gate, earlier).judge_next(next);
+}
+
+// Of each point, against those before it.
+std::vector<Verdict> verdicts_of(const Points& points, const Gate& gate = kGate) {
+  SeriesJudge judge(gate);
+  std::vector<Verdict> found;
+  for (const HistoryPoint& point : points) {
+    found.push_back(judge.judge_next(&point).verdict);
+    judge.add(point);
+  }
+  return found;
+}
+
 Verdict next_verdict(std::span<const HistoryPoint> earlier, const HistoryPoint& next) {
   return judge_against_history(earlier, &next, kGate).verdict;
+}
+
+HistoryPoint of_known_build(HistoryPoint point) {
+  point.run = std::make_shared<HistoryRun>();
+  point.source_hash = "one";
+  return point;
 }
 
 size_t count_of(size_t tries, const std::function<bool()>& happens) {
@@ -148,12 +169,11 @@ TEST(Verdicts, TwoRestartsCatchWhatOneWould) {
 TEST(RecentHistory, TeachesTheNoiseBetweenRunsThatRestartsCannotShow) {
   SimulatedGpu gpu(Noise{0.003, 0.03});
   Points points = simulate(gpu, kRecentPoints + 2000, [](size_t) { return 10; });
-  size_t against_history = 0;
+  const std::vector<Verdict> verdicts = verdicts_of(points, {});
+  const auto against_history = std::count(verdicts.begin() + kRecentPoints, verdicts.end(), Verdict::Slower);
   size_t against_last = 0;
-  for (size_t day = kRecentPoints; day < points.size(); ++day) {
-    against_history += is_alarm(judge_against_history(std::span(points).first(day), &points[day], {}).verdict) ? 1 : 0;
+  for (size_t day = kRecentPoints; day < points.size(); ++day)
     against_last += is_alarm(verdict_of(points[day - 1], points[day], {})) ? 1 : 0;
-  }
   EXPECT_LE(against_history, 20);
   EXPECT_GT(against_last, 200);
 }
@@ -235,27 +255,55 @@ TEST(RecentHistory, CreepIsCaughtBeforeTenPercentAndFromThenOn) {
   }
 }
 
-TEST(RecentHistory, AYearOfOneBuildRaisesUnderOneAlarmInAHundredAndMissesFewSlowdowns) {
-  for (const Noise& noise : {kRough, Noise{0.03}, Noise{0.01, 0.02}, Noise{0.2, 0.1, 0.1}}) {
-    SimulatedGpu gpu(noise);
-    std::vector<size_t> alarms(365);
-    size_t caught = 0;
-    for (size_t series = 0; series < kCases; ++series) {
-      const Points points = simulate(gpu, alarms.size(), [](size_t) { return 10; });
-      // Before, only the restarts tell of the noise.
-      for (size_t day = 8; day < points.size(); ++day) {
-        alarms[day] += is_alarm(next_verdict(std::span(points).first(day), points[day])) ? 1 : 0;
-        caught += next_verdict(std::span(points).first(day), gpu.bench(10.5)) == Verdict::Slower ? 1 : 0;
+TEST(RecentHistory, OneBuildRaisesUnderOneAlarmInAHundredFromItsFirstDay) {
+  for (const Noise& noise : {kRough, Noise{0.03}, Noise{0.005, 0.01}, Noise{0.01, 0.02}, Noise{0.2, 0.1, 0.1}}) {
+    for (const size_t days : {10, 500}) {
+      SimulatedGpu gpu(noise);
+      size_t alarms = 0;
+      for (size_t series = 0; series < kCases * kComparisons / days; ++series) {
+        Points points = simulate(gpu, days, [](size_t) { return 10; });
+        for (HistoryPoint& point : points) point = of_known_build(point);
+        alarms += std::ranges::count(verdicts_of(points), Verdict::Slower);
       }
+      EXPECT_LE(alarms, kComparisons / 100) << noise.between_processes << " " << noise.between_runs << " " << days;
     }
-    EXPECT_LE(std::ranges::count_if(alarms, [](size_t count) { return count > 0; }), 3) << noise.between_processes;
-    EXPECT_GE(caught, noise.between_runs == kRough.between_runs ? kCases * alarms.size() * 19 / 20 : 0);
   }
+}
+
+TEST(RecentHistory, FivePercentIsCaughtAtAnyAgeAndFromThenOn) {
+  SimulatedGpu gpu(kRough);
+  for (const size_t good : {1, 2, 3, 8, 12, 100}) {
+    size_t caught = 0;
+    for (int round = 0; round < 50; ++round) {
+      const auto verdicts = verdicts_of(simulate(gpu, good + 20, [&](size_t day) { return day < good ? 10 : 10.5; }));
+      caught += std::ranges::count(verdicts, Verdict::Slower);
+    }
+    EXPECT_GE(caught, 950) << good;
+  }
+}
+
+TEST(RecentHistory, ASlowdownThatBringsNoiseWithItGoesOnFailing) {
+  SimulatedGpu quiet(Noise{0.003});
+  SimulatedGpu noisy(Noise{0.003, 0.06});
+  Points points = simulate(quiet, 12, [](size_t) { return 10; });
+  std::ranges::copy(simulate(noisy, 60, [](size_t) { return 13; }), std::back_inserter(points));
+  EXPECT_EQ(std::ranges::count(verdicts_of(points), Verdict::Slower), 60);
+}
+
+TEST(RecentHistory, AFastFirstRunOfOneBuildSetsNoLevel) {
+  SimulatedGpu gpu(Noise{0.003});
+  Points points = simulate(gpu, 40, [](size_t day) { return day == 0 ? 9 : 10; });
+  for (HistoryPoint& point : points) point = of_known_build(point);
+  EXPECT_THAT(verdicts_of(points), Each(testing::Ne(Verdict::Slower)));
+  points[0].source_hash = "another";
+  EXPECT_EQ(std::ranges::count(verdicts_of(points), Verdict::Slower), 39);
 }
 
 TEST(Verdicts, WhatAWholeRunSharesRaisesNoAlarm) {
   SimulatedGpu gpu(Noise{0.003, 0.03});
-  const RunNoise noise = noise_between_runs(simulate(gpu, kRecentPoints, [](size_t) { return 10; }), kDefaultThreshold);
+  std::vector<double> logs;
+  for (size_t day = 0; day < kRecentPoints; ++day) logs.push_back(std::log(gpu.bench(10).timing.time_us));
+  const RunNoise noise = noise_between_runs(logs);
   const auto with_history = [&] {
     const std::array pair{gpu.bench(10), gpu.bench(10)};
     return judge(&pair.front(), &pair.back(), kGate, noise).verdict;

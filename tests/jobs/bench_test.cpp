@@ -98,6 +98,10 @@ TEST_F(Bench, ABareOneFollowsAnOwnKernelsFilesThroughAnEditAndBack) {
   write("faulty_sum.comp", edited(good, {{"return sum;", "return 2 * sum;"}}));
   EXPECT_EQ(bench("edited", {}, ExitCode::CheckFailed).at("results").at(0).at("status"), "wrong");
   EXPECT_THAT(kinds(), HasSubstr("failed_variants"));
+  std::filesystem::remove(path("faulty_sum.comp"));
+  vkbench_json({"merge", "--output", path("moved/all.db"), database_file()});
+  EXPECT_THAT(bench("moved", {"--db", path("moved/all.db")}, ExitCode::CheckFailed).dump(),
+              HasSubstr("its files have changed"));
   write("faulty_sum.toml", "schema = ");
   EXPECT_THAT(bench("damaged", {}, ExitCode::CheckFailed).dump(), HasSubstr("its files have changed"));
 

@@ -149,7 +149,8 @@ TEST_F(Compare, AnAcceptedSlowdownIsTheNewLevelAlsoAfterAMerge) {
   EXPECT_THAT(verdicts({}, kAlarm), ElementsAre("slower", "accepted"));
   vkbench_json({"accept", "b", "--op", "MY_OP", "--reason", "a new driver", "--db", path("copy.db")});
   vkbench_json({"merge", "--output", database_file(), path("copy.db")});
-  EXPECT_THAT(verdicts({"a", "b"}), ElementsAre("accepted", "accepted"));
+  EXPECT_THAT(verdicts({"b"}), ElementsAre("accepted", "accepted"));
+  EXPECT_THAT(verdicts({"a", "b"}, kAlarm), ElementsAre("slower", "slower"));
   EXPECT_THAT(query("SELECT accepted AS value FROM history_latest"),
               UnorderedElementsAre("a bounds check", "a new driver"));
   add("c", both(20, 22));
@@ -177,6 +178,8 @@ TEST_F(Compare, NamesTheDevicesAndCacheModesThatALabelLacks) {
               AllOf(HasSubstr(first + " with a cold cache, last at a"), HasSubstr(first + " with a warm")));
   EXPECT_THAT(vkbench_json({"compare", "--cache", "warm"}).at("absent"), SizeIs(1));
   EXPECT_THAT(vkbench_json({"compare", "--device", "Second"}).at("absent"), IsEmpty());
+  for (const char* label : {"d", "e"}) add(label, {{{"", kOwnOp}, gpu_.bench(10)}});
+  EXPECT_THAT(vkbench({"compare"}).out, HasSubstr("1 case on Second with a warm cache, last at c"));
 }
 
 TEST_F(Compare, SaysWhenNoTimeWasJudged) {

@@ -109,7 +109,8 @@ TEST_F(Imports, LlamaBenchGivesTheSameSeriesInEachForm) {
       "± 1.00 |\n\nbuild: abc (1)\n";
   const std::string csv =
       "build_commit,model_type,flash_attn,n_prompt,n_gen,n_depth,avg_ts,stddev_ts\r\n"
-      "\"abc\",\"llama 1B\",\"1\",\"512\",\"0\",\"0\",\"4000\",\"1\"\r\nabc,llama 1B,1,0,128,64,200,1\r\n";
+      "\"abc\",\"llama 1B\",\"1\",\"512\",\"0\",\"0\",\"4000\",\"1\"\r\nabc,llama "
+      "1B,1.0,0.0,128.0,64,200,1\r\nTotal,,2,512,128,64,4200,2";
   int number = 0;
   for (const std::string& text :
        {table, csv, prompt + "\n" + tokens, "[\nload_backend: loaded\n" + prompt + ",\n" + tokens + "]"}) {
@@ -125,6 +126,17 @@ TEST_F(Imports, LlamaBenchGivesTheSameSeriesInEachForm) {
               ElementsAre(HasSubstr("threads=4) 100000"), HasSubstr("threads=8) 50000")));
 }
 
+TEST_F(Imports, AYoungSeriesDoesNotGetUsedToASlowdownWhateverItsOutliers) {
+  const auto night = [&](int number, const std::string& rate) {
+    imported("| model | params | test | t/s |\n| m | 8.03 B | tg8 | " + rate + " |\n", std::to_string(number));
+  };
+  night(0, "200 ± 1");
+  for (int number = 1; number < 12; ++number) {
+    night(number, number == 5 ? "60 ± 15" : "178 ± 1");
+    EXPECT_THAT(verdicts({}, kAlarm), ElementsAre("slower")) << number;
+  }
+}
+
 TEST_F(Imports, ALogCountsWithoutItsWarmUpAndItsServicesPrefix) {
   for (const char* prefix :
        {"", "Jan 05 10:00:0{} host llama-server[77]: ", "llama-1  | ", "2026-01-05T10:00:0{}.123Z "}) {
@@ -134,13 +146,15 @@ TEST_F(Imports, ALogCountsWithoutItsWarmUpAndItsServicesPrefix) {
       log += fmt::format(fmt::runtime(prefix), second++ % 10) + text + "\n";
     };
     line("ggml_vulkan: 0 = Card (driver) | uma: 0");
+    for (const char* text : {"MUL_MAT_VEC q8_0 m=64 n=2 k=64: 1 x 7000 us = 7000 us", "ADD: 1 x 800 us = 800 us"})
+      line(text);
     for (const int time_us : {9000, 40}) {
       line("Vulkan Timings:");
       line(fmt::format("MUL_MAT_VEC q8_0 m=64 n=1 k=64: 2 x {} us = {} us", time_us, 2 * time_us));
       line(fmt::format("ADD: 1 x {0} us = {0} us", time_us / 10));
     }
     EXPECT_THAT(imported(log, std::to_string(log.size())),
-                ElementsAre("Card (perf log) ADD 4.0",
+                ElementsAre("Card (perf log) ADD(tokens=1) 4.0",
                             "Card (perf log) " + parse_case("MUL_MAT(type_a=q8_0,m=64,n=1,k=64)").text() + " 40.0"));
     EXPECT_EQ(vkbench_json({"run", "--dry-run", "--workload", path("times")}).at("workload").at("time_us"), 168);
   }
@@ -151,7 +165,7 @@ TEST_F(Imports, GoogleBenchmarkAndProfilesLoad) {
   EXPECT_THAT(imported(vkbench({"export", "--format", "gbench"}).out),
               ElementsAre(device_.name + " (Google Benchmark) " + kRows + "/f16/cold 10.0"));
   EXPECT_THAT(imported(R"({"benchmarks": [{"name": "a/1_median", "run_name": "a/1", "run_type": "aggregate",
-      "aggregate_name": "median", "real_time": 2500, "time_unit": "ns"}, {"name": "b", "error_occurred": true}]})",
+      "aggregate_name": "median", "cv": NaN, "real_time": 2500, "time_unit": "ns"}, {"name": "b", "error_occurred": true}]})",
                        "y"),
               ElementsAre("GPU (Google Benchmark) a/1 2.5"));
   EXPECT_THAT(
@@ -187,6 +201,7 @@ TEST_F(Imports, ABadFileIsNamedAndAddsNothing) {
                              {"| test | t/s |\n| tg8 |", "bad.sql:2: the row does not have"},
                              {R"({"benchmarks": [{"name": "a")", "damaged or cut short"},
                              {R"({"benchmarks": [{"name": "a", "real_time": 1, "time_unit": "h"}]})", "time_unit"},
+                             {"| test | t/s |\n| tg8 | 10 |\n| tg8 | 50 |", "bad.sql:3: no column tells"},
                              {R"({"dispatches": []})", "has no times"},
                              {"  ROPE(type=f32,n=8): OK\n", "has no times"},
                              {good + row("2021-13-04T10:00:00Z", "a", "1.0"), "bad.sql:2:"},

@@ -3,12 +3,15 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <array>
 #include <chrono>
 
 #include "base/error.h"
 #include "base/files.h"
 #include "base/hash.h"
 #include "base/text.h"
+#include "ggml/lines.h"
+#include "history/selection.h"
 #include "history/timing.h"
 #include "jobs/imports/respelling.h"
 #include "jobs/imports/times.h"
@@ -39,7 +42,10 @@ bool follows_at_once(const ImportedTime& earlier, const ImportedTime& later) {
 ImportedTimes read_times(const std::filesystem::path& path) {
   const std::string name = path.string();
   const std::string text = read_saved_text(path);
-  for (const auto read : {json_times, llama_bench_table_times, backend_ops_times, perf_log_times}) {
+  std::array readers{json_times, llama_bench_table_times, backend_ops_times, perf_log_times};
+  // Logging slows llama-bench, whose own figures are then worthless.
+  if (holds(text, "Vulkan Timings:")) std::ranges::rotate(readers, readers.begin() + 2);
+  for (const auto read : readers) {
     auto found = read(text, name);
     if (!found) continue;
     const auto is_time = [](double time_us) { return time_us > 0 && time_us < 1e15; };
@@ -174,10 +180,16 @@ std::vector<Imported> Import::add_to(History& history) const {
     for (const auto& [key, point] : snapshot_of(history, latest_runs(of_device))) {
       if (point.kernel == kBackendOpsKernel) cases.insert(key.case_text);
     }
-    const RunPtr added = history.add(run, next.device, respelt(next.points, cases));
+    const Snapshot points = respelt(next.points, cases);
+    std::erase_if(of_device, [&](const RunPtr& other) { return other->label != run.label; });
+    const auto hidden = std::ranges::count_if(snapshot_of(history, of_device), [&](const auto& entry) {
+      return points.contains({"", entry.first.case_text, entry.first.precision, entry.first.cache});
+    });
+    const RunPtr added = history.add(run, next.device, points);
     if (added) known.push_back(added);
     const auto stored = std::ranges::find(known, run.token, &HistoryRun::token);
-    imported.push_back({stored == known.end() ? run : **stored, next.points.size(), added != nullptr});
+    imported.push_back({stored == known.end() ? run : **stored, next.points.size(), added != nullptr,
+                        added ? static_cast<size_t>(hidden) : 0});
   }
   return imported;
 }

@@ -18,7 +18,13 @@ std::vector<Json> documents_in(std::string_view text) {
     const std::string_view bare = trim(line);
     const bool is_json =
         bare.empty() || holds("[]{}\",-0123456789", bare.substr(0, 1)) || bare == "null" || bare == "null,";
-    kept << (is_json ? bare : "") << '\n';
+    std::string kept_line(is_json ? bare : "");
+    // Google Benchmark writes these, which JSON lacks.
+    for (const std::string_view word : {"\": NaN", "\": -NaN", "\": Infinity", "\": -Infinity"}) {
+      if (const size_t at = kept_line.find(word); at != std::string::npos)
+        kept_line.replace(at, word.size(), "\": null");
+    }
+    kept << kept_line << '\n';
   }
   std::vector<Json> documents;
   while (!(kept >> std::ws).eof()) kept >> documents.emplace_back();
@@ -32,7 +38,8 @@ std::string text_in(const Json& object, const char* name) {
 void add_llama_bench_row(const Json& object, std::vector<LlamaBenchRow>& rows) {
   LlamaBenchRow& row = rows.emplace_back();
   for (const auto& [column, value] : object.items()) {
-    if (value.is_primitive()) row[column] = value.is_string() ? value.get<std::string>() : value.dump();
+    if (value.is_primitive() && !value.is_null())
+      row[column] = value.is_string() ? value.get<std::string>() : value.dump();
   }
 }
 
@@ -111,7 +118,8 @@ std::optional<ImportedTimes> json_times(std::string_view text, const std::string
     return times_in(documents_in(text));
   } catch (const Json::exception& error) {
     const std::string_view cause = error.what();
-    throw input_error("{}: the JSON is damaged or cut short: {:.300}", name, cause.substr(cause.find("] ") + 2));
+    throw input_error("{}: the JSON is damaged or cut short, or other output was saved within its lines: {:.300}", name,
+                      cause.substr(cause.find("] ") + 2));
   } catch (const Error& error) {
     throw input_error("{}: {}", name, error.what());
   }

@@ -23,9 +23,15 @@ constexpr std::array<Setting, 7> kSettings{{{"ngl", "n_gpu_layers", " 99 -1 999 
                                             {"type_v", "type_v", " f16 "},
                                             {"fa", "flash_attn", " 0 -1 auto "}}};
 
+constexpr double kMostOfRepeat = 1.25;
+
 std::string cell_of(const LlamaBenchRow& row, std::string_view column, std::string_view other = "") {
   const auto found = row.find(std::string(row.contains(std::string(column)) ? column : other));
   const std::string word = found == row.end() ? "" : lower(found->second);
+  // A spreadsheet may have made 2048 into 2,048 or 2048.0.
+  std::string digits = word.substr(0, word.size() - (word.ends_with(".0") ? 2 : 0));
+  if (digits.size() > 4 && digits[digits.size() - 4] == ',') std::erase(digits, ',');
+  if (parse_integer(digits) && column != "build_commit") return digits;
   return word.empty() ? "" : word == "true" ? "1" : word == "false" ? "0" : found->second;
 }
 
@@ -40,7 +46,12 @@ std::string test_of(const LlamaBenchRow& row) {
 }
 
 std::string settings_of(const LlamaBenchRow& row) {
-  std::string text = fmt::format("model={},test={}", cell_of(row, "model", "model_type"), test_of(row));
+  // Many models share a name.
+  std::string size = cell_of(row, "params");
+  if (const auto count = parse_real(cell_of(row, "model_n_params")))
+    size = *count < 1e9 ? fmt::format("{:.2f} M", *count / 1e6) : fmt::format("{:.2f} B", *count / 1e9);
+  std::string text = fmt::format("model={}{},test={}", cell_of(row, "model", "model_type"),
+                                 size.empty() ? "" : ",params=" + upper(size), test_of(row));
   for (const auto& [column, long_column, defaults] : kSettings) {
     const std::string value = lower(cell_of(row, column, long_column));
     if (!value.empty() && !holds(defaults, " " + value + " ")) text += fmt::format(",{}={}", column, value);
@@ -55,8 +66,9 @@ bool is_result(const std::string& column) {
 
 // In µs a token.
 ImportedTime time_of(const LlamaBenchRow& row) {
-  const std::string figures =
-      row.contains("t/s") ? row.at("t/s") : cell_of(row, "avg_ts") + " " + cell_of(row, "stddev_ts");
+  const std::string figures = row.contains("t/s") ? row.at("t/s")
+                                                  : (row.contains("avg_ts") ? row.at("avg_ts") : "0") + " ± " +
+                                                        (row.contains("stddev_ts") ? row.at("stddev_ts") : "0");
   const auto words = words_of(figures, " *");
   const auto rate = words.empty() ? std::nullopt : parse_real(words.front());
   const auto deviation = words.size() > 1 ? parse_real(words.back()) : 0.0;
@@ -79,8 +91,8 @@ class LlamaBenchTables {
     const auto words = words_of(plain);
     if (const auto banner = read_vulkan_banner(line)) {
       devices_[banner->index] = banner->device;
-    } else if (words.size() > 1 && words[0] == "build:") {
-      for (; named_ < rows.size(); ++named_) rows[named_].try_emplace("build_commit", words[1]);
+    } else if (const auto build = std::ranges::find(words, "build:"); words.end() - build > 1) {
+      for (; named_ < rows.size(); ++named_) rows[named_].try_emplace("build_commit", build[1]);
     } else if (!read_header(plain) && !columns_.empty()) {
       read_row(line);
     }
@@ -96,6 +108,7 @@ class LlamaBenchTables {
       if (!(has("t/s") && has("test")) && !(has("avg_ts") && has("n_gen"))) continue;
       columns_ = fields;
       separator_ = separator;
+      times_us_.clear();
       return true;
     }
     return false;
@@ -110,16 +123,28 @@ class LlamaBenchTables {
     if (!fields || fields->size() != columns_.size())
       throw input_error("the row does not have the {} columns of its header",
                         columns_.size() - std::ranges::count(columns_, ""));
-    LlamaBenchRow& row = rows.emplace_back();
-    for (size_t i = 0; i < columns_.size(); ++i) row[columns_[i]] = fields->at(i);
+    LlamaBenchRow row;
+    // Before a Markdown row's first bar, a CI log has its time.
+    for (size_t i = separator_ == '|' && columns_.back().empty() ? 1 : 0; i < columns_.size(); ++i)
+      row[columns_[i]] = fields->at(i);
+    const bool is_total = row.contains("model_type") && row.at("model_type").empty();
+    if (is_total || cell_of(row, "t/s").starts_with("--")) return;
     std::vector<std::string> names;
     for (const auto& [index, device] : devices_) names.push_back(device);
     row.try_emplace("gpu_info", join(names, ", "));
-    time_of(row);
+    rows.push_back(row);
+
+    const double time_us = time_of(row).samples_us.front();
+    if (row.erase("t/s") == 0) return;
+    const double twin_us = times_us_.try_emplace(row, time_us).first->second;
+    if (std::max(twin_us, time_us) > kMostOfRepeat * std::min(twin_us, time_us))
+      throw input_error(
+          "no column tells this row from an earlier one with a far different speed; llama-bench's -o csv has all");
   }
 
   std::vector<std::string> columns_;
   char separator_ = '|';
+  std::map<LlamaBenchRow, double> times_us_;  // Of the Markdown table that is being read.
   std::map<std::string, std::string> devices_;
   size_t named_ = 0;  // The rows that a line has given their build.
 };

@@ -17,8 +17,9 @@ bool differs_from_files(const Sources& stored, const std::filesystem::path& fold
   return std::ranges::any_of(stored.files, [&](const auto& file) {
     std::error_code ignored;
     const std::filesystem::path path = folder / file.first;
-    return std::filesystem::is_regular_file(path, ignored) && read_file(path) != file.second &&
-           read_saved_text(path) != file.second;
+    const bool is_elsewhere = file.first.starts_with('<') || file.first.starts_with('$');
+    if (!std::filesystem::is_regular_file(path, ignored)) return !is_elsewhere;
+    return read_file(path) != file.second && read_saved_text(path) != file.second;
   });
 }
 
@@ -36,9 +37,11 @@ KernelPtr edited_version(const Kernel& stored, Database& database) {
 }  // namespace
 
 std::optional<std::filesystem::path> present_folder(const Kernel& stored, Database& database) {
-  const auto folder = database.folder_of(stored);
-  std::error_code ignored;
-  return folder && std::filesystem::is_regular_file(*folder / stored.sources.manifest, ignored) ? folder : std::nullopt;
+  for (const std::filesystem::path& folder : database.folders_of(stored)) {
+    std::error_code ignored;
+    if (std::filesystem::is_regular_file(folder / stored.sources.manifest, ignored)) return folder;
+  }
+  return std::nullopt;
 }
 
 KernelPtr as_on_disk(const KernelPtr& stored, Database& database) {

@@ -93,6 +93,8 @@ void Findings::examine_last_step(const Trend& trend) {
                       step.after_us / step.before_us});
     return;
   }
+  // A few points may agree by chance on a device whose runs differ by far more.
+  if (std::abs(step.after_us / step.before_us - 1) < trend.compared->judgement.detectable / 2) return;
   // The way back from a slowdown is no gain.
   if (!slower && trend.levels.size() > 2 && step.after_us > trend.levels.rbegin()[2].low_us) return;
   const std::string times = movement(step.before_us, step.after_us, trend.series.points.back());

@@ -41,7 +41,7 @@ function dispatchTable({ rows, device, after }) {
   return table(
     [
       { title: "Dispatch", value: (row) => row.text || row.shader, cell: (row) => dispatchName(row, device), kind: "prose" },
-      { title: "Runs as", value: (row) => row.winner || (row.covered ? "own" : "untuned"), cell: dispatchState },
+      { title: "Runs as", value: (row) => row.winner || (row.covered ? "own" : "untuned"), cell: dispatchState, kind: "prose" },
       numberColumn("Calls", (row) => row.calls, formatCount, "optional"),
       numberColumn("Before", (row) => row.before || null, formatTime, "secondary", "Of one call"),
       numberColumn("After", (row) => row.after || null, formatTime, "secondary", "Of one call"),
@@ -61,7 +61,7 @@ function visitCard(visit) {
       "dl",
       "figures",
       figure("GPU time before", formatTime(before), "while it was profiled"),
-      figure("GPU time after", formatTime(after), "under vkbench exec"),
+      figure("GPU time after", formatTime(after), "reckoned from the race in place"),
       figure("Speed-up", formatFactor(before / after), "in compute shaders"),
       figure("Still untuned", formatShare(untuned / after), "of the time after"),
     ),
