@@ -63,7 +63,6 @@ Database::Database(const std::filesystem::path& path) : connection_(with_folder(
   }
   // A rollback journal keeps the database one file, which people copy, and works on network file systems.
   connection_.run_script("PRAGMA foreign_keys = ON; PRAGMA synchronous = NORMAL;");
-  for (const KernelPtr& builtin : builtin_kernels()) kernels_[builtin->source_hash] = builtin;
   load_own_ops();
 }
 
@@ -173,6 +172,9 @@ void Database::record(const Question& question, Precision precision, const Choic
 
 KernelPtr Database::kernel(const std::string& source_hash) {
   if (const auto found = kernels_.find(source_hash); found != kernels_.end()) return found->second;
+  // Only now, since reading their manifests is most of what a short command does.
+  const auto builtin = std::ranges::find(builtin_kernels(), source_hash, &Kernel::source_hash);
+  if (builtin != builtin_kernels().end()) return *builtin;
   Sources sources;
   connection_.run(
       "SELECT manifest, path, content FROM kernels JOIN kernel_files USING (source_hash) WHERE source_hash = ?",

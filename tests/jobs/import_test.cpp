@@ -112,8 +112,8 @@ TEST_F(Imports, LlamaBenchGivesTheSameSeriesInEachForm) {
       "\"abc\",\"llama 1B\",\"1\",\"512\",\"0\",\"0\",\"4000\",\"1\"\r\nabc,llama "
       "1B,1.0,0.0,128.0,64,200,1\r\nTotal,,2,512,128,64,4200,2";
   int number = 0;
-  for (const std::string& text :
-       {table, csv, prompt + "\n" + tokens, "[\nload_backend: loaded\n" + prompt + ",\n" + tokens + "]"}) {
+  for (const std::string& text : {table, csv, fmt::format("{}\n{}", prompt, tokens),
+                                  fmt::format("[\nload_backend: loaded\n{},\n{}]", prompt, tokens)}) {
     EXPECT_THAT(imported(text, std::to_string(++number)),
                 ElementsAre("GPU (llama-bench) LLAMA_BENCH(model=llama 1B,test=pp512,fa=1) 250.0",
                             "GPU (llama-bench) LLAMA_BENCH(model=llama 1B,test=tg128 @ d64,fa=1) 5000.0"))
