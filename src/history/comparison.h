@@ -45,7 +45,7 @@ struct Absence {
 };
 
 struct Comparison {
-  std::string old_name;  // Empty for the recent history.
+  std::string old_name;  // Empty for the accepted level.
   std::string new_name;
   double threshold = kDefaultThreshold;
   std::vector<Compared> results = {};  // The worst first.

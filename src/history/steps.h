@@ -30,7 +30,7 @@ struct RunNoise {
   double deviation = 0;
   double freedom = 0;
 };
-// From the recent ones of a series' log times.
+// From the last 60 of a series' log times.
 RunNoise noise_between_runs(std::span<const double> logs);
 
 // A step needs three points on each side. Empty if no point is ok. Takes O(n log n) for each step.

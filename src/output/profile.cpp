@@ -14,18 +14,9 @@ constexpr size_t kMostListedRows = 40;
 
 std::string share_text(double share) { return share > 0 ? fmt::format("{:.1f}%", 100 * share) : ""; }
 
-// A case without the keys that are at their defaults, but with all its sizes.
 std::string shape_text(const ProfileRow& row) {
-  if (row.case_text.empty())
-    return row.groups[0] == 0 ? "indirect" : fmt::format("{} workgroups", fmt::join(row.groups, " × "));
-  static const std::set<std::string> plain{"type=f32",      "type_b=f32", "bs=[1,1]", "nr=[1,1]",
-                                           "per=[0,1,2,3]", "k_v=0",      "o=1",      "src_overlap=0"};
-  const CaseText parts = split_case(row.case_text);
-  std::string text = parts.op;
-  for (const auto& [key, value] : parts.settings) {
-    if (const std::string setting = fmt::format("{}={}", key, value); !plain.contains(setting)) text += " " + setting;
-  }
-  return text;
+  if (!row.case_text.empty()) return split_case(row.case_text).op + " " + telling_settings(row.case_text);
+  return row.groups[0] == 0 ? "indirect" : fmt::format("{} workgroups", fmt::join(row.groups, " × "));
 }
 
 Json row_json(const ProfileRow& row, double total_us) {
@@ -52,6 +43,16 @@ Totals totals_of(const std::vector<Gain>& gains) {
 }
 
 }  // namespace
+
+std::string telling_settings(const std::string& case_text) {
+  static const std::set<std::string> plain{"type=f32",      "type_b=f32", "bs=[1,1]", "nr=[1,1]",
+                                           "per=[0,1,2,3]", "k_v=0",      "o=1",      "src_overlap=0"};
+  std::vector<std::string> kept;
+  for (const auto& [key, value] : split_case(case_text).settings) {
+    if (const std::string setting = fmt::format("{}={}", key, value); !plain.contains(setting)) kept.push_back(setting);
+  }
+  return join(kept, " ");
+}
 
 double Profile::total_us() const {
   double total = 0;

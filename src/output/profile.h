@@ -42,6 +42,9 @@ struct Profile {
   uint64_t untimed = 0;          // Dispatches.
 };
 
+// Those of a case without the keys that are at their defaults, but with all its sizes.
+std::string telling_settings(const std::string& case_text);
+
 std::string profile_text(const Profile& profile);
 nlohmann::json profile_json(const Profile& profile);
 

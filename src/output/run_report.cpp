@@ -23,7 +23,8 @@ std::string ceiling_text(const Throughput& rate) {
   // A ceiling is itself measured, to within this.
   constexpr double doubt = 1.05;
   if (rate.share > doubt && !rate.compute_bound) return "in cache";
-  return rate.share > 0 ? fmt::format("{:.0f}%", 100 * std::min(rate.share, 1.0)) : "";
+  if (rate.share > 1) return "over 100%";
+  return rate.share > 0 ? fmt::format("{:.0f}%", 100 * rate.share) : "";
 }
 
 }  // namespace vkb

@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/version.h"
 #include "ops/registry.h"
+#include "output/profile.h"
 #include "output/results_text.h"
 
 namespace vkb {
@@ -257,6 +258,7 @@ void PageData::add(const EngineVisit& visit) {
   for (const EngineVisit::Dispatch& one : visit.dispatches) {
     rows.push_back({{"shader", one.shader},
                     {"text", one.case_text},
+                    {"label", one.case_text.empty() ? "" : telling_settings(one.case_text)},
                     {"calls", one.calls},
                     {"before", rounded(one.engine_us)},
                     {"after", rounded(one.tuned_us)},

@@ -1,7 +1,5 @@
 // What tune found in each program: its GPU time before and after, where that goes, and what is left.
 
-const PLAIN_SETTINGS = /^(type(_b)?=f32|(bs|nr)=\[1,1\]|per=\[0,1,2,3\]|(k_v|src_overlap)=0|o=1)$/;
-
 const matchesDispatch = (row) =>
   (!route("op") || splitCase(row.text).op === route("op")) && matchesFind(`${row.text} ${row.shader} ${row.winner}`);
 
@@ -24,8 +22,7 @@ function chosenVisits() {
 
 function dispatchName(row, device) {
   if (!row.text) return html("b", "", row.shader);
-  const { op, settings } = splitCase(row.text);
-  const label = settings.filter((setting) => !PLAIN_SETTINGS.test(setting)).join(" ");
+  const [{ op }, { label }] = [splitCase(row.text), row];
   const isTuned = report.results.some((result) => result.device === device && result.shape.text === row.text);
   const name = { shape: { text: row.text, op, label }, device, cache: "cold", precision: "f32" };
   return isTuned ? caseLink(name, { withModes: false }) : [html("b", "", op), " ", html("span", "soft", label)];
