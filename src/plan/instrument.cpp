@@ -110,6 +110,7 @@ InstrumentedProgram::InstrumentedProgram(const Program& plain, const DeviceInfo&
   editor.define(prologue, {}, [&](spirv::Code& code, const spirv::Words& /*parameters*/) {
     bounds.begin(code);
     races.begin(code, report_words);
+    if (!may_limit_loop_turns(device)) poison_shared_memory(editor, code, accesses);
   });
 
   // At each return and not in a wrapper, so that an invocation which leaves early does not linger while others wait at

@@ -15,8 +15,8 @@ namespace vkb {
 bool may_limit_loop_turns(const DeviceInfo& device);
 
 // A program that also reports accesses out of bounds and races on shared memory, in a check buffer at one more binding.
-// Floats that it has not set are NaN. It does not depend on the sizes of the buffers, so one pipeline serves every
-// shape.
+// Floats and shared memory that it has not set are NaN. It does not depend on the sizes of the buffers, so one pipeline
+// serves every shape.
 class InstrumentedProgram {
  public:
   struct BoundBuffer {

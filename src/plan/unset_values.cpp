@@ -1,5 +1,7 @@
 #include "plan/unset_values.h"
 
+#include "plan/reflect.h"
+
 namespace vkb::spirv {
 namespace {
 
@@ -35,7 +37,111 @@ class NanConstants {
   std::map<Id, std::optional<Id>> constants_;
 };
 
+class SharedFiller {
+ public:
+  SharedFiller(Editor& editor, Code& code) : editor_(editor), module_(editor.module()), code_(code) {
+    for (const uint64_t length : reflect(module_.program()).workgroup) invocations_ *= length;
+  }
+
+  // A leaf is a scalar or a vector. The invocations share each leaf's copies in the arrays around it.
+  void fill(Id variable, Id type_id) {
+    const DataType& type = module_.type(type_id);
+    if (type.opcode == OpTypeStruct) {
+      for (uint32_t member = 0; member < type.members.size(); ++member)
+        descend(variable, {.member = member}, type.members[member].type);
+    } else if (type.opcode == OpTypeArray || type.opcode == OpTypeMatrix) {
+      if (type.length > 0) descend(variable, {.length = type.length}, type.inner);
+    } else if (const auto value = all_ones(type_id)) {
+      fill_leaf(variable, type_id, *value);
+    }
+  }
+
+ private:
+  struct Step {
+    uint32_t member = 0;
+    uint32_t length = 0;  // Of an array; 0 for a member.
+  };
+
+  void descend(Id variable, Step step, Id type) {
+    path_.push_back(step);
+    fill(variable, type);
+    path_.pop_back();
+  }
+
+  void fill_leaf(Id variable, Id type, Id value) {
+    uint64_t copies = 1;
+    for (const Step& step : path_) copies *= std::max(step.length, 1U);
+    const Id pointer_type = editor_.type(OpTypePointer, {word_of(spv::StorageClass::Workgroup), type});
+    const Id first = code_.built_in(word_of(spv::BuiltIn::LocalInvocationIndex));
+    code_.for_range(first, code_.number(copies), code_.number(invocations_), [&](Id copy) {
+      Words chain{variable};
+      for (const Step& step : path_) {
+        const Id length = code_.number(step.length);
+        chain.push_back(step.length > 0 ? code_.apply(OpUMod, copy, length) : code_.number(step.member));
+        if (step.length > 0) copy = code_.apply(OpUDiv, copy, length);
+      }
+      // Under Vulkan's memory model a barrier orders only stores that say so.
+      Words store{code_.compute(OpAccessChain, pointer_type, chain), value};
+      if (module_.capabilities().contains(word_of(spv::Capability::VulkanMemoryModel))) {
+        store.push_back(word_of(spv::MemoryAccessMask::MakePointerAvailable) |
+                        word_of(spv::MemoryAccessMask::NonPrivatePointer));
+        store.push_back(code_.number(word_of(spv::Scope::Workgroup)));
+      }
+      code_.emit(OpStore, store);
+    });
+  }
+
+  std::optional<Id> all_ones(Id type_id) {
+    const DataType& type = module_.type(type_id);
+    if (type.opcode == OpTypeBool) return editor_.constant(OpConstantTrue, type_id, {});
+    if (type.opcode == OpTypeVector) {
+      const auto element = all_ones(type.inner);
+      if (!element) return std::nullopt;
+      return editor_.constant(OpConstantComposite, type_id, Words(type.length, *element));
+    }
+    if ((type.opcode != OpTypeInt && type.opcode != OpTypeFloat) || !may_have_constants(type)) return std::nullopt;
+    const uint32_t word = type.is_signed || type.bytes >= 4 ? UINT32_MAX : (1U << (8 * type.bytes)) - 1;
+    return editor_.constant(OpConstant, type_id, Words((type.bytes + 3) / 4, word));
+  }
+
+  // A module may declare a narrow type only to move it.
+  bool may_have_constants(const DataType& scalar) const {
+    using enum spv::Capability;
+    const auto needed = scalar.opcode == OpTypeFloat ? Float16 : scalar.bytes == 1 ? Int8 : Int16;
+    return scalar.bytes >= 4 || module_.capabilities().contains(word_of(needed));
+  }
+
+  Editor& editor_;
+  const Module& module_;
+  Code& code_;
+  uint64_t invocations_ = 1;
+  std::vector<Step> path_;
+};
+
 }  // namespace
+
+void poison_shared_memory(Editor& editor, Code& code, const std::vector<Access>& accesses) {
+  std::set<Id> used;
+  for (const Access& access : accesses) {
+    if (access.pointer.space == Pointer::Space::Shared) used.insert(access.pointer.root);
+  }
+  if (used.empty()) return;
+  std::map<Id, Id> types;
+  for (const Instruction& instruction : editor.module().instructions()) {
+    if (instruction.opcode != OpVariable || instruction.word(2) != word_of(spv::StorageClass::Workgroup)) continue;
+    const Id type = editor.module().type(instruction.word(0)).inner;
+    const bool starts_at_zero = instruction.operands.size() > 3;
+    // Blocks are one memory, so to fill another would undo that.
+    if (starts_at_zero && editor.module().decoration(type, word_of(spv::Decoration::Block))) return;
+    if (!starts_at_zero && used.contains(instruction.word(1))) types[instruction.word(1)] = type;
+  }
+  SharedFiller filler(editor, code);
+  for (const auto& [variable, type] : types) filler.fill(variable, type);
+  const Id workgroup = code.number(word_of(spv::Scope::Workgroup));
+  const uint32_t semantics =
+      word_of(spv::MemorySemanticsMask::AcquireRelease) | word_of(spv::MemorySemanticsMask::WorkgroupMemory);
+  code.emit(OpControlBarrier, {workgroup, workgroup, code.number(semantics)});
+}
 
 void poison_unset_values(Editor& editor) {
   const Module& module = editor.module();

@@ -5,6 +5,7 @@
 #include <shaderc/shaderc.hpp>
 
 #include "base/files.h"
+#include "plan/instrument.h"
 #include "plan/reflect.h"
 #include "support/devices.h"
 #include "support/environment.h"
@@ -157,6 +158,22 @@ TEST_F(MemoryCheck, AStrayWriteLeavesTheInputsAsTheyWere) {
   std::array<float, 32> source{};
   device_.download(workspace_.tensors().at("src0").data(), std::as_writable_bytes(std::span(source)));
   EXPECT_THAT(source, testing::Each(0.0F));
+}
+
+TEST_F(MemoryCheck, SharedMemoryStartsWithEveryBitSetUnlessItIsInitialised) {
+  if (may_limit_loop_turns(device_.info())) GTEST_SKIP() << "the loops that fill it would count";
+  const auto expect_words = [&](const std::string& declarations, const std::string& word, uint32_t expected) {
+    EXPECT_EQ(check(declarations, "y[t] = uintBitsToFloat((" + word + ") >> 8); if (t == 0) y[32] = 0;"), "");
+    const auto output = workspace_.read_output();
+    EXPECT_THAT(output.as<uint32_t>().first(32), testing::Each(expected >> 8)) << declarations;
+  };
+  expect_words("shared float s[32];", "floatBitsToUint(s[t])", UINT32_MAX);
+  expect_words("shared int s;", "uint(s)", UINT32_MAX);
+  expect_words("shared uvec4 s[3][5][70];", "s[t % 3][t % 5][69 - t].w & s[2][4][t].x", UINT32_MAX);
+  expect_words("struct S { bool b; mat2 m[3]; }; shared S s[40];",
+               "s[t].b ? floatBitsToUint(s[39 - t].m[t % 3][t % 2].y) : 0", UINT32_MAX);
+  expect_words("#extension GL_EXT_null_initializer : require\nshared uint zeros[32] = {}; shared uint s[32];",
+               "zeros[t] | ~s[t]", 0);
 }
 
 TEST_F(MemoryCheck, AReductionNeedsItsLastBarrier) {
