@@ -75,7 +75,8 @@ vkbench_library(jobs/tuning PUBLIC vkb_measure vkb_search vkb_output)
 vkbench_library(jobs/tables PUBLIC vkb_tuning)
 vkbench_library(jobs/engine PUBLIC vkb_tables vkb_layer)
 vkbench_library(jobs/imports PUBLIC vkb_output)
-vkbench_library(jobs PUBLIC vkb_imports vkb_engine vkb_dashboard)
+vkbench_library(jobs/starter PUBLIC vkb_plan ${json})
+vkbench_library(jobs PUBLIC vkb_starter vkb_imports vkb_engine vkb_dashboard)
 vkbench_library(cli PUBLIC vkb_jobs PRIVATE CLI11::CLI11)
 
 target_compile_options(vkb_ops PRIVATE ${full_optimisation})
@@ -86,7 +87,7 @@ set_property(SOURCE src/measure/judge.cpp PROPERTY COMPILE_OPTIONS ${full_optimi
 set_property(SOURCE src/plan/glsl.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_SHADERC_VERSION="${shaderc_version}")
 set_property(SOURCE src/base/version.cpp PROPERTY COMPILE_DEFINITIONS VKBENCH_VERSION="${PROJECT_VERSION}")
 
-file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/* examples/*.toml examples/*.comp examples/*.py
+file(GLOB_RECURSE embedded CONFIGURE_DEPENDS configs/* shaders/* examples/sum_rows/* examples/rms_norm/*
   src/lookup/include/vkbench/lookup.h src/runtime/*.h)
 add_custom_command(OUTPUT embedded.cpp DEPENDS ${embedded} cmake/embed.cmake VERBATIM
   COMMAND ${CMAKE_COMMAND} -DROOT=${PROJECT_SOURCE_DIR} -DOUTPUT=embedded.cpp -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)

@@ -3,6 +3,20 @@
 #include <nlohmann/json.hpp>
 
 #include "base/device_info.h"
+#include "base/value.h"
+
+// As a Config holds it.
+template <>
+struct nlohmann::adl_serializer<vkb::Value> {
+  template <class Json>
+  static void to_json(Json& json, const vkb::Value& value) {
+    std::visit([&](const auto& held) { json = held; }, value);
+  }
+  template <class Json>
+  static void from_json(const Json& json, vkb::Value& value) {
+    value = json.is_string() ? vkb::Value(json.template get<std::string>()) : vkb::Value(json.template get<int64_t>());
+  }
+};
 
 // A heavy header: include it from source files only.
 namespace vkb {

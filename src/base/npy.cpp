@@ -19,12 +19,16 @@ struct Dtype {
   size_t bytes;
 };
 
-// Also those that no op takes, so that a message can say what the file holds.
 constexpr std::array kDtypes = std::to_array<Dtype>({{"<f4", "float32", 4},
                                                      {"<f2", "float16", 2},
                                                      {"<f8", "float64", 8},
                                                      {"<i4", "int32", 4},
                                                      {"<i8", "int64", 8},
+                                                     {"<i2", "int16", 2},
+                                                     {"<u2", "uint16", 2},
+                                                     {"<u4", "uint32", 4},
+                                                     {"<u8", "uint64", 8},
+                                                     {"|b1", "bool", 1},
                                                      {"|u1", "uint8", 1},
                                                      {"|i1", "int8", 1}});
 

@@ -31,9 +31,22 @@ Status parse_status(std::string_view name) { return parse_enum<Status>("status",
 Precision parse_precision(std::string_view name) { return parse_enum<Precision>("precision", name, kPrecisionNames); }
 CacheMode parse_cache_mode(std::string_view name) { return parse_enum<CacheMode>("cache mode", name, kCacheModeNames); }
 
+Value parse_setting(std::string_view text) {
+  constexpr size_t longest = 64;
+  if (const auto number = parse_integer(text)) return *number;
+  const auto is_plain = [](unsigned char letter) {
+    return std::isalnum(letter) != 0 ||
+           std::string_view("_.+-").find(static_cast<char>(letter)) != std::string_view::npos;
+  };
+  if (text.empty() || text.size() > longest || !std::ranges::all_of(text, is_plain))
+    throw input_error("'{:.80}' is no whole number, and no word of up to {} letters, digits and _ . + -", text,
+                      longest);
+  return std::string(text);
+}
+
 std::string to_text(const Config& config) {
   std::vector<std::string> settings;
-  for (const auto& [name, value] : config) settings.push_back(fmt::format("{}={}", name, value));
+  for (const auto& [name, value] : config) settings.push_back(fmt::format("{}={}", name, to_text(value)));
   return join(settings, " ");
 }
 

@@ -7,6 +7,8 @@
 #include <string_view>
 #include <vector>
 
+#include "base/value.h"
+
 // The words that every layer uses for a variant and what became of it.
 namespace vkb {
 
@@ -26,7 +28,11 @@ inline constexpr std::array kPrecisions{Precision::F32, Precision::F16, Precisio
 // A variant keeps the promise of its own class, and of every looser one.
 inline bool serves(Precision variant, Precision wanted) { return variant <= wanted; }
 
-using Config = std::map<std::string, int64_t>;
+// Each value is a whole number or a word.
+using Config = std::map<std::string, Value>;
+
+// A parameter's value as people type it. Throws an input error.
+Value parse_setting(std::string_view text);
 
 // "ROWS=4 WG=128"
 std::string to_text(const Config& config);

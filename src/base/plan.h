@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstdint>
 #include <map>
 #include <set>
@@ -8,8 +9,26 @@
 #include <vector>
 
 #include "base/outcome.h"
+#include "vkbench/lookup.h"
+
+inline auto form_words(const vkbench_form& form) {
+  return std::bit_cast<std::array<uint32_t, sizeof form / sizeof(uint32_t)>>(form);
+}
+inline bool operator==(const vkbench_form& a, const vkbench_form& b) { return form_words(a) == form_words(b); }
 
 namespace vkb {
+
+// VkDescriptorType's numbers.
+enum Descriptor : uint32_t {
+  kSampler,
+  kCombinedImage,
+  kSampledImage,
+  kStorageImage,
+  kUniformBuffer = 6,
+  kStorageBuffer
+};
+
+inline constexpr vkbench_form kPlainForm{kStorageBuffer, VKBENCH_NO_WORDS, 0, 0, 0, 0, 0, 0, 0};
 
 // All that a compute pipeline is made from.
 struct Program {
@@ -19,8 +38,10 @@ struct Program {
   uint32_t subgroup_size = 0;              // 0: the driver's choice. Otherwise that size, with every subgroup full.
   uint32_t binding_count = 0;
   uint32_t push_bytes = 0;
-  bool robust = false;  // Accesses past a binding's range are harmless.
+  bool robust = false;                   // Accesses past a binding's range are harmless.
+  std::vector<vkbench_form> forms = {};  // For each binding; empty if all are plain.
 
+  vkbench_form form(size_t binding) const { return forms.empty() ? kPlainForm : forms.at(binding); }
   std::string key() const;
   bool operator==(const Program&) const = default;
 };
@@ -31,8 +52,8 @@ using Statistics = std::map<std::string, int64_t>;
 struct Pass {
   std::string shader;
   Program program;
-  std::vector<std::string> bindings;  // Tensors and scratch buffers, as bindings 0, 1, ... of set 0.
-  std::vector<uint32_t> push;
+  std::vector<std::string> bindings;  // Tensors and scratch buffers, as bindings 0, 1, ... of set 0; "" for neither.
+  std::vector<uint32_t> push;         // Then the words of the program's forms.
   std::array<uint32_t, 3> groups{1, 1, 1};
   std::map<std::string, std::string> defines = {};  // What the shader was compiled with.
 

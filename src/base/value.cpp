@@ -18,6 +18,12 @@ std::string to_text(const Value& value) {
   return std::get<std::string>(value);
 }
 
+std::string to_text(const std::vector<Value>& values) {
+  std::vector<std::string> texts;
+  for (const Value& value : values) texts.push_back(to_text(value));
+  return "[" + join(texts, ",") + "]";
+}
+
 const Value* Scope::find(std::string_view name) const {
   for (const Scope* scope = this; scope; scope = scope->parent_) {
     if (const auto found = scope->values_.find(name); found != scope->values_.end()) return &found->second;

@@ -17,6 +17,9 @@ using Value = std::variant<int64_t, double, std::string, IntList>;
 // As a case string spells it.
 std::string to_text(const Value& value);
 
+// As a list in a case string.
+std::string to_text(const std::vector<Value>& values);
+
 // Named values. A name that is not here is looked up in the parent, which must outlive this scope.
 class Scope {
  public:

@@ -17,7 +17,13 @@ static void declare(Flags& flags, OpsOptions& options) {
 }
 
 static void declare(Flags& flags, InitOptions& options) {
-  flags.text("folder", "DIR", options.folder, "Where to write it; made if it is missing", true);
+  flags.text("folder", "DIR", options.folder, "Where to write it; made if it is missing (with --from, default: .)");
+  flags.text("--from", "SHADER", options.shader,
+             "Write a manifest for this GLSL, HLSL or SPIR-V, which stays as it is");
+  flags.text("--entry", "NAME", options.entry, "Its entry point");
+  flags.texts("--define", "NAME=VALUE", options.defines, "A macro that it needs; it becomes a parameter");
+  flags.text("--compile", "COMMAND", options.compile,
+             "For another language, as in 'slangc {input} -o {output} -D{name}={value}'");
   flags.toggle("--own-op", options.own_op, "Define a new op, with a NumPy reference, instead of a kernel for SUM_ROWS");
   flags.toggle("--json", options.json, "Print JSON");
 }

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include "jobs/tuning/restarts.h"
 
+#include "base/add_once.h"
 #include "base/files.h"
 #include "base/text.h"
 #include "history/selection.h"
@@ -13,6 +14,7 @@
 #include "output/inert_text.h"
 #include "output/results_text.h"
 #include "output/workload_text.h"
+#include "plan/own_ops.h"
 
 namespace vkb {
 namespace {
@@ -60,6 +62,24 @@ std::vector<KernelPtr> named_kernels(const BenchOptions& options) {
   return options.tuned ? std::vector<KernelPtr>{} : kernels;
 }
 
+// An op of the user's is timed only if its manifest is named. Once that manifest's cases are in use, a new one counts
+// too.
+void follow_manifests(const std::vector<std::string>& named, std::vector<Case>& tuned) {
+  std::set<std::string> others;
+  for (const Case& shape : tuned) {
+    if (defining_kernel(shape.op()) && std::ranges::count(named, shape.op()) == 0) others.insert(shape.op());
+  }
+  for (const std::string& op : others)
+    print_note(fmt::format("Leaving out {}: no --kernel defines it", spoken_name(op)));
+  std::erase_if(tuned, [&](const Case& shape) { return others.contains(shape.op()); });
+  for (const std::string& op : named) {
+    std::vector<Case> listed;
+    for (const std::string& text : find_op(op).own_cases()) listed.push_back(parse_case(text));
+    if (std::ranges::find_first_of(listed, tuned) == listed.end()) continue;
+    for (const Case& shape : listed) add_once(tuned, shape);
+  }
+}
+
 std::vector<Case> chosen_cases(const BenchOptions& options, const Subjects& stored, const DeviceInfo& device) {
   if (options.lists_cases() || (!options.kernels.names.empty() && !options.tuned)) {
     // Beside listed cases, --kernel does not narrow the choice: those of other ops have their winners.
@@ -70,6 +90,7 @@ std::vector<Case> chosen_cases(const BenchOptions& options, const Subjects& stor
     return workload.cases();
   }
   std::vector<Case> cases = stored.tuned_cases(print_note);
+  if (options.tuned) follow_manifests(options.kernels.ops(), cases);
   // A name stands for a user's op and for a built-in one.
   const auto op_of = [](const Case& shape) { return spoken_name(shape.op()); };
   std::set<std::string> ops;

@@ -71,7 +71,7 @@ ExitCode evaluate_case(const EvalOptions& options) {
       throw input_error("--cpu takes no --set, and --kernel only for an op of your own");
     const Op& op = find_op(shape.op());
     const Reference reference = op.reference(shape, read_inputs(shape, options.inputs), Coverage::Complete);
-    write_result(op.signature(shape).dst, reference.values.as<float>(), options.output);
+    write_results(op.signature(shape), reference, options.output);
     summary.update({{"kernel", "reference"}, {"config", Json::object()}});
   } else {
     // Bad files are reported before any driver is needed.

@@ -27,6 +27,10 @@ ExitCode print_ops(const OpsOptions& options);
 struct InitOptions {
   std::string folder;
   bool own_op = false;
+  std::string shader;
+  std::string entry;
+  std::vector<std::string> defines;
+  std::string compile;
   bool json = false;
 };
 
@@ -110,7 +114,7 @@ ExitCode evaluate_case(const EvalOptions& options);
 
 struct LookupOptions {
   uint32_t flags() const {
-    return VKBENCH_ALLOW_OVERWRITE | class_flag(common.precision().value_or(Precision::F32)) |
+    return VKBENCH_ALLOW_OVERWRITE | VKBENCH_ALLOW_FORMS | class_flag(common.precision().value_or(Precision::F32)) |
            (unverified ? VKBENCH_ALLOW_UNVERIFIED : 0) | (zeroed_scratch ? VKBENCH_ALLOW_ZEROED_SCRATCH : 0);
   }
 

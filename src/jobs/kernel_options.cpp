@@ -21,6 +21,10 @@ PathVariables parse_path_variables(const std::vector<std::string>& settings) {
 
 std::vector<KernelPtr> kernels_named(const std::string& name, const PathVariables& variables) {
   if (lower(name).ends_with(".toml")) return {load_kernel(std::filesystem::path(name), variables)};
+  if (std::error_code ignored; name.find('.') != std::string::npos && std::filesystem::is_regular_file(name, ignored)) {
+    throw input_error("--kernel takes a manifest, FILE.toml. If {} is a shader, this writes one: {}", name,
+                      shell_text({"vkbench", "init", "--from", name}));
+  }
   if (name == kAllBuiltins) return builtin_kernels();
   if (auto kernels = engine_kernels(lower(name), variables); !kernels.empty()) return kernels;
   for (const KernelPtr& kernel : builtin_kernels()) {
@@ -89,9 +93,13 @@ Overrides KernelOptions::overrides(const std::vector<KernelPtr>& chosen, const s
       throw input_error("--kernel names a kernel for {}, and no case is of that op", op);
   }
   std::vector<std::string> parameters;
+  std::set<std::string> of_words;
   for (const KernelPtr& kernel : chosen) {
     if (std::ranges::count(cases, kernel->op, &Case::op) == 0) continue;
-    for (const Parameter& parameter : kernel->parameters) add_once(parameters, parameter.name);
+    for (const Parameter& parameter : kernel->parameters) {
+      add_once(parameters, parameter.name);
+      if (std::holds_alternative<std::string>(parameter.values.front())) of_words.insert(parameter.name);
+    }
   }
   Overrides result;
   for (const std::string& setting : settings) {
@@ -101,9 +109,9 @@ Overrides KernelOptions::overrides(const std::vector<KernelPtr>& chosen, const s
       throw input_error("{}", unknown_name("parameter", sides[0], parameters));
     for (const std::string& text : split_outside_brackets(sides[1], ',')) {
       const auto value = parse_integer(text);
-      if (!value || *value < INT32_MIN || *value > UINT32_MAX)
+      if (!of_words.contains(sides[0]) && (!value || *value < INT32_MIN || *value > UINT32_MAX))
         throw input_error("--set {}: '{}' is not a 32-bit integer", sides[0], text);
-      add_once(result[sides[0]], *value);
+      add_once(result[sides[0]], parse_setting(text));
       if (result[sides[0]].size() > kMaxParameterValues)
         throw input_error("--set {}: a parameter has at most {} values", sides[0], kMaxParameterValues);
     }

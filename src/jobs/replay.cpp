@@ -60,6 +60,8 @@ ExitCode replay_file(const ReplayRequest& options) {
   Table table({"space", ">configurations", ">fraction of optimum", ">worst seed"});
   double mean = 0;
   for (const auto& [name, recording] : recordings) {
+    if (const size_t untimed = recording.front().untimed; untimed > 0)
+      print_note(fmt::format("{} with a time of 0 or NaN counted as failed", counted(untimed, "configuration")));
     print_status(name);
     const ReplayResult result = replay(recording, how);
     mean += result.mean_fraction / static_cast<double>(recordings.size());

@@ -21,7 +21,7 @@ uint64_t total_bytes(const Dispatch& dispatch) {
 std::string obstacle(const Recording& recording) {
   const Dispatch& dispatch = recording.bound;
   if (!dispatch.shader->has_one_set || dispatch.shader->binding_count >= VKBENCH_MAX_BINDINGS)
-    return "a manifest has one descriptor set of up to 32 bindings";
+    return "only one descriptor set of up to 32 bindings is followed";
   if (dispatch.shader->spirv->empty()) return "the program gave Vulkan no SPIR-V for it";
   if (dispatch.groups[0] == 0) return "it is indirect, or starts at another workgroup than the first";
   if (total_bytes(dispatch) == 0) return "it has no storage buffer";

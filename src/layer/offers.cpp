@@ -72,7 +72,8 @@ std::optional<Substitute> with_constants(const Site& site, const Dispatch& dispa
   std::ranges::copy(dispatch.groups, pass.groups);
 
   Scope scope(site.scope.get());
-  for (const auto& [name, value] : constants) {
+  for (const auto& [name, setting] : constants) {
+    const int64_t value = std::get<int64_t>(setting);
     const auto id = static_cast<uint32_t>(std::ranges::find(rule.constants, name) - rule.constants.begin());
     const size_t at = std::ranges::find(shader.constant_ids, id) - shader.constant_ids.begin();
     if (at == pass.constant_count || !rule.tunable.contains(name) ||

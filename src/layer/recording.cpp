@@ -83,7 +83,8 @@ VkDescriptorSet Recording::descriptor_set(const vkbench_pipeline& pipeline, cons
   }
   ++sets_;
   VkDescriptorSet set = VK_NULL_HANDLE;
-  check(vkbench_create_set(&gpu_.launcher.vk, descriptor_pools_.back(), &pipeline, buffers, &set), "descriptors");
+  check(vkbench_create_set(&gpu_.launcher.vk, descriptor_pools_.back(), &pipeline, buffers, nullptr, &set),
+        "descriptors");
   return set;
 }
 

@@ -63,7 +63,7 @@ vkbench_status vkbench_open(const char* const* paths, size_t path_count, const v
 vkbench_status vkbench_lookup(const vkbench_tuning* tuning, const char* case_text, uint32_t flags, vkbench_plan* plan) {
   return guarded([&] {
     require(tuning != nullptr && case_text != nullptr && plan != nullptr, "tuning, case_text or plan");
-    if (flags >= 2 * VKBENCH_ALLOW_ZEROED_SCRATCH)
+    if (flags >= 2 * VKBENCH_ALLOW_FORMS)
       throw Fault(VKBENCH_ERROR_ARGUMENT, "this library does not know one of the flags");
     const auto refusal = tuning->find(case_text, flags, *plan);
     if (!refusal) return VKBENCH_OK;

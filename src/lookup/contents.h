@@ -59,6 +59,13 @@ struct PassFormula {
   }
 };
 
+struct PassForms {
+  uint32_t push_bytes = 0;
+  std::vector<vkbench_form> forms;  // Empty for a plain pass.
+
+  void fields(auto& visit) { visit(push_bytes, forms); }
+};
+
 struct Recipe {
   std::string kernel;
   std::string config;
@@ -80,11 +87,13 @@ struct Recipe {
   uint32_t zeroed = 0;  // A bit for each scratch buffer.
   std::vector<PassFormula> passes;
   std::vector<uint16_t> tensors;  // The bytes of each source, then of the result. Format 1 lacks them.
+  std::vector<PassForms> forms;   // For each pass, unless all are plain.
 
   void fields(auto& visit) {
     visit(kernel, config, details, variant, precision, weakly_verified, changes_inputs, in_place, overwritten, numbers,
           properties, steps, device_steps, guards, total_bytes, scratch, zeroed, passes);
     if (!visit.at_end()) visit(tensors);
+    if (!visit.at_end()) visit(forms);
   }
 };
 

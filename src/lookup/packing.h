@@ -24,8 +24,8 @@ inline uint64_t checksum(std::string_view bytes) {
 }
 
 template <class T>
-concept Scalar =
-    std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Span> || std::is_same_v<T, vkbench_entry>;
+concept Scalar = std::is_arithmetic_v<T> || std::is_enum_v<T> || std::is_same_v<T, Span> ||
+                 std::is_same_v<T, vkbench_entry> || std::is_same_v<T, vkbench_form>;
 
 class Packer {
  public:

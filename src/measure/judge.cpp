@@ -14,13 +14,13 @@ namespace {
 
 constexpr size_t kPieceLength = 1 << 14;
 
-struct Element {
+struct Found {
   float value;
   bool poisoned;
   bool from_guard = false;
 };
 
-Element element_at(const Storage& output, bool is_half, size_t index, uint32_t start = kPoison) {
+Found element_at(const Storage& output, bool is_half, size_t index, uint32_t start = kPoison) {
   if (is_half) {
     const uint16_t bits = output.as<uint16_t>()[index];
     return {half_to_float(bits), bits == (start & 0xFFFF)};
@@ -32,7 +32,8 @@ Element element_at(const Storage& output, bool is_half, size_t index, uint32_t s
 
 Reference in_buffer_order(const Layout& dst, Reference dense) {
   const size_t elements = dst.buffer_bytes() / dst.type->block_bytes;
-  if (dst.is_dense() && std::cmp_equal(elements, dst.elements())) return dense;
+  // A shader may write the whole word that a result's last bytes are in.
+  if (dst.is_dense() && (dst.type->is_precise() || std::cmp_equal(elements, dst.elements()))) return dense;
   Reference spread(elements);
   std::ranges::fill(spread.values.as<float>(), 0.0F);
   std::ranges::fill(spread.scales.as<float>(), Reference::kNotWritten);
@@ -53,24 +54,31 @@ Reference in_buffer_order(const Layout& dst, Reference dense) {
   return spread;
 }
 
-struct Tally {
-  double squares = 0;
-  size_t bad = 0;
-  size_t first_bad = 0;
-};
-
-std::string describe_fault(const Element& got, float expected, float scale) {
-  if (scale == Reference::kNotWritten) return fmt::format("is {}, and must not be written", got.value);
-  if (got.poisoned) return "was not written, or came from memory that holds no input";
-  if (got.from_guard) return "came from memory that holds no input";
-  if (scale == Reference::kNotSampled) return fmt::format("is {}", got.value);
-  return fmt::format("is {}, expected {}", got.value, expected);
+// Whether every byte of the element is still that of the word that the buffer was filled with.
+bool is_as_filled(const Type& type, const Storage& output, size_t index, uint32_t start) {
+  for (size_t at = index * type.block_bytes; at < (index + 1) * type.block_bytes; ++at) {
+    if (output.as<uint8_t>()[at] != static_cast<uint8_t>(start >> at % 4 * 8)) return false;
+  }
+  return true;
 }
 
 }  // namespace
 
-Judge::Judge(const Layout& dst, Reference dense)
-    : dst_(dst), reference_(in_buffer_order(dst, std::move(dense))), energies_(reference_.parts.size()) {
+struct Judge::Tally {
+  double squares = 0;
+  size_t bad = 0;
+  size_t first_bad = 0;
+
+  void count(size_t index, bool is_good) {
+    if (!is_good && bad++ == 0) first_bad = index;
+  }
+};
+
+Judge::Judge(const Layout& dst, Reference dense, std::string name)
+    : dst_(dst),
+      name_(std::move(name)),
+      reference_(in_buffer_order(dst, std::move(dense))),
+      energies_(reference_.parts.size()) {
   for (size_t index = 0; index < reference_.parts.size(); ++index) {
     const Part& part = reference_.parts[index];
     for (size_t begin = part.begin; begin < part.end; begin += kPieceLength)
@@ -100,26 +108,71 @@ std::pair<size_t, double> Judge::worst_nmse(const std::vector<double>& squared_e
   return {worst - errors.begin(), *worst};
 }
 
-Outcome Judge::judge(const Storage& output, const Tolerance& tolerance, uint32_t start) const {
+Judge::Tally Judge::tally_floats(const Piece& piece, const Storage& output, const Tolerance& tolerance,
+                                 uint32_t start) const {
   const auto values = reference_.values.as<float>();
   const auto scales = reference_.scales.as<float>();
-  const bool is_half = dst_.type == &kF16;
+  Tally tally;
+  for (size_t i = piece.begin; i < piece.end; ++i) {
+    const Found got = element_at(output, dst_.type == &kF16, i, start);
+    bool good = scales[i] == Reference::kNotWritten ? got.poisoned : std::isfinite(got.value);
+    if (!std::isfinite(values[i])) {
+      good = std::isnan(values[i]) || got.value == values[i];
+    } else if (good && scales[i] >= 0) {
+      const double error = double{got.value} - values[i];
+      tally.squares += error * error;
+      good = std::abs(error) <= tolerance.element * scales[i];
+    }
+    tally.count(i, good);
+  }
+  return tally;
+}
+
+Judge::Tally Judge::tally_precisely(const Piece& piece, const Storage& output, const Tolerance& tolerance) const {
+  Tally tally;
+  for (size_t i = piece.begin; i < piece.end; ++i) {
+    if (std::isnan(reference_.values.as<float>()[i])) continue;
+    const float scale = reference_.scales.as<float>()[i];
+    const Element got = Element::at(*dst_.type, output.as<std::byte>(), i);
+    const Element expected{dst_.type, reference_.precise[i]};
+    if (scale == Reference::kNotSampled) {
+      tally.count(i, std::isfinite(got.real()));
+    } else if (dst_.type->is_integer()) {
+      // With the sign bit flipped, signed numbers are in the order of unsigned ones.
+      const uint64_t flip = dst_.type->kind == Type::Kind::Signed ? uint64_t{1} << 63 : 0;
+      const auto [low, high] = std::minmax({got.bits ^ flip, expected.bits ^ flip});
+      tally.count(i, high - low <= static_cast<uint64_t>(scale));
+    } else {
+      const double error = got.real() - expected.real();
+      tally.squares += error * error;
+      tally.count(i, std::abs(error) <= tolerance.element * scale);
+    }
+  }
+  return tally;
+}
+
+std::string Judge::describe_fault(const Storage& output, size_t index, uint32_t start) const {
+  constexpr const char* unwritten = "was not written, or came from memory that holds no input";
+  if (dst_.type->is_precise()) {
+    const bool is_unchanged = is_as_filled(*dst_.type, output, index, start);
+    if (is_unchanged && dst_.type->block_bytes >= 4) return unwritten;
+    return fmt::format("is {}{}, expected {}", Element::at(*dst_.type, output.as<std::byte>(), index).text(),
+                       is_unchanged ? " as before the run" : "", Element{dst_.type, reference_.precise[index]}.text());
+  }
+  const Found got = element_at(output, dst_.type == &kF16, index, start);
+  const float scale = reference_.scales.as<float>()[index];
+  if (scale == Reference::kNotWritten) return fmt::format("is {}, and must not be written", got.value);
+  if (got.poisoned) return unwritten;
+  if (got.from_guard) return "came from memory that holds no input";
+  if (scale == Reference::kNotSampled) return fmt::format("is {}", got.value);
+  return fmt::format("is {}, expected {}", got.value, reference_.values.as<float>()[index]);
+}
+
+Outcome Judge::judge(const Storage& output, const Tolerance& tolerance, uint32_t start) const {
   std::vector<Tally> tallies(pieces_.size());
   parallel_for(pieces_.size(), [&](size_t index) {
-    Tally tally;
-    for (size_t i = pieces_[index].begin; i < pieces_[index].end; ++i) {
-      const Element got = element_at(output, is_half, i, start);
-      bool good = scales[i] == Reference::kNotWritten ? got.poisoned : std::isfinite(got.value);
-      if (!std::isfinite(values[i])) {
-        good = std::isnan(values[i]) || got.value == values[i];
-      } else if (good && scales[i] >= 0) {
-        const double error = double{got.value} - values[i];
-        tally.squares += error * error;
-        good = std::abs(error) <= tolerance.element * scales[i];
-      }
-      if (!good && tally.bad++ == 0) tally.first_bad = i;
-    }
-    tallies[index] = tally;
+    tallies[index] = dst_.type->is_precise() ? tally_precisely(pieces_[index], output, tolerance)
+                                             : tally_floats(pieces_[index], output, tolerance, start);
   });
 
   std::vector<double> squares;
@@ -133,28 +186,33 @@ Outcome Judge::judge(const Storage& output, const Tolerance& tolerance, uint32_t
   if (bad > 0) {
     const auto first = std::ranges::find_if(tallies, [](const Tally& tally) { return tally.bad > 0; });
     const size_t at = first->first_bad;
-    outcome.reason = fmt::format(
-        "dst[{}] ({}) {}; {} of {} elements are bad", at, reference_.parts[pieces_[first - tallies.begin()].part].name,
-        describe_fault(element_at(output, is_half, at, start), values[at], scales[at]), bad, values.size());
+    outcome.reason = fmt::format("{}[{}] ({}) {}; {} of {} elements are bad", name_, at,
+                                 reference_.parts[pieces_[first - tallies.begin()].part].name,
+                                 describe_fault(output, at, start), bad, reference_.values.as<float>().size());
   } else if (!(nmse <= tolerance.nmse)) {
-    outcome.reason =
-        fmt::format("the NMSE ({}) is {:.2g}, above {:.2g}", reference_.parts[worst].name, nmse, tolerance.nmse);
+    outcome.reason = fmt::format("the NMSE ({}) is {:.2g}, above {:.2g}",
+                                 name_ == "dst" ? reference_.parts[worst].name : name_, nmse, tolerance.nmse);
   } else {
     outcome.status = Status::Ok;
   }
   return outcome;
 }
 
-std::optional<std::vector<float>> output_values(const Signature& signature, const Storage& output) {
-  const Layout& dst = signature.dst;
-  const Storage dense = gather_rows(dst, output);
-  std::vector<float> values(dst.elements());
-  for (size_t i = 0; i < values.size() - signature.unwritten; ++i) {
-    const Element got = element_at(dense, dst.type == &kF16, i);
-    if (got.poisoned) return std::nullopt;
-    values[i] = got.value;
+Reference output_values(const Layout& layout, const Storage& output, int64_t unwritten) {
+  Reference result =
+      values_of(*layout.type, *layout.type, gather_rows(layout, output).as<std::byte>(), layout.elements());
+  std::ranges::fill(result.values.as<float>().last(unwritten), 0.0F);
+  return result;
+}
+
+bool is_written(const Layout& layout, const Storage& first, const Storage& second, int64_t unwritten) {
+  const Storage one = gather_rows(layout, first);
+  const Storage other = gather_rows(layout, second);
+  for (int64_t i = 0; i < layout.elements() - unwritten; ++i) {
+    if (is_as_filled(*layout.type, one, i, kLargePositive) && is_as_filled(*layout.type, other, i, kLargeNegative))
+      return false;
   }
-  return values;
+  return true;
 }
 
 }  // namespace vkb

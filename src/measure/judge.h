@@ -20,7 +20,7 @@ constexpr uint32_t in_halves(uint32_t word) { return (word & 0xFFFF) * 0x10001; 
 // Holds the bytes of an output buffer against a reference.
 class Judge {
  public:
-  Judge(const Layout& dst, Reference dense);
+  Judge(const Layout& dst, Reference dense, std::string name = "dst");
 
   // In the buffer's order, with the gaps of a strided output marked as not to be written.
   const Reference& reference() const { return reference_; }
@@ -40,14 +40,21 @@ class Judge {
   Outcome judge(const Storage& output, const Tolerance& tolerance, uint32_t start = kPoison) const;
 
  private:
+  struct Tally;
+  Tally tally_floats(const Piece& piece, const Storage& output, const Tolerance& tolerance, uint32_t start) const;
+  Tally tally_precisely(const Piece& piece, const Storage& output, const Tolerance& tolerance) const;
+  std::string describe_fault(const Storage& output, size_t index, uint32_t start) const;
+
   Layout dst_;
+  std::string name_;
   Reference reference_;
   std::vector<Piece> pieces_;
   std::vector<double> energies_;
 };
 
-// An output buffer's elements as floats, in the tensor's order. Those that the op does not write become zero;
-// if any other was not written, there is nothing.
-std::optional<std::vector<float>> output_values(const Signature& signature, const Storage& output);
+// An output buffer's elements in the tensor's order. The last `unwritten` become zero.
+Reference output_values(const Layout& layout, const Storage& output, int64_t unwritten);
+// Whether all the others were written, going by two runs whose outputs started differently.
+bool is_written(const Layout& layout, const Storage& first, const Storage& second, int64_t unwritten);
 
 }  // namespace vkb

@@ -47,8 +47,13 @@ Outcome run_checked(gpu::Device& device, Workspace& workspace, const Plan& plain
   std::vector<PassReport> reports(plain.passes.size());
   std::vector<uint32_t> words;
   for (size_t i = 0; i < reports.size(); ++i) {
-    for (const std::string& name : plain.passes[i].bindings)
-      reports[i].bound.push_back({name, setup.buffers.at(copies.contains(name) ? copies.at(name) : name).data_bytes});
+    for (const std::string& name : plain.passes[i].bindings) {
+      if (name.empty()) {
+        reports[i].bound.push_back({"its uniform values", plain.passes[i].program.form(reports[i].bound.size()).bytes});
+      } else {
+        reports[i].bound.push_back({name, setup.buffers.at(copies.contains(name) ? copies.at(name) : name).data_bytes});
+      }
+    }
     const std::vector<uint32_t> blank = checked.programs[i].blank_report(reports[i].bound);
     const GuardedBuffer& buffer = setup.buffers.at(checked.plan.passes[i].bindings.back());
     reports[i].on_device = buffer.whole.slice(0, blank.size() * sizeof(uint32_t));

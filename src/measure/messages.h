@@ -13,7 +13,8 @@ inline void to_json(Json& json, const Program& program) {
   const auto* bytes = reinterpret_cast<const uint8_t*>(program.spirv.data());
   json = Json::array({Json::binary({bytes, bytes + program.spirv.size() * sizeof(uint32_t)}), program.entry,
                       program.constants, program.subgroup_size, program.binding_count, program.push_bytes,
-                      program.robust});
+                      program.robust, Json::array()});
+  for (const vkbench_form& form : program.forms) json.back().push_back(form_words(form));
 }
 
 inline void from_json(const Json& json, Program& program) {
@@ -25,6 +26,8 @@ inline void from_json(const Json& json, Program& program) {
              json.at(4),
              json.at(5),
              json.at(6)};
+  for (const Json& form : json.at(7))
+    program.forms.push_back(std::bit_cast<vkbench_form>(form.get<decltype(form_words({}))>()));
   std::memcpy(program.spirv.data(), bytes.data(), bytes.size());
 }
 

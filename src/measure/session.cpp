@@ -69,18 +69,38 @@ Reference Session::default_result(const Case& shape, const Tensors& sources) {
   if (!planned.outcome.ok()) throw failure(planned.outcome.reason);
   const auto held = hold_heater();
   Workspace workspace(device_, pipelines_, op_->signature(shape), copy_of(sources));
-  const auto values = run_once(workspace, planned.plan);
-  if (!values) throw failure("part of the result was not written");
-  return reference_from(std::vector<double>(values->begin(), values->end()));
+  auto results = results_of(workspace, planned.plan);
+  if (!results) throw failure("part of the result was not written");
+  return std::move(*results);
 }
 
-std::optional<std::vector<float>> Session::run_once(Workspace& workspace, const Plan& plan) {
-  const Workspace::Setup setup = workspace.set_up(plan);
-  device_.execute([&](gpu::Commands& commands) {
-    workspace.reset(commands, plan, setup.buffers);
-    workspace.bind(commands, setup, setup.buffers).run();
-  });
-  return output_values(workspace.signature(), workspace.read_output());
+std::optional<Reference> Session::results_of(Workspace& workspace, const Plan& plan) {
+  const Signature& tensors = workspace.signature();
+  const auto run_from = [&](uint32_t start) {
+    const Workspace::Setup setup = workspace.starting_at(start, workspace.set_up(plan));
+    device_.execute([&](gpu::Commands& commands) {
+      workspace.reset(commands, plan, setup.buffers);
+      workspace.bind(commands, setup, setup.buffers).run();
+    });
+    std::vector<Storage> outputs;
+    for (size_t i = 0; i < tensors.result_count(); ++i) outputs.push_back(workspace.read_output(i));
+    return outputs;
+  };
+  // Any one word may be a true result.
+  const std::vector<Storage> first = run_from(kLargePositive);
+  const std::vector<Storage> second = run_from(kLargeNegative);
+  std::optional<Reference> results;
+  for (size_t i = 0; i < tensors.result_count(); ++i) {
+    const int64_t unwritten = i == 0 ? tensors.unwritten : 0;
+    if (!is_written(tensors.result(i), first[i], second[i], unwritten)) return std::nullopt;
+    Reference values = output_values(tensors.result(i), first[i], unwritten);
+    if (results) {
+      results->further.push_back(std::move(values));
+    } else {
+      results = std::move(values);
+    }
+  }
+  return results;
 }
 
 void Session::prepare(std::vector<Plan> plans) {
@@ -122,13 +142,17 @@ Outcome Session::sample(const Plan& plan, const TimingRequest& request) {
       for (size_t i = 0; i < std::min<size_t>(batch, sets.size()); ++i)
         bound.push_back(workspace_->bind(commands, setup, sets[i]));
       workspace_->reset(commands, plan, sets.front());
+      for (const BoundPlan& copy : bound) copy.load_images();
       // Untimed: it brings in the code and, when warm, the data.
-      bound.front().run();
+      bound.front().dispatch();
       for (uint32_t sample = 0; sample < count; ++sample) {
-        for (size_t i = 0; changes_inputs && i < bound.size(); ++i) Workspace::reset_output(commands, plan, sets[i]);
+        for (size_t i = 0; changes_inputs && i < bound.size(); ++i) {
+          workspace_->reset_output(commands, plan, sets[i]);
+          bound[i].load_images();
+        }
         if (cold) streams_.flush_caches(commands);
         commands.timed([&] {
-          for (uint32_t run = 0; run < batch; ++run) bound[run % bound.size()].run();
+          for (uint32_t run = 0; run < batch; ++run) bound[run % bound.size()].dispatch();
         });
       }
     });
@@ -154,9 +178,9 @@ Outcome Session::evaluate(const Plan& plan, const std::string& case_text, const 
   const Signature signature = find_op(shape.op()).signature(shape);
   require_fit(shape, device_.info());
   Workspace workspace(device_, pipelines_, signature, read_inputs(shape, inputs));
-  const auto values = run_once(workspace, plan);
-  if (!values) return {Status::Wrong, "on your inputs, part of the result was not written"};
-  write_result(signature.dst, *values, output);
+  const auto results = results_of(workspace, plan);
+  if (!results) return {Status::Wrong, "on your inputs, part of the result was not written"};
+  write_results(signature, *results, output);
   return {};
 }
 

@@ -32,7 +32,7 @@ class Session {
   std::unique_lock<std::mutex> hold_heater();
   Reference default_result(const Case& shape, const Tensors& sources);
   // Nothing if part of the result was not written.
-  std::optional<std::vector<float>> run_once(Workspace& workspace, const Plan& plan);
+  std::optional<Reference> results_of(Workspace& workspace, const Plan& plan);
   Outcome sample(const Plan& plan, const TimingRequest& request);
 
   gpu::Device device_;

@@ -35,6 +35,13 @@ std::span<const T> host_view(const gpu::Buffer& buffer) {
   return {reinterpret_cast<const T*>(buffer.host), buffer.size / sizeof(T)};
 }
 
+std::vector<Judge> further_judges(const Signature& tensors, Reference& reference) {
+  std::vector<Judge> judges;
+  for (size_t i = 1; i < tensors.result_count(); ++i)
+    judges.emplace_back(tensors.result(i), std::move(reference.result(i)), result_name(i));
+  return judges;
+}
+
 uint32_t bits_of(double value) { return std::bit_cast<uint32_t>(static_cast<float>(value)); }
 
 }  // namespace
@@ -42,6 +49,7 @@ uint32_t bits_of(double value) { return std::bit_cast<uint32_t>(static_cast<floa
 Verifier::Verifier(gpu::Device& device, Pipelines& pipelines, Workspace& workspace, Reference reference)
     : device_(device),
       workspace_(workspace),
+      further_(further_judges(workspace.signature(), reference)),
       judge_(workspace.signature().dst, std::move(reference)),
       checksum_(pipelines.harness("checksum", 2)),
       compare_(pipelines.harness("compare", 5)),
@@ -73,7 +81,17 @@ Outcome Verifier::judge_output(const Tolerance& tolerance) {
     device_.execute([&](gpu::Commands& commands) { record_comparison(commands, tolerance, kPoison); });
     if (const auto nmse = passing_nmse(tolerance)) return {Status::Ok, "", *nmse};
   }
-  return judge_.judge(workspace_.read_output(), tolerance, kPoison);
+  return judge_on_host(tolerance, workspace_.tensors());
+}
+
+Outcome Verifier::judge_on_host(const Tolerance& tolerance, const BufferSet& buffers) {
+  Outcome outcome = judge_.judge(workspace_.read_output(), tolerance, buffers.at("dst").poison_word);
+  for (size_t i = 1; i <= further_.size() && outcome.ok(); ++i) {
+    const double worst = outcome.nmse;
+    outcome = further_[i - 1].judge(workspace_.read_output(i), tolerance, buffers.at(result_name(i)).poison_word);
+    outcome.nmse = std::max(outcome.nmse, worst);
+  }
+  return outcome;
 }
 
 std::optional<std::string> Verifier::inspect(const Workspace::Setup& setup,
@@ -115,7 +133,7 @@ Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tol
     workspace_.reset(commands, setup.plan, setup.buffers);
     if (after_decoy) {
       workspace_.bind(commands, setup, decoy).run();
-      Workspace::reset_output(commands, setup.plan, setup.buffers);
+      workspace_.reset_output(commands, setup.plan, setup.buffers);
     }
     workspace_.bind(commands, setup, setup.buffers).run();
     commands.full_barrier();
@@ -123,7 +141,7 @@ Outcome Verifier::check_once(const Workspace::Setup& setup, const Tolerance& tol
   });
   if (problem) return {Status::Wrong, *problem};
   if (const auto nmse = on_device ? passing_nmse(tolerance) : std::nullopt) return {Status::Ok, "", *nmse};
-  return judge_.judge(workspace_.read_output(), tolerance, start);
+  return judge_on_host(tolerance, setup.buffers);
 }
 
 void Verifier::record_checksums(gpu::Commands& commands) const {
@@ -165,6 +183,7 @@ std::optional<std::string> Verifier::damage(const BufferSet& buffers) const {
 bool Verifier::upload_reference() {
   if (scales_.state) return true;
   const Reference& reference = judge_.reference();
+  if (!further_.empty() || !reference.precise.empty()) return false;
   if (std::cmp_greater(reference.values.size(), device_.info().property("max_buffer_bytes"))) return false;
   std::vector<uint32_t> pieces;
   for (const auto& [part, begin, end] : judge_.pieces())

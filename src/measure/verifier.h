@@ -20,6 +20,7 @@ class Verifier {
                                      const std::function<void(gpu::Commands&)>& work = {});
 
  private:
+  Outcome judge_on_host(const Tolerance& tolerance, const BufferSet& buffers);
   Outcome check_once(const Workspace::Setup& setup, const Tolerance& tolerance, bool on_device, bool after_decoy);
   void record_checksums(gpu::Commands& commands) const;
   void record_comparison(gpu::Commands& commands, const Tolerance& tolerance, uint32_t start) const;
@@ -31,6 +32,7 @@ class Verifier {
 
   gpu::Device& device_;
   Workspace& workspace_;
+  std::vector<Judge> further_;
   Judge judge_;
   gpu::Pipeline checksum_;
   gpu::Pipeline compare_;

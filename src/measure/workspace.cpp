@@ -30,21 +30,39 @@ std::map<std::string, std::string> working_copies(const Plan& plan) {
 }
 
 BoundPlan::BoundPlan(gpu::Commands& commands, const Plan& plan, const std::vector<gpu::Pipeline>& pipelines,
-                     const BufferSet& buffers)
+                     const BufferSet& buffers, const ImageOf& image_of)
     : commands_(commands), plan_(plan) {
   const auto copies = working_copies(plan);
   for (size_t i = 0; i < plan.passes.size(); ++i) {
-    std::vector<gpu::Buffer> bound;
-    for (const std::string& name : plan.passes[i].bindings) {
-      bound.push_back(buffers.at(copies.contains(name) ? copies.at(name) : name).whole);
+    std::vector<gpu::Operand> operands;
+    std::vector<gpu::Operand> cleared;
+    for (const std::string& given : plan.passes[i].bindings) {
+      const vkbench_form form = plan.passes[i].program.form(operands.size());
+      gpu::Operand& operand = operands.emplace_back();
+      if (given.empty()) continue;
+      const std::string& name = copies.contains(given) ? copies.at(given) : given;
+      operand = {buffers.at(name).whole, image_of(name, buffers.at(name))};
+      if (operand.image) images_[name] = operand;
+      if (form.cleared != 0) cleared.push_back({buffers.at(name).data(), operand.image});
     }
-    passes_.push_back(commands.bind(pipelines[i], bound));
+    passes_.push_back({commands.bind(pipelines[i], plan.passes[i], operands), std::move(cleared)});
   }
 }
 
 void BoundPlan::run() const {
+  load_images();
+  dispatch();
+  for (const auto& [name, operand] : images_) commands_.copy(operand.image, operand.buffer);
+}
+
+void BoundPlan::load_images() const {
+  for (const auto& [name, operand] : images_) commands_.copy(operand.buffer, operand.image);
+}
+
+void BoundPlan::dispatch() const {
   for (size_t i = 0; i < passes_.size(); ++i) {
-    commands_.dispatch(passes_[i], plan_.passes[i].push, plan_.passes[i].groups);
+    for (const gpu::Operand& operand : passes_[i].cleared) commands_.clear(operand);
+    commands_.dispatch(passes_[i].bound, passes_[i].bound.words, plan_.passes[i].groups);
     commands_.compute_barrier();
   }
 }
@@ -83,7 +101,26 @@ void Workspace::restore_inputs() {
   }
 }
 
+std::map<std::string, Workspace::ImageUse> Workspace::image_uses(const Plan& plan) {
+  const auto copies = working_copies(plan);
+  std::map<std::string, ImageUse> uses;
+  for (const Pass& pass : plan.passes) {
+    for (size_t i = 0; i < pass.program.forms.size(); ++i) {
+      const vkbench_form& form = pass.program.forms[i];
+      if (form.words != VKBENCH_EXTENT) continue;
+      ImageUse& use = uses[copies.contains(pass.bindings[i]) ? copies.at(pass.bindings[i]) : pass.bindings[i]];
+      use.forms.push_back(form);
+      std::copy_n(&pass.push.at(form.first_word), use.extent.size(), use.extent.begin());
+    }
+  }
+  return uses;
+}
+
 Workspace::Setup Workspace::set_up(const Plan& plan) {
+  if (auto uses = image_uses(plan); uses != image_uses_ || images_.size() > kMaxCopies * uses.size() * 2) {
+    images_.clear();
+    image_uses_ = std::move(uses);
+  }
   Setup setup{plan, {}, tensors_};
   for (const Pass& pass : plan.passes) setup.pipelines.push_back(pipelines_.get(pass.program));
   auto sizes = plan.scratch;
@@ -103,14 +140,21 @@ Workspace::Setup Workspace::set_up(const Plan& plan) {
 Workspace::Setup Workspace::starting_at(uint32_t word, Setup setup) const {
   for (auto& [name, buffer] : setup.buffers) {
     // In place, the output starts as its source.
-    const bool is_filled = name == "dst" ? setup.plan.in_place.empty() : !tensors_.contains(name);
+    const bool is_filled = name == "dst" ? setup.plan.in_place.empty() : is_result(name) || !tensors_.contains(name);
     if (is_filled && word != kPoison) buffer.poison_word = word;
   }
   return setup;
 }
 
-BoundPlan Workspace::bind(gpu::Commands& commands, const Setup& setup, const BufferSet& buffers) const {
-  return {commands, setup.plan, setup.pipelines, buffers};
+BoundPlan Workspace::bind(gpu::Commands& commands, const Setup& setup, const BufferSet& buffers) {
+  const auto image_of = [&](const std::string& name, const GuardedBuffer& buffer) -> gpu::Image {
+    const auto use = image_uses_.find(name);
+    if (use == image_uses_.end()) return nullptr;
+    gpu::Image& image = images_[{name, buffer.whole.state.get(), buffer.whole.offset}];
+    if (!image) image = device_.create_image(use->second.forms, use->second.extent);
+    return image;
+  };
+  return {commands, setup.plan, setup.pipelines, buffers, image_of};
 }
 
 void Workspace::reset(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) const {
@@ -123,9 +167,9 @@ void Workspace::reset(gpu::Commands& commands, const Plan& plan, const BufferSet
   reset_output(commands, plan, buffers);
 }
 
-void Workspace::reset_output(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) {
+void Workspace::reset_output(gpu::Commands& commands, const Plan& plan, const BufferSet& buffers) const {
   commands.full_barrier();
-  poison(commands, buffers.at("dst"));
+  for (size_t i = 0; i < signature_.result_count(); ++i) poison(commands, buffers.at(result_name(i)));
   commands.full_barrier();
   for (const auto& [source, copy] : working_copies(plan))
     commands.copy(buffers.at(source).data(), buffers.at(copy).data());
@@ -135,19 +179,20 @@ void Workspace::reset_output(gpu::Commands& commands, const Plan& plan, const Bu
 BufferSet Workspace::with_zero_inputs(BufferSet buffers) {
   if (!zeros_.state) {
     uint64_t largest = 0;
-    for (const auto& [name, tensor] : tensors_) largest = std::max(largest, name == "dst" ? 0 : tensor.whole.size);
+    for (const auto& [name, tensor] : tensors_) largest = std::max(largest, is_result(name) ? 0 : tensor.whole.size);
     zeros_ = device_.allocate(largest);
   }
   device_.execute([&](gpu::Commands& commands) { commands.fill(zeros_, 0); });
   for (const auto& [name, tensor] : tensors_) {
-    if (name != "dst") buffers[name].whole = zeros_.slice(0, tensor.whole.size);
+    if (!is_result(name)) buffers[name].whole = zeros_.slice(0, tensor.whole.size);
   }
   return buffers;
 }
 
-Storage Workspace::read_output() {
-  Storage output(tensors_.at("dst").data_bytes);
-  device_.download(tensors_.at("dst").data(), output.as<std::byte>());
+Storage Workspace::read_output(size_t result) {
+  const GuardedBuffer& buffer = tensors_.at(result_name(result));
+  Storage output(buffer.data_bytes);
+  device_.download(buffer.data(), output.as<std::byte>());
   return output;
 }
 

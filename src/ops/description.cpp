@@ -10,7 +10,7 @@ namespace vkb {
 namespace {
 
 std::vector<const Type*> all_types() {
-  std::vector<const Type*> types{&kF32, &kF16, &kI32};
+  std::vector<const Type*> types(plain_types().begin(), plain_types().end());
   for (const BlockFormat& format : block_formats()) {
     if (format.type.is_packed()) types.push_back(&format.type);
   }
@@ -61,13 +61,17 @@ Signature Description::signature(const Case& shape) const {
   for (const Operand& operand : tensors) result.sources.push_back(layout_of(operand, shape, scope));
   result.dst = result.sources.back();
   result.sources.pop_back();
+  for (const Operand& operand : further) result.further.push_back(layout_of(operand, shape, scope));
   result.in_place = in_place.holds(scope);
   result.unwritten = unwritten.integer(scope);
   return result;
 }
 
+std::string result_name(size_t index) { return index == 0 ? "dst" : fmt::format("dst{}", index); }
+
 std::map<std::string, Layout> named_layouts(const Signature& signature) {
-  std::map<std::string, Layout> layouts{{"dst", signature.dst}};
+  std::map<std::string, Layout> layouts;
+  for (size_t i = 0; i < signature.result_count(); ++i) layouts[result_name(i)] = signature.result(i);
   for (size_t i = 0; i < signature.sources.size(); ++i) layouts[fmt::format("src{}", i)] = signature.sources[i];
   return layouts;
 }

@@ -31,11 +31,18 @@ struct Operand {
 struct Signature {
   std::vector<Layout> sources;  // src0, src1, ...
   Layout dst;
-  bool in_place = false;  // src0 and dst are one buffer.
-  int64_t unwritten = 0;  // Elements at the end of dst that the op leaves as they were.
+  bool in_place = false;             // src0 and dst are one buffer.
+  int64_t unwritten = 0;             // Elements at the end of dst that the op leaves as they were.
+  std::vector<Layout> further = {};  // The results after dst, which only a user's op has.
+
+  size_t result_count() const { return 1 + further.size(); }
+  const Layout& result(size_t index) const { return index == 0 ? dst : further.at(index - 1); }
 };
 
-// As src0, src1, ... and dst.
+// dst, dst1, dst2, ...
+std::string result_name(size_t index);
+
+// As src0, src1, ... and the results.
 std::map<std::string, Layout> named_layouts(const Signature& signature);
 
 // An op's keys and shapes. The same expressions lay out a case's tensors, and plan in a table the shapes that were not
@@ -56,6 +63,7 @@ struct Description {
   OfKeys is_view = "0";                          // A table serves such a case only as it was tuned.
   OfKeys in_place = "0";
   OfKeys unwritten = "0";
+  std::vector<Operand> further = {};  // The results after dst.
 
   // Throws an input error for a case that makes no sense.
   Signature signature(const Case& shape) const;

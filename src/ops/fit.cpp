@@ -13,8 +13,9 @@ void require_fit(const Case& shape, const DeviceInfo& device) {
     throw input_error("{} is too large: {} needs {}, and {} is {}", shape.text(), what,
                       format_bytes(static_cast<double>(bytes)), holder, format_bytes(static_cast<double>(limit)));
   };
-  // The reference holds two floats per element of the result.
-  int64_t total = 2 * signature.dst.elements() * static_cast<int64_t>(sizeof(float));
+  int64_t total = 0;
+  for (size_t i = 0; i < signature.result_count(); ++i)
+    total += signature.result(i).elements() * (signature.result(i).type->is_precise() ? 16 : 8);  // For the reference.
   for (const auto& [name, layout] : named_layouts(signature)) {
     require(name, layout.buffer_bytes(), "the largest buffer of " + device.name, device.property("max_buffer_bytes"));
     total += layout.buffer_bytes();

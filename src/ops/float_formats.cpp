@@ -111,10 +111,10 @@ void zero_float(uint8_t* block, size_t /*index*/) {
 }  // namespace
 
 std::vector<BlockFormat> float_formats() {
-  return {{{"nvfp4", 40, 64, 36, "uint8"}, decode_nvfp4, adjust_nvfp4, zero_nvfp4},
-          {{"mxfp4", 39, 32, 17, "uint8"}, decode_mxfp4, adjust_mxfp4, zero_mxfp4},
+  return {{{"nvfp4", 40, 64, 36}, decode_nvfp4, adjust_nvfp4, zero_nvfp4},
+          {{"mxfp4", 39, 32, 17}, decode_mxfp4, adjust_mxfp4, zero_mxfp4},
           {kF16, decode_f16, adjust_f16, zero_float<2>},
-          {{"bf16", 30, 1, 2, "uint8"}, decode_float<2>, adjust_float<2>, zero_float<2>},
+          {{"bf16", 30, 1, 2}, decode_float<2>, adjust_float<2>, zero_float<2>},
           {kF32, decode_float<4>, adjust_float<4>, zero_float<4>}};
 }
 

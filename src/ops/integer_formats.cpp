@@ -73,51 +73,46 @@ Place six_bits(size_t j) {
   return j < 4 ? Place{Bits{byte, 0, 6}} : Place{Bits{8 + j, 4 * Which, 4}, Bits{byte, 6, 2}};
 }
 
-constexpr Codec kQ40{{"q4_0", 2, 32, 18, "uint8"}, 0, {[](size_t i) { return Place{packed(2, 16, 4, i)}; }, 8}};
-constexpr Codec kQ41{.type = {"q4_1", 3, 32, 20, "uint8"},
-                     .codes = {[](size_t i) { return Place{packed(4, 16, 4, i)}; }},
-                     .has_minimum = true};
+constexpr Codec kQ40{{"q4_0", 2, 32, 18}, 0, {[](size_t i) { return Place{packed(2, 16, 4, i)}; }, 8}};
+constexpr Codec kQ41{
+    .type = {"q4_1", 3, 32, 20}, .codes = {[](size_t i) { return Place{packed(4, 16, 4, i)}; }}, .has_minimum = true};
 constexpr Codec kQ50{
-    {"q5_0", 6, 32, 22, "uint8"}, 0, {[](size_t i) { return Place{packed(6, 16, 4, i), packed(2, 1, 1, i)}; }, 16}};
-constexpr Codec kQ51{.type = {"q5_1", 7, 32, 24, "uint8"},
+    {"q5_0", 6, 32, 22}, 0, {[](size_t i) { return Place{packed(6, 16, 4, i), packed(2, 1, 1, i)}; }, 16}};
+constexpr Codec kQ51{.type = {"q5_1", 7, 32, 24},
                      .codes = {[](size_t i) { return Place{packed(8, 16, 4, i), packed(4, 1, 1, i)}; }},
                      .has_minimum = true};
-constexpr Codec kQ80{{"q8_0", 8, 32, 34, "uint8"}, 0, {[](size_t i) { return Place{packed(2, 1, 8, i)}; }, 0, true}};
-constexpr Codec kQ2K{{"q2_K", 10, 256, 84, "uint8"},
+constexpr Codec kQ80{{"q8_0", 8, 32, 34}, 0, {[](size_t i) { return Place{packed(2, 1, 8, i)}; }, 0, true}};
+constexpr Codec kQ2K{{"q2_K", 10, 256, 84},
                      80,
                      {[](size_t i) { return Place{packed(16, 32, 2, i)}; }},
                      16,
                      {[](size_t j) { return Place{Bits{j, 0, 4}}; }},
                      {[](size_t j) { return Place{Bits{j, 4, 4}}; }},
                      true};
-constexpr Codec kQ3K{{"q3_K", 11, 256, 110, "uint8"},
+constexpr Codec kQ3K{{"q3_K", 11, 256, 110},
                      108,
                      {[](size_t i) { return Place{packed(32, 32, 2, i), packed(0, 32, 1, i)}; }, 4},
                      16,
                      {[](size_t j) { return Place{packed(96, 8, 4, j), packed(104, 4, 2, j)}; }, 32}};
-constexpr Codec kQ4K{{"q4_K", 12, 256, 144, "uint8"},
-                     0,
-                     {[](size_t i) { return Place{packed(16, 32, 4, i)}; }},
-                     32,
-                     {six_bits<0>},
-                     {six_bits<1>},
-                     true};
-constexpr Codec kQ5K{{"q5_K", 13, 256, 176, "uint8"},
+constexpr Codec kQ4K{
+    {"q4_K", 12, 256, 144}, 0,   {[](size_t i) { return Place{packed(16, 32, 4, i)}; }}, 32, {six_bits<0>},
+    {six_bits<1>},          true};
+constexpr Codec kQ5K{{"q5_K", 13, 256, 176},
                      0,
                      {[](size_t i) { return Place{packed(48, 32, 4, i), packed(16, 32, 1, i)}; }},
                      32,
                      {six_bits<0>},
                      {six_bits<1>},
                      true};
-constexpr Codec kQ6K{{"q6_K", 14, 256, 210, "uint8"},
+constexpr Codec kQ6K{{"q6_K", 14, 256, 210},
                      208,
                      {[](size_t i) { return Place{packed(0, 64, 4, i), packed(128, 32, 2, i)}; }, 32},
                      16,
                      {[](size_t j) { return Place{packed(192, 1, 8, j)}; }, 0, true}};
-constexpr Codec kIq4Nl{.type = {"iq4_nl", 20, 32, 18, "uint8"},
+constexpr Codec kIq4Nl{.type = {"iq4_nl", 20, 32, 18},
                        .codes = {[](size_t i) { return Place{packed(2, 16, 4, i)}; }},
                        .is_nonlinear = true};
-constexpr Codec kIq4Xs{.type = {"iq4_xs", 23, 256, 136, "uint8"},
+constexpr Codec kIq4Xs{.type = {"iq4_xs", 23, 256, 136},
                        .codes = {[](size_t i) { return Place{packed(8, 16, 4, i)}; }},
                        .sub_scales = {[](size_t j) { return Place{packed(4, 1, 4, j), packed(2, 1, 2, j)}; }, 32},
                        .is_nonlinear = true};

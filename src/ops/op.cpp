@@ -40,4 +40,15 @@ Tensors make_inputs(const Op& op, const Case& shape, const Draw& draw) {
   return sources;
 }
 
+Reference values_of(const Type& type, const Type& given, std::span<const std::byte> data, size_t elements) {
+  Reference result(elements);
+  if (type.is_precise()) result.precise.resize(elements);
+  for (size_t i = 0; i < elements; ++i) {
+    const auto element = Element::at(given, data, i).as(type);
+    result.values.as<float>()[i] = element ? static_cast<float>(element->real()) : NAN;
+    if (element && type.is_precise()) result.precise[i] = element->bits;
+  }
+  return result;
+}
+
 }  // namespace vkb

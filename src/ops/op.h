@@ -38,7 +38,16 @@ struct Reference {
   Storage values;  // Floats, rounded once from double precision. An infinity must be met; at NaN, anything goes.
   Storage scales;  // Floats. An element may be off by its scale times Tolerance::element.
   std::vector<Part> parts;
+  // For a precise type, Element::bits beside `values`. An integer may be off by its scale.
+  std::vector<uint64_t> precise = {};
+  std::vector<Reference> further = {};  // Of the results after dst.
+
+  Reference& result(size_t index) { return index == 0 ? *this : further.at(index - 1); }
+  const Reference& result(size_t index) const { return index == 0 ? *this : further.at(index - 1); }
 };
+
+// The values alone, with no error scales yet. NaN stands for a number that the type does not hold.
+Reference values_of(const Type& type, const Type& given, std::span<const std::byte> data, size_t elements);
 
 // Added to an error scale: GPUs flush what is much smaller to zero.
 inline constexpr double kNegligible = 1e-30;

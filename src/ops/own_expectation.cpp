@@ -7,12 +7,17 @@
 
 namespace vkb {
 
-void require_finite(const Reference& result) {
+void require_representable(const Reference& result, const Type& type, const std::string& name) {
   const auto values = result.values.as<float>();
   const auto bad = std::ranges::find_if(values, [](float value) { return !std::isfinite(value); });
   if (bad == values.end()) return;
-  throw input_error("element {} of the expected result is {}; choose inputs on which every result is a finite float",
-                    bad - values.begin(), *bad);
+  const std::string element =
+      fmt::format("element {} of the expected {}", bad - values.begin(), name == "dst" ? "result" : name);
+  if (type.is_integer()) {
+    throw input_error("{} is no whole number that {} holds; round it, or wrap it with astype(), as the kernel does",
+                      element, type.name);
+  }
+  throw input_error("{} is {}; choose inputs on which every result is a finite float", element, *bad);
 }
 
 void leave_out_unrepresentable(Reference& result, const Type& type, std::optional<float> special) {
@@ -24,7 +29,11 @@ void leave_out_unrepresentable(Reference& result, const Type& type, std::optiona
   }
 }
 
-double set_error_scales(Reference& result, double least_size) {
+double set_error_scales(Reference& result, const OpDefinition::Tensor& tensor, double least_size) {
+  if (tensor.type->is_integer()) {
+    std::ranges::fill(result.scales.as<float>(), tensor.within);
+    return 0;
+  }
   const auto values = result.values.as<float>();
   double energy = 0;
   size_t count = 0;
@@ -41,10 +50,12 @@ double set_error_scales(Reference& result, double least_size) {
   return size;
 }
 
-void leave_out_ill_conditioned(Reference& result, const Reference& nearby, size_t row_length,
+void leave_out_ill_conditioned(Reference& result, const Reference& nearby, const Layout& layout,
                                const Tolerance& tolerance) {
   // Even an op that must be exact moves with its inputs.
-  const double bound = std::max(std::min(std::sqrt(tolerance.nmse), tolerance.element), 1e-5);
+  const double bound =
+      layout.type->is_integer() ? 1 : std::max(std::min(std::sqrt(tolerance.nmse), tolerance.element), 1e-5);
+  const size_t row_length = layout.ne[0];
   const auto values = result.values.as<float>();
   const auto scales = result.scales.as<float>();
   for (size_t begin = 0; begin < values.size(); begin += row_length) {

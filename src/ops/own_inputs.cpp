@@ -2,7 +2,9 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
 #include <numbers>
+#include <utility>
 
 #include "base/half.h"
 #include "ops/blocks.h"
@@ -13,7 +15,21 @@ namespace {
 
 using Distribution = OpDefinition::Tensor::Distribution;
 
-enum class Hardship : uint8_t { None, Zero, Tiny, Small, Huge, Low, High, Outlier, Edges, Special, Masking };
+enum class Hardship : uint8_t {
+  None,
+  Zero,
+  Tiny,
+  Small,
+  Huge,
+  Low,
+  High,
+  Outlier,
+  Edges,
+  Least,
+  Most,
+  Special,
+  Masking
+};
 
 // Past the range of fp32's exponential, on both sides.
 constexpr double kFarFromZero = 200;
@@ -34,14 +50,19 @@ bool may_hold_zero(const OpDefinition::Tensor& tensor) {
 }
 
 std::vector<OwnKind> own_kinds(const OpDefinition& op) {
-  std::vector<OwnKind> kinds{{"declared"}};
+  std::vector<OwnKind> kinds{{op.samples.empty() ? "declared" : "given"}};
   for (size_t source = 0; source < op.sources.size(); ++source) {
     const OpDefinition::Tensor& tensor = op.sources[source];
     const auto add = [&](const std::string& name, Hardship hardship, float special = 0) {
       kinds.push_back({fmt::format("{} src{}", name, source), source, hardship, special});
     };
-    if (tensor.distribution == Distribution::Below) add("edge", Hardship::Edges);
-    if (tensor.distribution == Distribution::Below || tensor.type->is_packed()) continue;
+    if (op.samples_have_results || tensor.distribution == Distribution::Given || tensor.type->is_packed()) continue;
+    if (tensor.type->is_integer()) {
+      add("edge", Hardship::Edges);
+      add("least", Hardship::Least);
+      add("most", Hardship::Most);
+      continue;
+    }
     if (may_hold_zero(tensor)) {
       add("zero", Hardship::Zero);
       add("tiny", Hardship::Tiny);
@@ -77,12 +98,11 @@ class SourceValues {
         second_(tensor.arguments[1].real(scope)),
         length_(tensor.ne[0].integer(scope)) {}
 
-  float operator()(Random& random, size_t index) const {
+  double operator()(Random& random, size_t index) const {
     const size_t row = index / length_;
     const size_t column = index % length_;
     if (kind_.hardship >= Hardship::Special && is_special_place(row, column, length_)) return kind_.special;
-    const double value = is_normal_ ? from_normal(random, row, column) : from_uniform(random, row, column);
-    return static_cast<float>(value);
+    return is_normal_ ? from_normal(random, row, column) : from_uniform(random, row, column);
   }
 
  private:
@@ -149,12 +169,36 @@ class SourceValues {
   size_t length_;
 };
 
+void fill_integers(Tensors& sources, size_t operand, const Draw& draw, const Type& type, IntegerRange range,
+                   Hardship hardship) {
+  const auto bytes = sources[operand].as<std::byte>();
+  draw_each(bytes.size() / type.block_bytes, 1, draw, operand, [&](Random& random, size_t index) {
+    const uint64_t step = hardship == Hardship::Edges   ? random.below(2) * range.span
+                          : hardship == Hardship::Least ? 0
+                          : hardship == Hardship::Most  ? range.span
+                          : range.span == UINT64_MAX    ? random.next()
+                                                        : random.below(range.span + 1);
+    const uint64_t value = range.low + step;
+    std::memcpy(&bytes[index * type.block_bytes], &value, type.block_bytes);
+  });
+}
+
 }  // namespace
 
-int64_t index_limit(const OpDefinition::Tensor& tensor, const Scope& scope) {
-  const int64_t limit = tensor.arguments[0].integer(scope);
-  if (limit < 1 || limit > INT32_MAX) tensor.arguments[0].fail("'below' must be from 1 to 2^31 - 1");
-  return limit;
+IntegerRange integer_range(const OpDefinition::Tensor& tensor, const Scope& scope) {
+  const Type& type = *tensor.type;
+  const auto low = static_cast<uint64_t>(type.lowest());
+  if (tensor.distribution == Distribution::Whole || tensor.distribution == Distribution::Given)
+    return {low, type.highest() - low};
+  const bool is_limit = tensor.distribution == Distribution::Below;
+  const int64_t first = is_limit ? 0 : tensor.arguments[0].integer(scope);
+  const int64_t last =
+      is_limit ? std::max<int64_t>(tensor.arguments[0].integer(scope), 0) - 1 : tensor.arguments[1].integer(scope);
+  if (first < type.lowest() || first > last || std::cmp_greater(last, type.highest())) {
+    tensor.arguments[0].fail(fmt::format("{} to {} is no range of {}, which holds {} to {}", first, last, type.name,
+                                         type.lowest(), type.highest()));
+  }
+  return {static_cast<uint64_t>(first), static_cast<uint64_t>(last) - static_cast<uint64_t>(first)};
 }
 
 std::vector<InputKind> own_input_kinds(const OpDefinition& op) {
@@ -168,19 +212,20 @@ void fill_own_sources(const OpDefinition& op, const Scope& scope, const Draw& dr
   for (size_t operand = 0; operand < sources.size(); ++operand) {
     const OpDefinition::Tensor& tensor = op.sources[operand];
     const OwnKind kind = wanted.source == operand ? wanted : OwnKind{};
+    if (!op.samples.empty() && kind.hardship == Hardship::None) continue;
     if (tensor.type->is_packed()) {
       block_format(tensor.type->name).fill(sources, operand, draw, BlockFormat::Scales::Ordinary);
-    } else if (tensor.distribution == Distribution::Below) {
-      const size_t limit = index_limit(tensor, scope);
-      fill_with<int32_t>(sources, operand, draw, [&](Random& random, size_t) {
-        return static_cast<int32_t>(kind.hardship == Hardship::Edges ? random.below(2) * (limit - 1)
-                                                                     : random.below(limit));
-      });
+    } else if (tensor.type->is_integer()) {
+      fill_integers(sources, operand, draw, *tensor.type, integer_range(tensor, scope), kind.hardship);
     } else if (const SourceValues values(tensor, scope, kind); tensor.type == &kF16) {
-      fill_with<uint16_t>(sources, operand, draw,
-                          [&](Random& random, size_t i) { return float_to_half(values(random, i)); });
+      fill_with<uint16_t>(sources, operand, draw, [&](Random& random, size_t i) {
+        return float_to_half(static_cast<float>(values(random, i)));
+      });
+    } else if (tensor.type == &kF64) {
+      fill_with<double>(sources, operand, draw, values);
     } else {
-      fill_with(sources, operand, draw, values);
+      fill_with(sources, operand, draw,
+                [&](Random& random, size_t i) { return static_cast<float>(values(random, i)); });
     }
   }
 }
@@ -209,11 +254,14 @@ std::optional<Tensors> nearby_sources(const OpDefinition& op, const Draw& draw, 
   if (std::ranges::count(magnifying, kind_of(op, draw).hardship) == 0) return std::nullopt;
   Tensors nearby = copy_of(sources);
   for (size_t operand = 0; operand < nearby.size(); ++operand) {
-    if (op.sources[operand].type != &kF32) continue;
-    const auto values = sources[operand].as<float>();
-    // Toward zero, and by up to 16 roundings.
-    fill_with(nearby, operand, {"", ~draw.seed},
-              [&](Random& random, size_t i) { return values[i] * random.uniform(1 - 0x1p-20F, 1); });
+    // Toward zero, and by up to 16 roundings of a float.
+    const auto move = [&]<class T>(std::span<const T> values) {
+      fill_with<T>(nearby, operand, {"", ~draw.seed},
+                   [&](Random& random, size_t i) { return values[i] * random.uniform(1 - 0x1p-20F, 1); });
+    };
+    if (op.sources[operand].distribution == Distribution::Given) continue;
+    if (op.sources[operand].type == &kF32) move(sources[operand].as<float>());
+    if (op.sources[operand].type == &kF64) move(sources[operand].as<double>());
   }
   return nearby;
 }

@@ -7,13 +7,17 @@ namespace vkb {
 
 std::vector<InputKind> own_input_kinds(const OpDefinition& op);
 
+// Of inputs that a folder gave, it replaces only the source that the draw makes hard.
 void fill_own_sources(const OpDefinition& op, const Scope& scope, const Draw& draw, Tensors& sources);
 
 // The same inputs a few roundings away, for a kind on which the op may be ill-conditioned.
 std::optional<Tensors> nearby_sources(const OpDefinition& op, const Draw& draw, const Tensors& sources);
 
-// Of a tensor of indices.
-int64_t index_limit(const OpDefinition::Tensor& tensor, const Scope& scope);
+struct IntegerRange {
+  uint64_t low = 0;   // As Element::bits.
+  uint64_t span = 0;  // From there to the highest value.
+};
+IntegerRange integer_range(const OpDefinition::Tensor& tensor, const Scope& scope);
 
 // What this kind of input has in its special places, if anything.
 std::optional<float> special_value(const OpDefinition& op, const Draw& draw);

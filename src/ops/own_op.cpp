@@ -15,12 +15,13 @@ namespace {
 
 Description describe(const OpDefinition& definition) {
   Description op{definition.name, definition.keys, {}, {}};
-  std::vector<OpDefinition::Tensor> tensors = definition.sources;
-  tensors.push_back(definition.dst);
   std::set<std::string> in_extents;
-  for (const OpDefinition::Tensor& tensor : tensors) {
-    op.tensors.push_back({{tensor.ne.begin(), tensor.ne.end()}, std::string(tensor.type->name)});
-    for (const Expression& extent : tensor.ne) in_extents.insert(extent.names().begin(), extent.names().end());
+  for (const auto* tensors : {&definition.sources, &definition.results}) {
+    for (const OpDefinition::Tensor& tensor : *tensors) {
+      (op.tensors.size() > definition.sources.size() ? op.further : op.tensors)
+          .push_back({{tensor.ne.begin(), tensor.ne.end()}, std::string(tensor.type->name)});
+      for (const Expression& extent : tensor.ne) in_extents.insert(extent.names().begin(), extent.names().end());
+    }
   }
   for (const CaseKey& key : definition.keys) {
     if (std::holds_alternative<double>(key.fallback)) {
@@ -37,19 +38,17 @@ Description describe(const OpDefinition& definition) {
 
 }  // namespace
 
-std::string sample_digest(const std::filesystem::path& folder, size_t sources) {
-  Hasher hasher;
-  for (size_t i = 0; i <= sources; ++i) {
-    hasher.add(read_file(folder / (i < sources ? fmt::format("src{}.npy", i) : "dst.npy"), host_memory_bytes() / 2));
-  }
-  return hasher.hex();
+std::vector<std::string> OpDefinition::sample_files() const {
+  std::vector<std::string> names;
+  for (size_t i = 0; i < sources.size(); ++i) names.push_back(fmt::format("src{}.npy", i));
+  for (size_t i = 0; samples_have_results && i < results.size(); ++i) names.push_back(result_name(i) + ".npy");
+  return names;
 }
 
-Reference reference_from(std::span<const double> values) {
-  Reference result(values.size());
-  std::ranges::transform(values, result.values.as<float>().begin(),
-                         [](double value) { return static_cast<float>(value); });
-  return result;
+std::string sample_digest(const OpDefinition& op, const std::filesystem::path& folder) {
+  Hasher hasher;
+  for (const std::string& name : op.sample_files()) hasher.add(read_file(folder / name, host_memory_bytes() / 2));
+  return hasher.hex();
 }
 
 OwnOp::OwnOp(OpDefinition definition) : Op(describe(definition)), definition_(std::move(definition)) {}
@@ -57,67 +56,71 @@ OwnOp::OwnOp(OpDefinition definition) : Op(describe(definition)), definition_(st
 std::filesystem::path OwnOp::sample_folder(const Case& shape) const {
   for (const OpDefinition::Sample& sample : definition_.samples) {
     if (Case(name(), keys(), split_case(sample.case_text)) != shape) continue;
-    if (sample_digest(sample.folder, definition_.sources.size()) == sample.digest) return sample.folder;
+    if (sample_digest(definition_, sample.folder) == sample.digest) return sample.folder;
     throw input_error("the files in {} have changed since they were tuned on; run their manifest again",
                       sample.folder.string());
   }
-  throw input_error("no folder of the reference of {} is for {}", name(), shape.text());
+  throw input_error("no folder of the inputs of {} is for {}", name(), shape.text());
 }
 
-std::vector<InputKind> OwnOp::input_kinds() const {
-  if (definition_.samples.empty()) return own_input_kinds(definition_);
-  return {{"given"}};
-}
+std::vector<InputKind> OwnOp::input_kinds() const { return own_input_kinds(definition_); }
 
 void OwnOp::fill(const Case& shape, const Draw& draw, Tensors& sources) const {
-  if (!definition_.samples.empty()) {
-    sources = read_inputs(shape, sample_folder(shape));
-    return;
-  }
+  if (!definition_.samples.empty()) sources = read_inputs(shape, sample_folder(shape));
   fill_own_sources(definition_, shape.scope(), draw, sources);
+  if (definition_.generator) sources = ask_generator(definition_, shape, draw, sources);
 }
 
 void OwnOp::check_inputs(const Case& shape, const Tensors& sources) const {
   for (size_t i = 0; i < sources.size(); ++i) {
     const OpDefinition::Tensor& tensor = definition_.sources[i];
-    if (tensor.distribution == OpDefinition::Tensor::Distribution::Below)
-      require_indices_below(sources, i, index_limit(tensor, shape.scope()), "indices");
+    if (tensor.distribution != OpDefinition::Tensor::Distribution::Below) continue;
+    require_indices_below(sources, i, static_cast<int64_t>(integer_range(tensor, shape.scope()).span) + 1, "indices",
+                          *tensor.type);
   }
 }
 
 Reference OwnOp::reference(const Case& shape, const Tensors& sources, Coverage /*coverage*/) const {
-  const Signature tensors = signature(shape);
-  if (definition_.command) return reference_from(run_reference_command(definition_, shape, tensors, sources));
-  if (definition_.samples.empty()) throw input_error("{} has no reference, so only a device can compute it", name());
+  if (!has_reference()) throw input_error("{} has no reference, so only a device can compute it", name());
+  if (!definition_.samples_have_results) return ask_reference(definition_, shape, sources);
   const std::filesystem::path folder = sample_folder(shape);
   const auto same = [](const Storage& a, const Storage& b) { return std::ranges::equal(a.as<char>(), b.as<char>()); };
   if (!std::ranges::equal(sources, read_inputs(shape, folder), same)) {
     throw input_error("the reference of {} knows only the inputs in {}", name(), folder.string());
   }
-  return reference_from(read_result(tensors.dst, folder / "dst.npy"));
+  return read_results(signature(shape), folder);
 }
 
 Reference OwnOp::expectation(const Case& shape, const Draw& draw, const Tensors& sources,
                              const Evaluate& evaluate) const {
-  Reference result = evaluate(sources);
+  Reference results = evaluate(sources);
   const Draw ordinary{input_kinds().front().name, draw.seed};
   if (draw.kind == ordinary.kind) {
-    require_finite(result);
-    ordinary_sizes_[shape.text()] = set_error_scales(result, 0);
-    return result;
+    std::vector<double> sizes;
+    for (size_t i = 0; i < definition_.results.size(); ++i) {
+      require_representable(results.result(i), *definition_.results[i].type, result_name(i));
+      sizes.push_back(set_error_scales(results.result(i), definition_.results[i], 0));
+    }
+    ordinary_sizes_[shape.text()] = sizes;
+    return results;
   }
   if (!ordinary_sizes_.contains(shape.text()))
     expectation(shape, ordinary, make_inputs(*this, shape, ordinary), evaluate);
-  const Layout dst = signature(shape).dst;
-  // Most ops overflow on the lowest float. It is asked of those for which it is a mask, as minus infinity is.
-  const auto masked = infinitely_masked(definition_, shape.scope(), draw, sources);
-  if (masked && !std::ranges::equal(evaluate(*masked).values.as<float>(), result.values.as<float>()))
-    std::ranges::fill(result.values.as<float>(), NAN);
-  leave_out_unrepresentable(result, *dst.type, special_value(definition_, draw));
-  set_error_scales(result, ordinary_sizes_.at(shape.text()));
-  if (const auto nearby = nearby_sources(definition_, draw, sources))
-    leave_out_ill_conditioned(result, evaluate(*nearby), dst.ne[0], definition_.tolerance);
-  return result;
+  const auto evaluated = [&](const std::optional<Tensors>& inputs) {
+    return inputs ? std::optional(evaluate(*inputs)) : std::nullopt;
+  };
+  const auto masked = evaluated(infinitely_masked(definition_, shape.scope(), draw, sources));
+  const auto nearby = evaluated(nearby_sources(definition_, draw, sources));
+  for (size_t i = 0; i < definition_.results.size(); ++i) {
+    Reference& result = results.result(i);
+    // Most ops overflow on the lowest float. It is asked of those for which it is a mask, as minus infinity is.
+    if (masked && !std::ranges::equal(masked->result(i).values.as<float>(), result.values.as<float>()))
+      std::ranges::fill(result.values.as<float>(), NAN);
+    leave_out_unrepresentable(result, *definition_.results[i].type, special_value(definition_, draw));
+    set_error_scales(result, definition_.results[i], ordinary_sizes_.at(shape.text())[i]);
+    if (nearby) leave_out_ill_conditioned(result, nearby->result(i), signature(shape).result(i), definition_.tolerance);
+  }
+  return results;
 }
 
 Tolerance OwnOp::tolerance(Precision precision) const {

@@ -3,6 +3,7 @@
 #include <filesystem>
 
 #include "base/expression.h"
+#include "base/user_command.h"
 #include "ops/op.h"
 
 namespace vkb {
@@ -10,28 +11,25 @@ namespace vkb {
 // An op as a manifest defines it. docs/own-kernels.md describes each key.
 struct OpDefinition {
   struct Tensor {
-    enum class Distribution { Uniform, Normal, Below };
+    // Given: as a folder or a command has it. Whole: any value of an integer type.
+    enum class Distribution { Uniform, Normal, Below, Whole, Given };
 
     const Type* type = &kF32;
     std::vector<Expression> ne = {};
     Distribution distribution = Distribution::Uniform;
     std::array<Expression, 2> arguments{Expression("-1"), Expression("1")};
     std::vector<float> also = {};  // Values that it must take beside those.
+    float within = 0;              // How far off an integer result may be.
   };
-  // A folder of inputs with their result.
+  // A folder of inputs, with their results if it is the reference.
   struct Sample {
     std::string case_text;
     std::filesystem::path folder;
     std::string digest;
   };
-  struct Command {
-    std::vector<std::string> words;
-    std::filesystem::path folder;              // Where it runs, if its manifest is on disk.
-    std::map<std::string, std::string> files;  // Otherwise the words that were files, by path.
-    bool on_disk = false;
-  };
 
-  bool has_reference() const { return command || !samples.empty(); }
+  bool has_reference() const { return command || inbox || samples_have_results; }
+  std::vector<std::string> sample_files() const;
 
   std::string name;
   std::string hash;
@@ -39,19 +37,19 @@ struct OpDefinition {
   std::vector<Expression> constraints;
   std::vector<std::string> cases;
   std::vector<Tensor> sources;
-  Tensor dst;
+  std::vector<Tensor> results;
   Tolerance tolerance;
   std::optional<Expression> bytes;
   Expression flops{"0"};
-  std::optional<Command> command;
+  std::optional<UserCommand> command;          // The reference.
+  std::optional<std::filesystem::path> inbox;  // Where a running program is asked for it. Empty once it has ended.
+  std::optional<UserCommand> generator;
   std::vector<Sample> samples;
+  bool samples_have_results = false;
 };
 
 // Of the .npy files in a sample's folder.
-std::string sample_digest(const std::filesystem::path& folder, size_t sources);
-
-// The values alone; OwnOp::expectation gives them their error scales.
-Reference reference_from(std::span<const double> values);
+std::string sample_digest(const OpDefinition& op, const std::filesystem::path& folder);
 
 class OwnOp final : public Op {
  public:
@@ -73,12 +71,12 @@ class OwnOp final : public Op {
   std::filesystem::path sample_folder(const Case& shape) const;
 
   OpDefinition definition_;
-  // The root mean square of each case's ordinary result.
-  mutable std::map<std::string, double> ordinary_sizes_;
+  // The root mean square of each case's ordinary results.
+  mutable std::map<std::string, std::vector<double>> ordinary_sizes_;
 };
 
-// Writes the case and the inputs to a folder, runs the op's command on it, and reads the result back.
-std::vector<double> run_reference_command(const OpDefinition& op, const Case& shape, const Signature& tensors,
-                                          const Tensors& sources);
+// These write the case and the inputs to a folder, have the user's code work on it, and read back what it wrote.
+Reference ask_reference(const OpDefinition& op, const Case& shape, const Tensors& sources);
+Tensors ask_generator(const OpDefinition& op, const Case& shape, const Draw& draw, const Tensors& drawn);
 
 }  // namespace vkb

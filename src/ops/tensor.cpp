@@ -1,11 +1,59 @@
 #include "ops/tensor.h"
 
 #include <algorithm>
+#include <bit>
+#include <cmath>
 #include <cstring>
 
 #include "base/error.h"
+#include "base/half.h"
 
 namespace vkb {
+
+std::span<const Type* const> plain_types() {
+  using enum Type::Kind;
+  static constexpr std::array others = std::to_array<Type>({{"i8", 24, 1, 1, "int8", Signed},
+                                                            {"i16", 25, 1, 2, "int16", Signed},
+                                                            {"i64", 27, 1, 8, "int64", Signed},
+                                                            {"u8", -1, 1, 1, "uint8", Unsigned},
+                                                            {"u16", -2, 1, 2, "uint16", Unsigned},
+                                                            {"u32", -3, 1, 4, "uint32", Unsigned},
+                                                            {"u64", -4, 1, 8, "uint64", Unsigned}});
+  static const std::vector<const Type*> all = [] {
+    std::vector<const Type*> types{&kF32, &kF16, &kF64, &kI32};
+    for (const Type& type : others) types.push_back(&type);
+    return types;
+  }();
+  return all;
+}
+
+Element Element::at(const Type& type, std::span<const std::byte> data, size_t index) {
+  uint64_t bits = 0;
+  std::memcpy(&bits, &data[index * type.block_bytes], type.block_bytes);
+  if (&type == &kF16) bits = std::bit_cast<uint64_t>(double{half_to_float(static_cast<uint16_t>(bits))});
+  if (&type == &kF32) bits = std::bit_cast<uint64_t>(double{std::bit_cast<float>(static_cast<uint32_t>(bits))});
+  if (type.kind == Type::Kind::Signed && bits > type.highest()) bits |= static_cast<uint64_t>(type.lowest());
+  return {&type, bits};
+}
+
+double Element::real() const {
+  if (!type->is_integer()) return std::bit_cast<double>(bits);
+  return is_negative_integer() ? static_cast<double>(static_cast<int64_t>(bits)) : static_cast<double>(bits);
+}
+
+std::string Element::text() const {
+  if (!type->is_integer()) return fmt::format("{}", real());
+  return is_negative_integer() ? std::to_string(static_cast<int64_t>(bits)) : std::to_string(bits);
+}
+
+std::optional<Element> Element::as(const Type& other) const {
+  if (!other.is_integer()) return Element{&other, std::bit_cast<uint64_t>(real())};
+  // Past 2^53 a double no longer tells one whole number from the next.
+  if (!type->is_integer() && (real() != std::floor(real()) || !(std::abs(real()) <= 0x1p53))) return std::nullopt;
+  const uint64_t whole = type->is_integer() ? bits : static_cast<uint64_t>(static_cast<int64_t>(real()));
+  const bool fits = real() < 0 ? static_cast<int64_t>(whole) >= other.lowest() : whole <= other.highest();
+  return fits ? std::optional(Element{&other, whole}) : std::nullopt;
+}
 
 int64_t product(std::initializer_list<int64_t> factors) {
   constexpr double limit = 0x1p40;

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <initializer_list>
 #include <memory>
+#include <optional>
 #include <span>
 #include <string>
 #include <string_view>
@@ -15,23 +16,35 @@ namespace vkb {
 
 // An element type. Plain types are blocks of one.
 struct Type {
+  // NumPy has no packed type, so files hold its bytes.
+  enum class Kind : uint8_t { Packed, Float, Signed, Unsigned };
+
   std::string_view name;
   int ggml_id;
   int64_t block_length;
   int64_t block_bytes;
-  std::string_view npy_dtype;
+  std::string_view npy_dtype = "uint8";
+  Kind kind = Kind::Packed;
 
-  // NumPy has no such type, so files hold its bytes.
-  bool is_packed() const { return npy_dtype == "uint8"; }
+  bool is_packed() const { return kind == Kind::Packed; }
+  bool is_integer() const { return kind == Kind::Signed || kind == Kind::Unsigned; }
+  // Of an integer type.
+  int64_t lowest() const { return kind == Kind::Signed ? INT64_MIN >> (64 - 8 * block_bytes) : 0; }
+  uint64_t highest() const { return UINT64_MAX >> (64 - 8 * block_bytes + (kind == Kind::Signed ? 1 : 0)); }
+  // A float cannot stand for its values.
+  bool is_precise() const { return is_integer() || (kind == Kind::Float && block_bytes == sizeof(double)); }
   // The next length of a row that holds whole blocks, at least `more` longer.
   int64_t longer(int64_t length, int64_t more) const {
     return length + (more + block_length - 1) / block_length * block_length;
   }
 };
 
-inline constexpr Type kF32{"f32", 0, 1, 4, "float32"};
-inline constexpr Type kF16{"f16", 1, 1, 2, "float16"};
-inline constexpr Type kI32{"i32", 26, 1, 4, "int32"};
+inline constexpr Type kF32{"f32", 0, 1, 4, "float32", Type::Kind::Float};
+inline constexpr Type kF16{"f16", 1, 1, 2, "float16", Type::Kind::Float};
+inline constexpr Type kF64{"f64", 28, 1, 8, "float64", Type::Kind::Float};
+inline constexpr Type kI32{"i32", 26, 1, 4, "int32", Type::Kind::Signed};
+// Those that NumPy has too. ggml has no unsigned types.
+std::span<const Type* const> plain_types();
 
 // Fastest-varying dimension first, as in ggml.
 using Shape = std::array<int64_t, 4>;
@@ -85,6 +98,19 @@ class Storage {
  private:
   std::unique_ptr<std::byte[]> data_;
   size_t size_ = 0;
+};
+
+// An element of a plain type in 64 bits: an integer with its sign extended, or a float as the bits of a double.
+struct Element {
+  const Type* type = &kF64;
+  uint64_t bits = 0;
+
+  static Element at(const Type& type, std::span<const std::byte> data, size_t index);
+  bool is_negative_integer() const { return type->kind == Type::Kind::Signed && static_cast<int64_t>(bits) < 0; }
+  double real() const;
+  std::string text() const;
+  // Nothing if `other` is an integer type that does not hold this very number.
+  std::optional<Element> as(const Type& other) const;
 };
 
 // Copy between a tensor's rows, one after another, and its place in a buffer. `gap` fills the words between rows.

@@ -51,13 +51,6 @@ void require_shape(const Layout& layout, const NpyArray& array, const std::files
                     to_text(numpy_shape(layout)));
 }
 
-template <class T>
-T element_of(const NpyArray& array, size_t index) {
-  T value;
-  std::memcpy(&value, array.data.data() + index * sizeof value, sizeof value);
-  return value;
-}
-
 // With room for a file of the wrong shape or type, which then gets the better message.
 NpyArray read_array_for(const Layout& layout, const std::filesystem::path& path) {
   return read_npy(path, 16 * layout.elements() + (256 << 20));
@@ -78,6 +71,23 @@ Storage read_source(const Layout& layout, const std::filesystem::path& path) {
   return halves;
 }
 
+Reference read_result(const Layout& layout, const std::filesystem::path& path) {
+  const NpyArray array = read_array_for(layout, path);
+  const Type& given =
+      **std::ranges::find(plain_types(), array.dtype == "bool" ? "uint8" : array.dtype, &Type::npy_dtype);
+  if (given.is_integer() && !layout.type->is_integer())
+    throw input_error("{} holds {}, not floats", path.string(), array.dtype);
+  require_shape(layout, array, path);
+  return values_of(*layout.type, given, std::as_bytes(std::span(array.data)), layout.elements());
+}
+
+void write_result(const Layout& layout, const Reference& result, const std::filesystem::path& path) {
+  const Type& type = layout.type->is_precise() ? *layout.type : kF32;
+  std::string data(type.is_precise() ? "" : std::string_view(result.values.as<char>().data(), result.values.size()));
+  for (const uint64_t& bits : result.precise) data.append(reinterpret_cast<const char*>(&bits), type.block_bytes);
+  write_npy(path, {std::string(type.npy_dtype), numpy_shape(layout), std::move(data)});
+}
+
 }  // namespace
 
 Tensors read_inputs(const Case& shape, const std::filesystem::path& folder) {
@@ -96,22 +106,18 @@ void write_source(const Layout& layout, size_t rank, const Storage& source, cons
   write_npy(path, {std::string(layout.type->npy_dtype), numpy_shape(layout, rank), {bytes.begin(), bytes.end()}});
 }
 
-std::vector<double> read_result(const Layout& dst, const std::filesystem::path& path) {
-  const NpyArray array = read_array_for(dst, path);
-  if (!array.dtype.starts_with("float")) throw input_error("{} holds {}, not floats", path.string(), array.dtype);
-  require_shape(dst, array, path);
-  std::vector<double> values(dst.elements());
-  const size_t bytes = array.data.size() / values.size();
-  for (size_t i = 0; i < values.size(); ++i) {
-    values[i] = bytes == 8   ? element_of<double>(array, i)
-                : bytes == 4 ? element_of<float>(array, i)
-                             : half_to_float(element_of<uint16_t>(array, i));
-  }
-  return values;
+Reference read_results(const Signature& tensors, const std::filesystem::path& folder) {
+  Reference results = read_result(tensors.dst, folder / "dst.npy");
+  for (size_t i = 1; i < tensors.result_count(); ++i)
+    results.further.push_back(read_result(tensors.result(i), folder / (result_name(i) + ".npy")));
+  return results;
 }
 
-void write_result(const Layout& dst, std::span<const float> values, const std::filesystem::path& path) {
-  write_npy(path, {"float32", numpy_shape(dst), {reinterpret_cast<const char*>(values.data()), values.size_bytes()}});
+void write_results(const Signature& tensors, const Reference& results, const std::filesystem::path& path) {
+  write_result(tensors.dst, results, path);
+  for (size_t i = 1; i < tensors.result_count(); ++i)
+    write_result(tensors.result(i), results.result(i),
+                 std::filesystem::path(path).replace_extension(result_name(i) + ".npy"));
 }
 
 }  // namespace vkb

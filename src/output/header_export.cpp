@@ -103,12 +103,15 @@ class HeaderWriter {
     std::vector<std::string> bindings;
     for (const auto [kind, index] : std::span(pass.bindings, pass.binding_count))
       bindings.push_back(fmt::format("{{{},{}}}", kind, index));
+    std::vector<std::string> forms;
+    for (const vkbench_form& form : std::span(pass.forms, pass.forms ? pass.binding_count : 0))
+      forms.push_back(fmt::format("{{{}}}", fmt::join(form_words(form), ",")));
     return "{" +
            join({modules_.at(module), std::to_string(pass.spirv_bytes), c_string(pass.entry),
                  fmt::format("0x{:016x}u, {}, {}", pass.key, pass.subgroup_size, pass.binding_count),
                  array("vkbench_binding", bindings),
                  array("uint32_t", std::span(pass.constant_ids, pass.constants.count)), values(pass.constants),
-                 values(pass.push), values(pass.groups)},
+                 values(pass.push), values(pass.groups), std::to_string(pass.push_bytes), array("vkbench_form", forms)},
                 ", ") +
            "}";
   }

@@ -1,10 +1,29 @@
 #include "output/plan_output.h"
 
+#include "base/plan.h"
 #include "base/text.h"
 #include "output/results_json.h"
 #include "output/table.h"
 
 namespace vkb {
+
+namespace {
+
+Json forms_json(const vkbench_pass& pass) {
+  Json forms = Json::array();
+  for (const vkbench_form& form : std::span(pass.forms, pass.binding_count)) {
+    Json& json = forms.emplace_back(Json{{"descriptor_type", form.descriptor}, {"cleared", form.cleared != 0}});
+    const uint32_t* words = pass.push + form.first_word;
+    if (form.words == VKBENCH_VALUES) json["values"] = std::vector(words, words + form.bytes / 4);
+    if (form.words == VKBENCH_ADDRESS) json["address_word"] = form.first_word;
+    if (form.words == VKBENCH_EXTENT)
+      json.update({{"extent", std::vector(words, words + 3)}, {"format", form.format}, {"view_type", form.view_type}});
+    if (form.descriptor <= kCombinedImage) json.update({{"filter", form.filter}, {"address_mode", form.edge}});
+  }
+  return forms;
+}
+
+}  // namespace
 
 Json plan_json(const vkbench_plan& plan) {
   Json json = Json::parse(plan.details);
@@ -24,6 +43,7 @@ Json plan_json(const vkbench_plan& plan) {
                                  {"spirv_bytes", pass.spirv_bytes},
                                  {"push", std::vector(pass.push, pass.push + pass.push_bytes / 4)},
                                  {"groups", pass.groups}});
+    if (pass.forms) json["passes"].at(i)["forms"] = forms_json(pass);
   }
   json.update({{"kernel", plan.kernel},
                {"precision", plan.is_i8 != 0    ? "i8"

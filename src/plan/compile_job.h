@@ -9,6 +9,8 @@
 
 namespace vkb {
 
+struct PassRecipe;
+
 struct CompileJob {
   const Sources* sources = nullptr;
   std::string shader;
@@ -16,6 +18,11 @@ struct CompileJob {
   std::map<std::string, std::string> defines = {};
   bool optimize = false;
   bool vulkan13 = false;
+  std::string entry = "main";
+  const PassRecipe* pass = nullptr;  // For its own compile command, if it has one.
+
+  // A file of the sources, in which the shader's own #define of each of these macros has the job's value.
+  std::string text_of(const std::string& key) const;
 };
 
 struct Compiled {

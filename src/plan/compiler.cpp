@@ -2,6 +2,7 @@
 
 #include "base/hash.h"
 #include "base/os.h"
+#include "plan/compile_command.h"
 #include "plan/glsl.h"
 
 namespace vkb {
@@ -14,6 +15,7 @@ const Compiled& Compiler::compile(const CompileJob& job) {
   Hasher hasher;
   hasher.add(version()).add(job.source_hash).add(job.optimize ? "-O" : "").add(job.vulkan13 ? "1.3" : "1.2");
   for (const auto& [name, value] : job.defines) hasher.add(name).add(value);
+  if (job.pass && job.pass->compile) hasher.add(compiler_stamp(*job.pass->compile));
   const std::string key = hasher.hex();
 
   std::unique_lock lock(mutex_);
@@ -25,13 +27,16 @@ const Compiled& Compiler::compile(const CompileJob& job) {
 }
 
 Compiled Compiler::load_or_compile(const CompileJob& job, const std::string& key) {
-  if (is_spirv_path(job.shader)) return {{}, spirv_words(job.sources->files.at(job.shader))};
+  const bool has_command = job.pass && job.pass->compile;
+  if (is_spirv_path(job.shader) && !has_command) return {{}, spirv_words(job.sources->files.at(job.shader))};
   if (const auto cached = disk_.get(key)) {
     pool_.note_cached(job);
     return {{}, spirv_words(*cached)};
   }
   const bool is_bounded = shaders_ == For::Kernels && !compiler_settings().program.empty();
-  Compiled result = is_bounded ? pool_.compile(job) : compile_glsl(job);
+  Compiled result = has_command  ? compile_by_command(job, compiler_settings().timeout_seconds)
+                    : is_bounded ? pool_.compile(job)
+                                 : compile_glsl(job);
   if (result.outcome.ok()) disk_.put(key, spirv_bytes(result.spirv));
   return result;
 }

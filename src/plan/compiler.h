@@ -10,7 +10,7 @@
 
 namespace vkb {
 
-// GLSL to SPIR-V through shaderc, each distinct job once, and within the bounds of compiler_settings(). Any thread may
+// Source to SPIR-V, each distinct job once, and within the bounds of compiler_settings(). Any thread may
 // call it.
 class Compiler {
  public:

@@ -31,8 +31,8 @@ Json compile_request(const Json& request) {
   const Sources sources = request.at("sources");
   Compiled compiled;
   try {
-    compiled = compile_glsl(
-        {&sources, request.at("shader"), "", request.at("defines"), request.at("optimize"), request.at("vulkan13")});
+    compiled = compile_glsl({&sources, request.at("shader"), "", request.at("defines"), request.at("optimize"),
+                             request.at("vulkan13"), request.at("entry")});
   } catch (const std::bad_alloc&) {
     std::_Exit(kOutOfMemoryExitCode);
   }
@@ -81,7 +81,8 @@ CompilerProcess::Attempt CompilerProcess::compile(const CompileJob& job, double 
                                      {"shader", job.shader},
                                      {"defines", job.defines},
                                      {"optimize", job.optimize},
-                                     {"vulkan13", job.vulkan13}});
+                                     {"vulkan13", job.vulkan13},
+                                     {"entry", job.entry}});
   // A kill from outside is no fault of the shader, unless it happens again.
   for (int attempt = 0; attempt < 2; ++attempt) {
     if (!process_) start();

@@ -13,8 +13,8 @@ namespace {
 // Serves includes from the kernel's sources. shaderc knows files by their display path, so its messages name them so.
 class SourcesIncluder final : public shaderc::CompileOptions::IncluderInterface {
  public:
-  SourcesIncluder(const Sources& sources, const std::string& shader) : sources_(sources) {
-    keys_[sources.display_path(shader)] = shader;
+  explicit SourcesIncluder(const CompileJob& job) : job_(job), sources_(*job.sources) {
+    keys_[sources_.display_path(job.shader)] = job.shader;
   }
 
   shaderc_include_result* GetInclude(const char* name, shaderc_include_type type, const char* from,
@@ -28,13 +28,16 @@ class SourcesIncluder final : public shaderc::CompileOptions::IncluderInterface 
       return new shaderc_include_result{"", 0, problem, std::strlen(problem), nullptr};
     }
     const std::string& path = keys_.emplace(sources_.display_path(key), key).first->first;
-    return new shaderc_include_result{path.data(), path.size(), file->second.data(), file->second.size(), nullptr};
+    if (!texts_.contains(key)) texts_[key] = job_.text_of(key);
+    return new shaderc_include_result{path.data(), path.size(), texts_[key].data(), texts_[key].size(), nullptr};
   }
 
   void ReleaseInclude(shaderc_include_result* result) override { delete result; }
 
  private:
+  const CompileJob& job_;
   const Sources& sources_;
+  std::map<std::string, std::string> texts_;
   std::map<std::string, std::string> keys_;
 };
 
@@ -74,21 +77,25 @@ bool has_compute_version(std::string_view shader) {
 }
 
 Compiled run_shaderc(const CompileJob& job) {
-  if (!has_compute_version(job.sources->files.at(job.shader))) {
+  const bool is_hlsl = is_hlsl_path(job.shader);
+  if (!is_hlsl && !has_compute_version(job.sources->files.at(job.shader))) {
     return {{Status::CompileError,
              job.sources->display_path(job.shader) +
-                 ":1:1: error: GLSL must start with #version 450; a file of SPIR-V must end in .spv"}};
+                 ":1:1: error: GLSL must start with #version 450; SPIR-V must end in .spv and HLSL in .hlsl, and "
+                 "another language needs 'compile'"}};
   }
   // One for the process: glslang rebuilds its tables of built-ins whenever the last compiler goes.
   static const auto& compiler = *new shaderc::Compiler;
   shaderc::CompileOptions options;
   options.SetTargetEnvironment(shaderc_target_env_vulkan,
                                job.vulkan13 ? shaderc_env_version_vulkan_1_3 : shaderc_env_version_vulkan_1_2);
-  options.SetIncluder(std::make_unique<SourcesIncluder>(*job.sources, job.shader));
+  options.SetIncluder(std::make_unique<SourcesIncluder>(job));
+  if (is_hlsl) options.SetSourceLanguage(shaderc_source_language_hlsl);
   if (job.optimize) options.SetOptimizationLevel(shaderc_optimization_level_performance);
   for (const auto& [name, value] : job.defines) options.AddMacroDefinition(name, value);
-  const auto result = compiler.CompileGlslToSpv(job.sources->files.at(job.shader), shaderc_compute_shader,
-                                                job.sources->display_path(job.shader).c_str(), options);
+  const auto result =
+      compiler.CompileGlslToSpv(job.text_of(job.shader), shaderc_compute_shader,
+                                job.sources->display_path(job.shader).c_str(), job.entry.c_str(), options);
   if (result.GetCompilationStatus() != shaderc_compilation_status_success) {
     // shaderc swallows exceptions, of which a failed allocation is the one to expect.
     if (result.GetErrorMessage().empty()) throw std::bad_alloc();

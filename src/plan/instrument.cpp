@@ -127,6 +127,7 @@ InstrumentedProgram::InstrumentedProgram(const Program& plain, const DeviceInfo&
   if (!may_limit_loop_turns(device)) spirv::keep_loops_rolled(editor, flow, accesses);
   program_.spirv = editor.assemble();
   ++program_.binding_count;
+  if (!program_.forms.empty()) program_.forms.push_back(kPlainForm);
   check_buffer_bytes_ = (report_words + races.shadow_words()) * sizeof(uint32_t);
   legend_ = std::make_shared<Legend>(Legend{bounds.sites(), bounds.first_site_word(), shared, races.has_atomics()});
 }

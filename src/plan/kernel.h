@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "base/expression.h"
+#include "base/user_command.h"
 #include "plan/path_variables.h"
 #include "plan/sources.h"
 
@@ -19,7 +20,7 @@ inline constexpr size_t kMaxParameterValues = 4096;
 
 struct Parameter {
   std::string name;
-  IntList values;
+  std::vector<Value> values;  // Whole numbers, or words.
   Expression fallback;
   std::optional<uint32_t> spec_id;
   Expression when;
@@ -30,16 +31,36 @@ struct Definition {
   Expression value;
   std::optional<uint32_t> spec_id = {};
   bool optional = false;  // The shader need not have that ID.
+  Expression when{"1"};   // Of a pass's macro: whether it is defined.
 };
 
 struct PushValue {
-  enum class Kind { U32, I32, F32 };
+  // For an address, the value is a buffer's name. The shader gives the type of one that is named.
+  enum class Kind { U32, I32, F32, Address, Named };
   Kind kind = Kind::U32;
   Expression value;
 };
 
 // Several values are for an array or a vector.
-using NamedPush = std::map<std::string, std::vector<Expression>>;
+using NamedValues = std::map<std::string, std::vector<PushValue>>;
+
+// The content of a block of push constants or of a uniform buffer, in one of two ways.
+struct Values {
+  std::vector<PushValue> listed;
+  NamedValues named;
+};
+
+// An entry of `bind`.
+struct Binding {
+  std::string origin;
+  std::string place;        // The shader's name for it, or "SET.BINDING". Empty in a list.
+  Expression buffer{"''"};  // Gives a buffer's name, or '' for none.
+  std::optional<Values> uniform = {};
+  std::vector<Expression> size = {};  // Of an image.
+  std::string type = {};
+  std::optional<uint32_t> filter = {};  // As in vkbench_form.
+  std::optional<uint32_t> edge = {};
+};
 
 struct PassRecipe {
   std::string origin;  // Where it stands in the manifest.
@@ -48,11 +69,15 @@ struct PassRecipe {
   bool optimize = false;
   bool vulkan13 = false;
   bool robust = false;
-  std::string missing;           // Why the shader could not be read, if it is one of several.
-  std::vector<Expression> bind;  // Each gives a buffer's name, or '' for none.
-  std::vector<PushValue> push;
-  NamedPush named_push;
-  std::vector<Expression> groups;  // Three axes, or one count that is folded to fit the device.
+  std::string missing;                 // Why the shader could not be read, if it is one of several.
+  std::optional<UserCommand> compile;  // In place of shaderc.
+  std::vector<std::string> imports;    // Files that the command needs, beside those that the shader includes.
+  std::vector<Binding> bind;
+  Values push;
+  std::vector<Expression> groups;     // Three axes, or one count that is folded to fit the device.
+  bool counts_threads = false;        // Then `groups` has three axes of invocations.
+  std::vector<Expression> workgroup;  // In place of the shader's own size.
+  bool is_fallback = false;           // For where the pass's other shader is missing.
   std::vector<Definition> defines;
   Expression when;
   Expression chosen;  // Among the shaders that one [[pass]] lists.
@@ -80,7 +105,8 @@ struct Kernel {
   std::set<std::string> zeroed;  // Names in `scratch`.
   std::string in_place;          // As in Plan.
   std::set<std::string> overwritten;
-  NamedPush push;  // For every pass that gives no list, and no value of its own.
+  std::vector<std::string> cleared;  // Results and scratch that every run fills with zeros first.
+  NamedValues push;                  // For every pass that gives no list, and no value of its own.
   std::vector<PassRecipe> passes;
   std::map<std::string, std::string> origins;  // Where the manifest declares a name, or says that it changes a source.
 

@@ -13,23 +13,16 @@ namespace {
 constexpr std::string_view kEngineFolder = "configs/engines/";
 constexpr std::string_view kPartsFolder = "configs/parts/";
 
-std::string read_source_file(const std::filesystem::path& path) {
-  std::error_code ignored;
-  // It may never end, nor even start.
-  if (std::filesystem::is_other(path, ignored))
-    throw input_error("cannot read {}: it is a device or a pipe", path.string());
-  return read_file(path, kMaxFileBytes);
-}
-
 // Other processes read these, and know nothing of what this one is to write.
 void claim_reference_files(const OpDefinition& op) {
   for (const OpDefinition::Sample& sample : op.samples) {
-    for (const char* name : {"case.txt", "dst.npy"}) claim_file(sample.folder / name, FileUse::Input);
-    for (size_t i = 0; i < op.sources.size(); ++i)
-      claim_file(sample.folder / fmt::format("src{}.npy", i), FileUse::Input);
+    claim_file(sample.folder / "case.txt", FileUse::Input);
+    for (const std::string& name : op.sample_files()) claim_file(sample.folder / name, FileUse::Input);
   }
-  if (!op.command || !op.command->on_disk) return;
-  for (const std::string& word : op.command->words) claim_file(op.command->folder / word, FileUse::Input);
+  for (const auto& command : {op.command, op.generator}) {
+    if (!command || !command->on_disk) continue;
+    for (const std::string& word : command->words) claim_file(command->folder / word, FileUse::Input);
+  }
 }
 
 KernelPtr read_kernel(Sources sources, FileReader read) {

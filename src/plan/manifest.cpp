@@ -7,7 +7,8 @@
 #include "base/hash.h"
 #include "base/outcome.h"
 #include "ops/registry.h"
-#include "plan/manifest_table.h"
+#include "plan/binding_manifest.h"
+#include "plan/compile_command.h"
 #include "plan/op_manifest.h"
 
 namespace vkb {
@@ -18,7 +19,6 @@ using namespace manifest;
 constexpr size_t kMaxParameters = 64;
 constexpr size_t kMaxFiles = 64;
 constexpr size_t kMaxPasses = 16;
-constexpr size_t kMaxBindings = 32;
 constexpr size_t kMaxShadersPerPass = 64;
 // Each recipe keeps the words of its shader and includes.
 constexpr size_t kMaxScannedBytes = 32 << 20;
@@ -104,10 +104,9 @@ class ManifestReader {
       fail(schema->source(),
            fmt::format("this vkbench reads manifests of schema {}, not {}", kManifestSchema, integer(*schema)));
     }
-    return {
-        table,
-        {"schema", "name", "op", "include", "description", "baseline", "engine", "precision", "features", "constraints",
-         "worth_trying", "in_place", "overwrites", "params", "derived", "constants", "scratch", "push", "pass"}};
+    return {table, {"schema",    "name",     "op",          "include",      "description", "baseline",   "engine",
+                    "precision", "features", "constraints", "worth_trying", "in_place",    "overwrites", "clear",
+                    "params",    "derived",  "constants",   "scratch",      "push",        "pass"}};
   }
 
   void add_file(const std::string& key) {
@@ -155,6 +154,10 @@ class ManifestReader {
     std::vector<std::string> overwritten;
     record.read_each("overwrites", overwritten, source);
     kernel_.overwritten.insert(overwritten.begin(), overwritten.end());
+    record.read_each("clear", kernel_.cleared, [&](const toml::node& node) {
+      kernel_.origins["clear " + text(node)] = position(node.source());
+      return text(node);
+    });
     record.read_each("features", kernel_.constraints, feature);
     record.read_each("constraints", kernel_.constraints, expression);
     record.read_each("worth_trying", kernel_.worth_trying, expression);
@@ -182,8 +185,16 @@ class ManifestReader {
       if (section == "constants") kernel_.constants.push_back(constant(name, *node));
     }
     for (const auto& [section, name, node] : entries_of({"scratch"})) {
-      if (name == "dst" || name.starts_with("src")) fail(node->source(), fmt::format("'{}' is a tensor's name", name));
+      if (is_result(name) || name.starts_with("src"))
+        fail(node->source(), fmt::format("'{}' is a tensor's name", name));
       kernel_.scratch.push_back({name, scratch_bytes(name, *node)});
+    }
+    for (const std::string& name : kernel_.cleared) {
+      const std::string& origin = kernel_.origins.at("clear " + name);
+      if (!is_result(name) && std::ranges::count(kernel_.scratch, name, &Definition::name) == 0)
+        throw input_error("{}: only a result or a scratch buffer can be cleared, and '{}' is neither", origin, name);
+      if (name == "dst" && !kernel_.in_place.empty())
+        throw input_error("{}: to clear dst would wipe {}, which is one buffer with it", origin, kernel_.in_place);
     }
     read_passes();
     for (const auto& [section, name, node] : entries_of({"push"})) {
@@ -192,8 +203,15 @@ class ManifestReader {
       };
       if (std::ranges::none_of(kernel_.passes, may_have_it))
         fail(node->source(), fmt::format("no shader has a push constant {}", name));
-      kernel_.push[name] = push_values(*node);
+      kernel_.push[name] = named_values(*node);
     }
+  }
+
+  bool is_result(const std::string& name) const {
+    for (size_t i = 0; i < (own_op_ ? own_op_->results.size() : 1); ++i) {
+      if (name == result_name(i)) return true;
+    }
+    return false;
   }
 
   void read_passes() {
@@ -246,13 +264,24 @@ class ManifestReader {
     if (list(record.at("values")).size() > kMaxParameterValues)
       fail(node.source(), fmt::format("a parameter has at most {} values", kMaxParameterValues));
     for (const toml::node& item : list(record.at("values"))) {
-      if (std::ranges::find(result.values, integer(item)) != result.values.end())
-        fail(item.source(), "a repeated value");
-      result.values.push_back(integer(item));
+      const Value value = item.is_string() ? at_node(item, [&] { return parse_setting(text(item)); }) : integer(item);
+      if (std::ranges::count(result.values, value) > 0) fail(item.source(), "a repeated value");
+      if (!result.values.empty() && value.index() != result.values.front().index())
+        fail(item.source(), "a parameter's values are all whole numbers, or all words");
+      if (result.spec_id && std::holds_alternative<std::string>(value))
+        fail(item.source(), "a word can only be a macro; remove 'spec_id'");
+      result.values.push_back(value);
     }
     if (result.values.empty()) fail(node.source(), fmt::format("{} has no values", name));
-    result.fallback = Expression(std::to_string(result.values.front()), position(node.source()));
-    record.read("default", result.fallback, expression);
+    const auto literal = [&](const Value& value) {
+      const char* quote = std::holds_alternative<std::string>(value) ? "'" : "";
+      return Expression(quote + to_text(value) + quote, position(node.source()));
+    };
+    result.fallback = literal(result.values.front());
+    record.read("default", result.fallback, [&](const toml::node& given) {
+      const bool is_word = given.is_string() && std::ranges::count(result.values, Value(text(given))) > 0;
+      return is_word ? literal(text(given)) : expression(given);
+    });
     record.read("when", result.when, expression);
     return result;
   }
@@ -272,31 +301,18 @@ class ManifestReader {
     return expression(record.at("bytes"));
   }
 
-  // A plain name stands for itself.
-  static Expression buffer_name(const toml::node& node) {
-    const std::string name = text(node);
-    return std::ranges::all_of(name, is_identifier_letter) ? Expression("'" + name + "'", position(node.source()))
-                                                           : expression(node);
-  }
-
   static bool is_vulkan13(const toml::node& node) {
     if (text(node) != "1.2" && text(node) != "1.3") fail(node.source(), R"(expected "1.2" or "1.3")");
     return text(node) == "1.3";
   }
 
-  static PushValue push_value(const toml::node& node) {
-    const Record record(node, {"u32", "i32", "f32"});
-    const auto fields = entries(&node);
-    if (fields.size() != 1) fail(node.source(), "expected one type and one value, such as { u32 = \"n\" }");
-    using Kind = PushValue::Kind;
-    return {record.find("u32") ? Kind::U32 : record.find("i32") ? Kind::I32 : Kind::F32, expression(*fields[0].second)};
-  }
-
-  static std::vector<Expression> push_values(const toml::node& node) {
-    if (!node.is_array()) return {expression(node)};
-    std::vector<Expression> values;
-    for (const toml::node& item : list(node)) values.push_back(expression(item));
-    return values;
+  static Definition macro(const std::string& name, const toml::node& node) {
+    if (!node.is_table()) return {name, expression(node)};
+    const Record record(node, {"value", "when"});
+    Definition result{name, Expression("1")};
+    record.read("value", result.value, expression);
+    record.read("when", result.when, expression);
+    return result;
   }
 
   PassRecipe& add_recipe(const PassRecipe& common, const toml::node& file) {
@@ -309,8 +325,20 @@ class ManifestReader {
       recipe.missing = error.what();
       return recipe;
     }
+    if (!recipe.compile && !is_spirv_path(recipe.shader))
+      at_node(file, [&] { require_built_in_language(recipe.shader); });
     Hasher hasher;
-    for (const std::string& path : sources.closure(recipe.shader)) {
+    std::vector<std::string> paths = sources.closure(recipe.shader);
+    for (const std::string& import : recipe.imports)
+      std::ranges::copy(sources.closure(import), std::back_inserter(paths));
+    if (is_hlsl_path(recipe.shader) || recipe.compile) hasher.add(recipe.shader).add(recipe.entry);
+    if (recipe.compile) {
+      for (const std::string& word : recipe.compile->words) {
+        hasher.add(word).add(recipe.compile->files.contains(word) ? recipe.compile->files.at(word) : "");
+        add_words(word, recipe.words);
+      }
+    }
+    for (const std::string& path : paths) {
       hasher.add(sources.files.at(path));
       if (is_spirv_path(path)) continue;
       scanned_bytes_ += sources.files.at(path).size();
@@ -326,24 +354,32 @@ class ManifestReader {
 
   // A recipe for each shader that the pass lists. They share its origin. An engine's build may lack some of them.
   void add_shaders(const PassRecipe& common, const toml::node& shaders) {
-    const size_t first = kernel_.passes.size();
     if (!shaders.is_array()) {
       add_recipe(common, shaders);
     } else if (list(shaders).empty() || list(shaders).size() > kMaxShadersPerPass) {
       fail(shaders.source(), fmt::format("a pass lists 1 to {} shaders", kMaxShadersPerPass));
     } else {
       for (const toml::node& item : list(shaders)) {
-        const Record choice(item, {"file", "when"});
-        choice.read("when", add_recipe(common, choice.at("file")).chosen, expression);
+        const Record choice(item, {"file", "when", "optimize"});
+        PassRecipe& recipe = add_recipe(common, choice.at("file"));
+        choice.read("when", recipe.chosen, expression);
+        choice.read("optimize", recipe.optimize, flag);
       }
     }
-    const auto added = std::span(kernel_.passes).subspan(first);
-    if (std::ranges::count(added, "", &PassRecipe::missing) == 0) throw input_error("{}", added.front().missing);
+  }
+
+  static std::vector<Expression> axes(const toml::node& node) {
+    std::vector<Expression> lengths;
+    if (!node.is_array()) lengths.push_back(expression(node));
+    for (size_t i = 0; node.is_array() && i < list(node).size(); ++i) lengths.push_back(expression(list(node)[i]));
+    if (lengths.empty() || lengths.size() > 3) fail(node.source(), "expected one to three counts");
+    lengths.resize(3, Expression("1"));
+    return lengths;
   }
 
   void add_pass(const toml::node& node) {
     const Record record(node, {"shader", "entry", "optimize", "vulkan", "bind", "push", "groups", "defines", "when",
-                               "subgroup_size", "robust"});
+                               "subgroup_size", "robust", "compile", "imports", "threads", "workgroup", "fallback"});
     PassRecipe result;
     result.origin = position(node.source());
     record.read("entry", result.entry, text);
@@ -352,25 +388,41 @@ class ManifestReader {
     record.read("when", result.when, expression);
     record.read("subgroup_size", result.subgroup_size, expression);
     record.read("vulkan", result.vulkan13, is_vulkan13);
-    record.read_each("bind", result.bind, buffer_name);
-    if (result.bind.empty() || result.bind.size() > kMaxBindings) {
-      fail(node.source(), fmt::format("'bind' must list 1 to {} buffers", kMaxBindings));
-    }
-    if (const toml::node* push = record.find("push"); push && push->is_table()) {
-      for (const auto& [name, value] : entries(push)) result.named_push[name] = push_values(*value);
-    } else {
-      record.read_each("push", result.push, push_value);
-    }
-    for (const auto& [name, value] : entries(record.find("defines")))
-      result.defines.push_back({name, expression(*value)});
+    record.read("bind", result.bind, bindings);
+    record.read("push", result.push, block_values);
+    if (result.bind.empty() && !record.find("push")) fail(node.source(), "'bind' must list 1 to 32 buffers");
+    for (const auto& [name, value] : entries(record.find("defines"))) result.defines.push_back(macro(name, *value));
+    record.read("compile", result.compile, [&](const toml::node& words) {
+      UserCommand command = read_command(words, file_in_hand_, kernel_.sources, read_);
+      at_node(words, [&] { check_compile_command(command); });
+      return command;
+    });
+    record.read_each("imports", result.imports, [&](const toml::node& file) {
+      if (!result.compile) fail(file.source(), "'imports' is for a pass that has 'compile'");
+      std::string key = relative_key(file_in_hand_, text(file));
+      at_node(file, [&] { add_shader(kernel_.sources, key, read_); });
+      return key;
+    });
 
-    const toml::node& groups = record.at("groups");
-    if (!groups.is_array()) {
+    record.read("workgroup", result.workgroup, axes);
+    result.counts_threads = record.find("threads") != nullptr;
+    if (result.counts_threads) {
+      if (record.find("groups")) fail(record.at("groups").source(), "give 'groups' or 'threads', not both");
+      result.groups = axes(record.at("threads"));
+    } else if (const toml::node& groups = record.at("groups"); !groups.is_array()) {
       result.groups.push_back(expression(groups));
     } else if (record.read_each("groups", result.groups, expression); result.groups.size() != 3) {
       fail(groups.source(), "'groups' is a list of three counts, or one count outside a list");
     }
+
+    const size_t first = kernel_.passes.size();
     add_shaders(result, record.at("shader"));
+    result.is_fallback = true;
+    if (record.find("fallback")) add_shaders(result, record.at("fallback"));
+    const auto added = std::span(kernel_.passes).subspan(first);
+    if (std::ranges::count(added, "", &PassRecipe::missing) > 0) return;
+    const auto fallback = std::ranges::find(added, true, &PassRecipe::is_fallback);
+    throw input_error("{}{}", added.front().missing, fallback == added.end() ? "" : "\nOr " + fallback->missing);
   }
 
   std::list<File> files_;  // Each after those that it includes.

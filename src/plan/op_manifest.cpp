@@ -5,6 +5,7 @@
 
 #include "base/files.h"
 #include "base/hash.h"
+#include "ops/own_inputs.h"
 #include "ops/registry.h"
 
 namespace vkb {
@@ -14,6 +15,7 @@ using namespace manifest;
 using Tensor = OpDefinition::Tensor;
 
 constexpr size_t kMaxSources = 16;
+constexpr size_t kMaxResults = 8;
 constexpr size_t kMaxKeyValues = 32;
 constexpr size_t kMaxSpecialValues = 16;
 
@@ -80,29 +82,57 @@ Tensor tensor(const Record& record) {
   return result;
 }
 
-Tensor source(const toml::node& node) {
+// With `is_given`, the op's inputs come from the user, and one that declares no domain stays as it is.
+Tensor source(const toml::node& node, bool is_given) {
   const Record record(node, {"type", "ne", "uniform", "normal", "below", "also"});
   Tensor result = tensor(record);
+  const Type& type = *result.type;
+  for (const std::string key : {"uniform", "normal", "below", "also"}) {
+    const bool fits = key == "uniform" ? !type.is_packed()
+                      : key == "below" ? type.is_integer()
+                                       : type.kind == Type::Kind::Float;
+    if (record.find(key) && !fits)
+      fail(record.at(key).source(), fmt::format("a tensor of {} takes no '{}'", type.name, key));
+  }
   const toml::node* below = record.find("below");
   const toml::node* pair = record.find("normal") ? record.find("normal") : record.find("uniform");
-  if (record.find("normal") && record.find("uniform")) fail(node.source(), "give 'uniform' or 'normal', not both");
-  if ((below != nullptr) != (result.type == &kI32))
-    fail(node.source(), "an i32 tensor needs 'below', and no other takes it");
-  if (pair && (below || result.type->is_packed())) fail(pair->source(), "only f32 and f16 tensors take a distribution");
+  if (record.find("uniform") && (below || record.find("normal")))
+    fail(node.source(), fmt::format("give 'uniform' or '{}', not both", below ? "below" : "normal"));
   if (pair && list(*pair).size() != 2)
     fail(pair->source(), "expected [low, high] for uniform, or [mean, deviation] for normal");
   if (pair) result.arguments = {expression(list(*pair)[0]), expression(list(*pair)[1])};
+  if (below) result.arguments[0] = expression(*below);
   record.read_each("also", result.also, special_value);
-  if (!result.also.empty() && (below || result.type->is_packed()))
-    fail(record.at("also").source(), "only f32 and f16 tensors take 'also'");
   if (result.also.size() > kMaxSpecialValues)
     fail(record.at("also").source(), fmt::format("'also' lists up to {} values", kMaxSpecialValues));
-  if (below) result.arguments[0] = expression(*below);
   using Distribution = Tensor::Distribution;
-  result.distribution = below                   ? Distribution::Below
-                        : record.find("normal") ? Distribution::Normal
-                                                : Distribution::Uniform;
+  result.distribution = below                          ? Distribution::Below
+                        : record.find("normal")        ? Distribution::Normal
+                        : pair || !result.also.empty() ? Distribution::Uniform
+                        : is_given                     ? Distribution::Given
+                        : type.is_integer()            ? Distribution::Whole
+                                                       : Distribution::Uniform;
   return result;
+}
+
+Tensor result_tensor(const toml::node& node) {
+  const Record record(node, {"type", "ne", "within"});
+  Tensor result = tensor(record);
+  if (result.type->is_packed())
+    fail(record.at("type").source(), "a result holds floats or integers; for blocks, give their bytes as u8");
+  if (const toml::node* within = record.find("within")) {
+    if (!result.type->is_integer())
+      fail(within->source(), "'within' is for integers; floats have the op's 'tolerance'");
+    if (integer(*within) < 0 || integer(*within) > 1 << 24) fail(within->source(), "expected 0 to 2^24");
+    result.within = static_cast<float>(integer(*within));
+  }
+  return result;
+}
+
+// That of the coarsest floats. Rounding to fp16 alone comes close to the usual bounds.
+Tolerance default_tolerance(const std::vector<Tensor>& results) {
+  const auto has = [&](const Type& type) { return std::ranges::count(results, &type, &Tensor::type) > 0; };
+  return has(kF16) ? Tolerance{1e-6, 2e-3} : has(kF64) && !has(kF32) ? Tolerance{1e-22, 1e-10} : Tolerance{};
 }
 
 class OpReader {
@@ -111,19 +141,20 @@ class OpReader {
       : key_(std::move(key)), sources_(sources), read_(read) {}
 
   OpDefinition read(const toml::node& node) && {
-    const Record record(
-        node, {"name", "keys", "constraints", "cases", "sources", "dst", "tolerance", "bytes", "flops", "reference"});
+    std::vector<std::string> keys{"name",      "keys",  "constraints", "cases",  "sources",
+                                  "tolerance", "bytes", "flops",       "inputs", "reference"};
+    for (size_t i = 0; i < kMaxResults; ++i) keys.push_back(result_name(i));
+    const Record record(node, keys);
     op_.name = own_op_name(identifier(text(record.at("name")), record.at("name")));
     read_keys(record.at("keys"));
     record.read_each("constraints", op_.constraints, expression);
-    record.read_each("sources", op_.sources, source);
+    record.read_each("sources", op_.sources,
+                     [&](const toml::node& item) { return source(item, record.find("inputs")); });
     if (op_.sources.empty() || op_.sources.size() > kMaxSources) {
       fail(record.at("sources").source(), fmt::format("an op has 1 to {} sources", kMaxSources));
     }
-    op_.dst = tensor(Record(record.at("dst"), {"type", "ne"}));
-    if (op_.dst.type != &kF32 && op_.dst.type != &kF16) fail(record.at("dst").source(), "dst must be f32 or f16");
-    // Rounding to fp16 alone comes close to the default bounds.
-    if (op_.dst.type == &kF16) op_.tolerance = {1e-6, 2e-3};
+    read_results(record);
+    op_.tolerance = default_tolerance(op_.results);
     if (const toml::node* tolerance = record.find("tolerance")) {
       const Record bounds(*tolerance, {"nmse", "element"});
       bounds.read("nmse", op_.tolerance.nmse, positive_or_zero);
@@ -133,10 +164,15 @@ class OpReader {
     record.read("flops", op_.flops, expression);
     record.read_each("cases", op_.cases, [&](const toml::node& item) { return case_text(text(item), item); });
     if (const toml::node* reference = record.find("reference")) read_reference(*reference);
+    if (const toml::node* inputs = record.find("inputs")) read_inputs(*inputs);
     if (op_.cases.empty()) op_.cases.push_back(spoken_name(op_.name));
     // Now, so that a misspelt name does not wait for the end of a run.
     const OwnOp trial(op_);
-    trial.cost(Case(op_.name, op_.keys, split_case(op_.cases.front())));
+    const Case first(op_.name, op_.keys, split_case(op_.cases.front()));
+    trial.cost(first);
+    for (const Tensor& source : op_.sources) {
+      if (source.type->is_integer()) integer_range(source, first.scope());
+    }
 
     std::ostringstream canonical;
     canonical << toml::json_formatter(node);
@@ -161,34 +197,47 @@ class OpReader {
     return at_node(node, [&] { return Case(op_.name, op_.keys, split_case(whole)).text(); });
   }
 
-  void read_reference(const toml::node& node) {
-    const Record record(node, {"command", "folders"});
-    if (entries(&node).size() != 1) fail(node.source(), "expected either 'command' or 'folders'");
-    const toml::node& given = *entries(&node).front().second;
-    if (list(given).empty()) fail(given.source(), "the list is empty");
-    if (record.find("command")) {
-      op_.command = {{}, std::filesystem::absolute(sources_.folder / key_).parent_path(), {}, sources_.on_disk};
-      for (const toml::node& word : list(given)) add_word(text(word), list(given).size() == 1);
-      return;
+  void read_results(const Record& record) {
+    for (size_t i = 0; i < kMaxResults; ++i) {
+      if (i > 0 && !record.find(result_name(i))) continue;
+      if (i != op_.results.size())
+        fail(record.at(result_name(i)).source(), fmt::format("there is no {}", result_name(op_.results.size())));
+      op_.results.push_back(result_tensor(record.at(result_name(i))));
     }
-    for (const toml::node& folder : list(given)) add_sample(folder);
-    if (!op_.cases.empty()) return;
-    for (const OpDefinition::Sample& sample : op_.samples) op_.cases.push_back(sample.case_text);
   }
 
-  // A word that names a file is part of the op: when it changes, the results are stale.
-  void add_word(const std::string& word, bool only_word) {
-    op_.command->words.push_back(word);
-    const bool is_interpreter =
-        op_.command->words.size() == 1 && !only_word && std::filesystem::path(word).is_absolute();
-    if (word.starts_with('<') || word.starts_with('$') || is_interpreter) return;
-    const std::string key = relative_key(key_, word);
-    try {
-      const std::string content = read_(key);
-      hasher_.add(op_.command->files[word] = sources_.files[key] = content);
-    } catch (const Error&) {
-      return;
+  void read_reference(const toml::node& node) {
+    const Record record(node, {"command", "folders", "inbox"});
+    if (entries(&node).size() != 1) fail(node.source(), "expected either 'command' or 'folders'");
+    if (const toml::node* words = record.find("command")) op_.command = command(*words);
+    // A database must not choose where files are written.
+    if (const toml::node* inbox = record.find("inbox"))
+      op_.inbox = sources_.on_disk ? std::filesystem::absolute(sources_.folder / relative_key(key_, text(*inbox))) : "";
+    op_.samples_have_results = record.find("folders") != nullptr;
+    if (op_.samples_have_results) read_samples(record.at("folders"));
+  }
+
+  void read_inputs(const toml::node& node) {
+    const Record record(node, {"command", "folders"});
+    if (entries(&node).size() != 1) fail(node.source(), "expected either 'command' or 'folders'");
+    if (op_.samples_have_results) fail(node.source(), "the reference's folders hold the inputs already");
+    if (const toml::node* words = record.find("command")) op_.generator = command(*words);
+    if (const toml::node* folders = record.find("folders")) read_samples(*folders);
+  }
+
+  UserCommand command(const toml::node& words) {
+    UserCommand result = read_command(words, key_, sources_, read_);
+    for (const std::string& word : result.words) {
+      if (result.files.contains(word)) hasher_.add(result.files.at(word));
     }
+    return result;
+  }
+
+  void read_samples(const toml::node& folders) {
+    if (list(folders).empty()) fail(folders.source(), "the list is empty");
+    for (const toml::node& folder : list(folders)) add_sample(folder);
+    if (!op_.cases.empty()) return;
+    for (const OpDefinition::Sample& sample : op_.samples) op_.cases.push_back(sample.case_text);
   }
 
   // The tensors are too large for a database, so it keeps their digest and place instead.
@@ -199,7 +248,7 @@ class OpReader {
     sources_.files[case_key] = given;
     const auto note_of_folder = [&] {
       const auto folder = std::filesystem::absolute(sources_.folder / key).lexically_normal();
-      return sample_digest(folder, op_.sources.size()) + " " + folder.string();
+      return sample_digest(op_, folder) + " " + folder.string();
     };
     const std::string note = at_node(node, [&] { return sources_.on_disk ? note_of_folder() : read_(key); });
     sources_.files[key] = note;
@@ -216,6 +265,24 @@ class OpReader {
 };
 
 }  // namespace
+
+UserCommand read_command(const toml::node& words, const std::string& key, Sources& sources, const FileReader& read) {
+  if (list(words).empty()) fail(words.source(), "the list is empty");
+  UserCommand command{{}, std::filesystem::absolute(sources.folder / key).parent_path(), {}, sources.on_disk};
+  for (const toml::node& item : list(words)) {
+    const std::string& word = command.words.emplace_back(text(item));
+    const bool is_interpreter =
+        command.words.size() == 1 && list(words).size() > 1 && std::filesystem::path(word).is_absolute();
+    if (word.starts_with('<') || word.starts_with('$') || is_interpreter) continue;
+    try {
+      const std::string content = read(relative_key(key, word));
+      command.files[word] = sources.files[relative_key(key, word)] = content;
+    } catch (const Error&) {
+      continue;
+    }
+  }
+  return command;
+}
 
 OpDefinition read_op_definition(const toml::node& node, const std::string& key, Sources& sources,
                                 const FileReader& read) {

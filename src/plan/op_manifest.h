@@ -10,4 +10,7 @@ namespace vkb {
 OpDefinition read_op_definition(const toml::node& node, const std::string& key, Sources& sources,
                                 const FileReader& read);
 
+// A word that names a file beside `key` joins the sources: when it changes, the results are stale.
+UserCommand read_command(const toml::node& words, const std::string& key, Sources& sources, const FileReader& read);
+
 }  // namespace vkb

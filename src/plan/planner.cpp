@@ -6,7 +6,9 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "ops/registry.h"
+#include "plan/connection.h"
 #include "plan/pruning.h"
+#include "plan/spirv_patches.h"
 #include "plan/translation.h"
 
 namespace vkb {
@@ -46,14 +48,15 @@ bool shapes_workgroup(Program program, uint32_t id, const Reflection& shader) {
 class Planner {
  public:
   Planner(const Variants& variants, const Config& config, Compiler& compiler, const FreeKeys* free_keys)
-      : kernel_(variants.kernel()),
+      : variants_(variants),
+        kernel_(variants.kernel()),
         config_(config),
         device_(variants.device()),
         compiler_(compiler),
         names_(builder_, variants, config, free_keys),
-        is_asked_in_place_(find_op(kernel_.op).signature(variants.shape()).in_place) {
+        tensors_(find_op(kernel_.op).signature(variants.shape())) {
     plan_.precision = variants.precision(config);
-    plan_.in_place = is_asked_in_place_ ? "src0" : kernel_.in_place;
+    plan_.in_place = tensors_.in_place ? "src0" : kernel_.in_place;
     plan_.overwritten = kernel_.overwritten;
     plan_.overwritten.erase(plan_.in_place);
     for (const Parameter& parameter : kernel_.parameters) offer(parameter.name, parameter.spec_id);
@@ -68,10 +71,15 @@ class Planner {
     if (plan_.passes.empty()) throw Refusal(Status::Skipped, "no pass applies");
     if (std::ranges::all_of(kernel_.passes, [&](auto& source) { return source.when.holds(scope()); }))
       require_all_constants_used();
-    if ((!is_bound("dst") && !is_bound(plan_.in_place)) || (declares_result_ && !writes_result_)) {
+    if (!is_bound("dst") || (declares_result_ && !writes_result_)) {
       throw Refusal(
           Status::CompileError,
           kernel_.passes.back().origin + ": no pass binds dst where its shader may write; check the order of 'bind'");
+    }
+    for (size_t i = 1; i < tensors_.result_count(); ++i) {
+      if (!is_bound(result_name(i)))
+        throw Refusal(Status::CompileError,
+                      fmt::format("{}: no pass binds {}", kernel_.passes.back().origin, result_name(i)));
     }
     for (const Definition& scratch : kernel_.scratch) {
       if (!is_bound(scratch.name)) continue;
@@ -93,7 +101,7 @@ class Planner {
     recipe.weakly_verified = !kernel_.has_reference;
     if (!plan_.in_place.empty()) recipe.in_place = static_cast<int32_t>(source_index(plan_.in_place));
     for (const std::string& source : plan_.overwritten) recipe.overwritten |= 1U << source_index(source);
-    recipe.changes_inputs = recipe.overwritten != 0 || (recipe.in_place >= 0 && !is_asked_in_place_);
+    recipe.changes_inputs = recipe.overwritten != 0 || (recipe.in_place >= 0 && !tensors_.in_place);
     recipe.total_bytes = builder_.step_of(names_.total_bytes());
     recipe.tensors = steps_of(names_.tensor_bytes());
     if (recipe.tensors.size() > VKBENCH_MAX_SOURCES + 1)
@@ -113,8 +121,11 @@ class Planner {
     for (size_t i = 0; i < plan_.passes.size(); ++i) {
       const Pass& pass = plan_.passes[i];
       recipe.passes.push_back(formula_of(pass, terms_[i]));
+      recipe.forms.push_back({pass.program.push_bytes, pass.program.forms});
       details["passes"].push_back({{"shader", pass.shader}, {"defines", pass.defines}, {"bind", pass.bindings}});
     }
+    if (std::ranges::all_of(recipe.forms, [](const lookup::PassForms& pass) { return pass.forms.empty(); }))
+      recipe.forms.clear();
     recipe.details = to_json_text(details);
     builder_.finish(recipe);
     return recipe;
@@ -185,35 +196,70 @@ class Planner {
   void add_pass(const PassRecipe& source) {
     if (!source.missing.empty()) throw Refusal(Status::Skipped, source.missing);
     PassTerms terms{{}, {}, group_counts(source)};
-    Pass pass{source.shader, {}, bindings_of(source), {}, {}, defines_of(source)};
-    std::ranges::transform(terms.groups, pass.groups.begin(), as_word);
-    const Compiled& compiled = compiler_.compile(
-        {&kernel_.sources, source.shader, source.source_hash, pass.defines, source.optimize, source.vulkan13});
+    // A misspelt buffer is a fault of the manifest, and not of this variant.
+    for (const Binding& binding : source.bind)
+      require_buffer(variants_, binding.buffer, to_text(pinned(binding.buffer)));
+    Pass pass{source.shader, {}, {}, {}, {}, defines_of(source)};
+    const Compiled& compiled = compiler_.compile({&kernel_.sources, source.shader, source.source_hash, pass.defines,
+                                                  source.optimize, source.vulkan13, source.entry, &source});
     if (!compiled.outcome.ok()) throw Refusal(compiled.outcome.status, compiled.outcome.reason);
     const uint32_t subgroup = as_word({builder_.pin(whole(source.subgroup_size, 0, {int64_t{UINT32_MAX}}))});
-    pass.program = {
-        compiled.spirv, source.entry, constant_words_, subgroup, static_cast<uint32_t>(pass.bindings.size()), 0,
-        source.robust};
+    pass.program = {compiled.spirv, source.entry, constant_words_, subgroup, 0, 0, source.robust};
+
+    std::array<uint32_t, 3> workgroup{};
+    for (size_t axis = 0; axis < source.workgroup.size(); ++axis)
+      workgroup.at(axis) = as_word({builder_.pin(whole(source.workgroup[axis], 1, {int64_t{UINT32_MAX}}))});
 
     Reflection shader;
-    std::vector<PushValue> push;
+    Connection connection;
     try {
+      if (!source.workgroup.empty()) resize_workgroup(pass.program, workgroup);
       shader = reflect(pass.program);
-      push = push_constants(kernel_, source, shader);
+      connection = connect(variants_, plan_.passes, source, pass.program, shader,
+                           [&](const Expression& form) { return pinned(form); });
     } catch (const Error& error) {
       throw Refusal(Status::CompileError,
                     fmt::format("{}: {}", kernel_.sources.display_path(source.shader), error.what()));
     }
-    for (const PushValue& value : push) pass.push.push_back(as_word(terms.push.emplace_back(push_word(value))));
-    pass.program.push_bytes = static_cast<uint32_t>(pass.push.size() * sizeof(uint32_t));
-    if (const auto mismatch = interface_mismatch(pass, shader))
-      throw Refusal(Status::CompileError, fmt::format("{}: {}", source.origin, *mismatch));
+    for (const PushValue& value : connection.words)
+      pass.push.push_back(as_word(terms.push.emplace_back(push_word(value))));
+    for (size_t axis = 0; source.counts_threads && axis < 3; ++axis) {
+      const auto length = static_cast<int64_t>(std::max<uint64_t>(shader.workgroup.at(axis), 1));
+      terms.groups[axis] = builder_.apply(Operator::CeilDivide, terms.groups[axis], {length});
+    }
+    std::ranges::transform(terms.groups, pass.groups.begin(), as_word);
+    pass.bindings = connection.bindings;
+    pass.program.binding_count = static_cast<uint32_t>(pass.bindings.size());
+    pass.program.push_bytes = connection.push_bytes;
+    take_forms(source, connection.forms, pass, terms);
     check_access(source, pass, shader);
     terms.constants = constants_of(pass.program, shader);
     hold_to_device(pass, shader, terms);
     used_ids_.merge(shader.spec_ids);
     plan_.passes.push_back(std::move(pass));
     terms_.push_back(std::move(terms));
+  }
+
+  // Marks what is cleared, and holds each buffer to one form throughout.
+  void take_forms(const PassRecipe& source, std::vector<vkbench_form> forms, Pass& pass, const PassTerms& terms) {
+    for (size_t i = 0; i < forms.size(); ++i) {
+      const std::string& name = pass.bindings[i];
+      std::vector<Term> image;
+      if (forms[i].words == VKBENCH_EXTENT) {
+        image.assign(terms.push.begin() + forms[i].first_word, terms.push.begin() + forms[i].first_word + 3);
+        image.insert(image.end(), {{int64_t{forms[i].format}}, {int64_t{forms[i].view_type}}});
+      }
+      const auto [first, is_new] = images_.try_emplace(name == plan_.in_place && !name.empty() ? "dst" : name, image);
+      if (is_new && std::ranges::count(kernel_.cleared, name) > 0) forms[i].cleared = 1;
+      if (!std::ranges::equal(image, first->second, {}, &Term::value, &Term::value)) {
+        throw Refusal(Status::CompileError,
+                      fmt::format("{}: {} must be the same image wherever it is bound, or a buffer throughout",
+                                  source.origin, name));
+      }
+      for (size_t j = 0; j < image.size(); ++j)
+        builder_.require(builder_.apply(Operator::Equal, image[j], first->second[j]));
+    }
+    if (std::ranges::count(forms, kPlainForm) != std::ssize(forms)) pass.program.forms = std::move(forms);
   }
 
   void demand(const std::string& property, int64_t least) { demands_[property] = std::max(demands_[property], least); }
@@ -268,28 +314,13 @@ class Planner {
     return words;
   }
 
-  std::vector<std::string> bindings_of(const PassRecipe& source) {
-    std::vector<std::string> buffers{"dst"};
-    for (size_t i = 0; scope().find(fmt::format("src{}.ne", i)); ++i) buffers.push_back(fmt::format("src{}", i));
-    for (const Definition& scratch : kernel_.scratch) buffers.push_back(scratch.name);
-    std::vector<std::string> names;
-    for (const Expression& buffer : source.bind) {
-      const std::string name = to_text(pinned(buffer));
-      if (name.empty()) continue;
-      if (std::ranges::count(buffers, name) == 0) buffer.fail(unknown_name("buffer", name, buffers));
-      names.push_back(name);
-    }
-    return names;
-  }
-
-  bool is_bound(const std::string& buffer) const {
-    return std::ranges::any_of(plan_.passes, [&](auto& pass) { return std::ranges::count(pass.bindings, buffer) > 0; });
-  }
+  bool is_bound(const std::string& buffer) const { return !buffer.empty() && images_.contains(buffer); }
 
   std::map<std::string, std::string> defines_of(const PassRecipe& source) {
     std::map<std::string, std::string> defines;
     for (const Definition& define : source.defines) {
-      if (source.words.contains(define.name)) defines[define.name] = to_text(pinned(define.value));
+      if (source.words.contains(define.name) && holds(define.when))
+        defines[define.name] = to_text(pinned(define.value));
     }
     for (const std::string& name : define_names_) {
       if (source.words.contains(name) && !defines.contains(name))
@@ -328,9 +359,17 @@ class Planner {
     for (const std::string& name : pass.bindings) {
       const auto scratch = scratch_.find(name);
       const bool is_scratch = scratch != scratch_.end();
-      formula.binding_kinds.push_back(is_scratch ? VKBENCH_SCRATCH : name == "dst" ? VKBENCH_RESULT : VKBENCH_SOURCE);
-      formula.binding_indices.push_back(is_scratch ? static_cast<uint32_t>(std::distance(scratch_.begin(), scratch))
-                                                   : source_index(name));
+      formula.binding_kinds.push_back(is_scratch      ? VKBENCH_SCRATCH
+                                      : name == "dst" ? VKBENCH_RESULT
+                                      : name.empty()  ? VKBENCH_NO_BUFFER
+                                                      : VKBENCH_SOURCE);
+      const bool is_further = !is_scratch && name != "dst" && name.starts_with("dst");
+      const size_t index = is_scratch     ? std::distance(scratch_.begin(), scratch)
+                           : name.empty() ? 0
+                                          : source_index(name) + (is_further ? tensors_.sources.size() - 1 : 0);
+      if (is_further && index >= VKBENCH_MAX_SOURCES)
+        throw input_error("a table holds at most {} sources and further results", int{VKBENCH_MAX_SOURCES});
+      formula.binding_indices.push_back(static_cast<uint32_t>(index));
     }
     for (const auto& [id, bits] : pass.program.constants) formula.constant_ids.push_back(id);
     formula.constants = steps_of(terms.constants);
@@ -339,13 +378,14 @@ class Planner {
     return formula;
   }
 
+  const Variants& variants_;
   const Kernel& kernel_;
   const Config& config_;
   const DeviceInfo& device_;
   Compiler& compiler_;
   FormulaBuilder builder_;
   RecipeNames names_;
-  bool is_asked_in_place_;
+  Signature tensors_;
   std::vector<std::string> define_names_;
   std::map<uint32_t, std::string> constant_names_;
   std::map<uint32_t, uint32_t> constant_words_;
@@ -354,6 +394,7 @@ class Planner {
   std::vector<PassTerms> terms_;
   std::map<std::string, Term> scratch_;
   std::map<std::string, int64_t> demands_;
+  std::map<std::string, std::vector<Term>> images_;  // Of each bound buffer: its size and format, if it is an image.
   std::set<uint32_t> used_ids_;
   bool declares_result_ = false;
   bool writes_result_ = false;
@@ -364,14 +405,17 @@ class Planner {
 std::vector<const PassRecipe*> chosen_passes(const Kernel& kernel,
                                              const std::function<bool(const Expression&)>& holds) {
   std::vector<const PassRecipe*> chosen;
-  for (auto source = kernel.passes.begin(); source != kernel.passes.end(); ++source) {
-    const bool settled = !chosen.empty() && chosen.back()->origin == source->origin;
-    if (settled || !holds(source->when)) continue;
-    if (holds(source->chosen)) {
-      chosen.push_back(&*source);
-    } else if (source + 1 == kernel.passes.end() || source[1].origin != source->origin) {
-      return {};
+  for (auto first = kernel.passes.begin(); first != kernel.passes.end();) {
+    const auto end =
+        std::find_if(first, kernel.passes.end(), [&](auto& other) { return other.origin != first->origin; });
+    const PassRecipe* taken = nullptr;
+    const bool runs = holds(first->when);
+    for (; runs && first != end && (!taken || !taken->missing.empty()); ++first) {
+      if ((!taken || (first->is_fallback && !taken->is_fallback)) && holds(first->chosen)) taken = &*first;
     }
+    if (runs && !taken) return {};
+    if (taken) chosen.push_back(taken);
+    first = end;
   }
   return chosen;
 }
@@ -380,8 +424,8 @@ bool needs_zeroed_scratch(const Variants& variants, const Config& config) {
   const Kernel& kernel = variants.kernel();
   if (kernel.zeroed.empty() || variants.rejection(config)) return false;
   const Scope scope = variants.scope_for(config);
-  const auto is_zeroed = [&](const Expression& buffer) {
-    return kernel.zeroed.contains(to_text(buffer.evaluate(scope)));
+  const auto is_zeroed = [&](const Binding& binding) {
+    return kernel.zeroed.contains(to_text(binding.buffer.evaluate(scope)));
   };
   return std::ranges::any_of(chosen_passes(kernel, [&](const Expression& test) { return test.holds(scope); }),
                              [&](const PassRecipe* pass) { return std::ranges::any_of(pass->bind, is_zeroed); });

@@ -12,7 +12,7 @@ struct Planned {
   lookup::Recipe recipe = {};  // Its passes have no modules yet.
 };
 
-// Of each [[pass]] that applies, the first shader that does. Empty if one of them has none.
+// Of each [[pass]] that applies, the first shader that does, or its fallback. Empty if one of them has none.
 std::vector<const PassRecipe*> chosen_passes(const Kernel& kernel, const std::function<bool(const Expression&)>& holds);
 
 // Whether its plan counts on an engine to clear a scratch buffer. Nothing is compiled.

@@ -53,6 +53,8 @@ std::vector<std::pair<std::string, uint64_t>> device_demands(const Pass& pass, c
   for (const auto& [capability, feature] : kFeatureOfCapability) {
     if (shader.capabilities.contains(capability)) demands.emplace_back(feature, 1);
   }
+  if (std::ranges::count(pass.program.forms, VKBENCH_ADDRESS, &vkbench_form::words) > 0)
+    demands.emplace_back("buffer_address", 1);
   constexpr uint32_t spirv_1_6 = 0x10600;
   constexpr uint64_t vulkan_1_3 = 1 << 22 | 3 << 12;
   const auto [width, height, depth] = shader.workgroup;
@@ -87,22 +89,6 @@ std::optional<std::string> exceeded_limit(const Pass& pass, const Reflection& sh
     if (property == "api_version") return "needs Vulkan 1.3";
     if (!property.starts_with("max_")) return "needs device." + property;
     return fmt::format("needs {} where device.{} is {}", demand, property, device.property(property));
-  }
-  return std::nullopt;
-}
-
-std::optional<std::string> interface_mismatch(const Pass& pass, const Reflection& shader) {
-  for (const auto& [set, binding, is_storage_buffer, readable, writable, float_bytes] : shader.resources) {
-    if (set != 0) return fmt::format("the shader uses descriptor set {}; only set 0 is bound", set);
-    if (!is_storage_buffer) return fmt::format("binding {} is not a single storage buffer", binding);
-    if (binding >= pass.bindings.size()) {
-      return fmt::format("the shader has a binding {}, and 'bind' lists only {} buffers", binding,
-                         pass.bindings.size());
-    }
-  }
-  if (shader.push_bytes > pass.program.push_bytes) {
-    return fmt::format("the shader has {} bytes of push constants, and 'push' gives {}", shader.push_bytes,
-                       pass.program.push_bytes);
   }
   return std::nullopt;
 }

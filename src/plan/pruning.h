@@ -16,11 +16,4 @@ std::vector<std::pair<std::string, uint64_t>> device_demands(const Pass& pass, c
 // Why the device cannot run the pass. Drivers accept illegal pipelines in silence, so nothing is left to them.
 std::optional<std::string> exceeded_limit(const Pass& pass, const Reflection& shader, const DeviceInfo& device);
 
-// Where the manifest and the shader disagree on bindings or push constants.
-std::optional<std::string> interface_mismatch(const Pass& pass, const Reflection& shader);
-
-// A pass's push constants in order: its list as it stands or, where they have names, in the order and the types of the
-// shader's block. Throws an input error for a name that either side lacks.
-std::vector<PushValue> push_constants(const Kernel& kernel, const PassRecipe& pass, const Reflection& shader);
-
 }  // namespace vkb

@@ -33,11 +33,12 @@ RecipeNames::RecipeNames(FormulaBuilder& builder, const Variants& variants, cons
   const bool scales = !free_keys->empty() && described.has_ranges(variants.shape());
   add_keys(*free_keys);
   const Signature tensors = op.signature(variants.shape());
-  for (size_t i = 0; i <= tensors.sources.size(); ++i) {
-    const bool is_dst = i == tensors.sources.size();
-    add_tensor(is_dst ? "dst" : fmt::format("src{}", i), is_dst ? tensors.dst : tensors.sources[i],
-               scales ? &described.tensors.at(i) : nullptr);
-  }
+  for (size_t i = 0; i < tensors.sources.size(); ++i)
+    add_tensor(fmt::format("src{}", i), tensors.sources[i], scales ? &described.tensors.at(i) : nullptr);
+  // To an engine, further results are the last sources.
+  for (size_t i = 0; i < tensors.further.size(); ++i)
+    add_tensor(result_name(i + 1), tensors.further[i], scales ? &described.further.at(i) : nullptr);
+  add_tensor("dst", tensors.dst, scales ? &described.tensors.back() : nullptr);
   if (!scales) {
     // The op's variables may hide its keys.
     for (const CaseKey& key : op.keys()) terms_.erase(key.name);

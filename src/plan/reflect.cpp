@@ -17,6 +17,7 @@ class Reflector {
       const auto size = module_.value(workgroup_ids_[axis]);
       if (!size) throw input_error("an array or workgroup size is too complex to work out");
       result_.workgroup.at(axis) = *size;
+      result_.workgroup_spec_ids.at(axis) = module_.decoration(workgroup_ids_[axis], word_of(spv::Decoration::SpecId));
     }
     result_.shared_bytes += aliased_shared_bytes_;
     result_.capabilities = module_.capabilities();
@@ -56,8 +57,45 @@ class Reflector {
     const auto id = module_.decoration(constant, word_of(spv::Decoration::SpecId));
     if (!id) return;
     result_.spec_ids.insert(*id);
+    result_.spec_constants[*id] = {module_.name(constant), module_.value(constant).value_or(0)};
     if (type.opcode == OpTypeFloat) result_.float_spec_ids.insert(*id);
     if (type.bytes != sizeof(uint32_t)) result_.wide_spec_ids.insert(*id);
+  }
+
+  static Reflection::Number number_of(const DataType& type) {
+    const bool is_number = type.opcode == OpTypeFloat || type.opcode == OpTypeInt || is_pointer(type);
+    return {is_number ? type.bytes : 0, type.opcode == OpTypeFloat, type.is_signed};
+  }
+
+  static bool is_pointer(const DataType& type) {
+    return type.opcode == OpTypePointer || type.opcode == OpTypeForwardPointer;
+  }
+
+  void add_words(const DataType& type, uint64_t offset, uint64_t matrix_stride, int depth, Reflection::Member& member) {
+    const uint64_t stride = type.opcode == OpTypeMatrix ? matrix_stride : type.stride;
+    for (uint32_t i = 0; i < type.length && depth < kDeepest && budget_ > 0; ++i, --budget_)
+      add_words(module_.type(type.inner), offset + i * stride, matrix_stride, depth + 1, member);
+    if (type.length > 0 || number_of(type).bytes < sizeof(uint32_t)) return;
+    member.number = number_of(type);
+    member.is_pointer = is_pointer(type);
+    member.words.push_back(offset / sizeof(uint32_t));
+  }
+
+  void add_members(Id block, uint64_t start, const std::string& outer, int depth,
+                   std::vector<Reflection::Member>& found) {
+    for (uint32_t index = 0; const auto& [type_id, offset] : module_.type(block).members) {
+      std::string name = module_.member_name(block, index);
+      if (!outer.empty() && !name.empty()) name.insert(0, outer + ".");
+      const uint64_t matrix_stride =
+          module_.member_decoration(block, index++, word_of(spv::Decoration::MatrixStride)).value_or(0);
+      if (--budget_ < 0) throw input_error("a block of its constants is too large");
+      if (module_.type(type_id).opcode == OpTypeStruct && depth < kDeepest) {
+        add_members(type_id, start + offset, name, depth + 1, found);
+      } else {
+        add_words(module_.type(type_id), start + offset, matrix_stride, 0,
+                  found.emplace_back(Reflection::Member{name}));
+      }
+    }
   }
 
   void read_push_block(Id block) {
@@ -66,16 +104,7 @@ class Reflector {
     if (result_.push_bytes > more_than_any_device)
       throw input_error("it has {} bytes of push constants", result_.push_bytes);
     result_.push_members.clear();
-    for (uint32_t index = 0; const auto& [type_id, offset] : module_.type(block).members) {
-      const DataType& whole = module_.type(type_id);
-      const DataType& number = whole.length > 0 ? module_.type(whole.inner) : whole;
-      Reflection::PushMember member{
-          module_.member_name(block, index++), {}, number.opcode == OpTypeFloat, number.is_signed};
-      const bool is_word = (member.is_float || number.opcode == OpTypeInt) && number.bytes == sizeof(uint32_t);
-      for (uint32_t i = 0; is_word && i < std::clamp<uint32_t>(whole.length, 1, more_than_any_device); ++i)
-        member.words.push_back((offset + i * whole.stride) / sizeof(uint32_t));
-      result_.push_members.push_back(std::move(member));
-    }
+    add_members(block, 0, "", 0, result_.push_members);
   }
 
   void read_variable(Id type_id, Id variable, uint32_t storage) {
@@ -98,26 +127,80 @@ class Reflector {
       for (uint32_t member = 0; member < type.members.size(); ++member) {
         if (!module_.member_decoration(type_id, member, restriction)) return true;
       }
-      return false;
+      return type.members.empty();
     };
-    const bool is_buffer = module_
-                               .decoration(type_id, storage == word_of(spv::StorageClass::StorageBuffer)
-                                                        ? word_of(spv::Decoration::Block)
-                                                        : word_of(spv::Decoration::BufferBlock))
-                               .has_value();
-    result_.resources.push_back({module_.decoration(variable, word_of(spv::Decoration::DescriptorSet)).value_or(0),
-                                 *binding, is_buffer, allows(word_of(spv::Decoration::NonReadable)),
-                                 allows(word_of(spv::Decoration::NonWritable)), float_bytes_of(type)});
+    Reflection::Resource resource{
+        .id = variable,
+        .set = module_.decoration(variable, word_of(spv::Decoration::DescriptorSet)).value_or(0),
+        .binding = *binding,
+        .names = {module_.name(variable), module_.name(type_id)},
+        .is_used = module_.program().spirv[1] < kVersion14 || std::ranges::count(module_.interface(), variable) > 0,
+        .readable = allows(word_of(spv::Decoration::NonReadable)),
+        .writable = allows(word_of(spv::Decoration::NonWritable))};
+    if (storage == word_of(spv::StorageClass::UniformConstant)) {
+      read_image(type, resource);
+    } else {
+      read_buffer(type_id, storage, resource);
+    }
+    std::erase(resource.names, "");
+    resource.writable =
+        resource.writable && (resource.descriptor == kStorageBuffer || resource.descriptor == kStorageImage);
+    result_.resources.push_back(std::move(resource));
   }
 
-  uint64_t float_bytes_of(const DataType& whole) const {
-    constexpr int deepest = 16;
-    const DataType* type = &whole;
-    for (int depth = 0; depth < deepest && (type->inner != 0 || !type->members.empty()); ++depth)
+  void read_buffer(Id block, uint32_t storage, Reflection::Resource& resource) {
+    const DataType* type = &module_.type(block);
+    const bool is_block = module_.decoration(block, word_of(spv::Decoration::Block)).has_value();
+    if (is_block)
+      resource.descriptor = storage == word_of(spv::StorageClass::Uniform) ? kUniformBuffer : kStorageBuffer;
+    if (module_.decoration(block, word_of(spv::Decoration::BufferBlock))) resource.descriptor = kStorageBuffer;
+    if (resource.names[0].empty() && !type->members.empty())
+      resource.names.push_back(module_.member_name(block, static_cast<uint32_t>(type->members.size() - 1)));
+    resource.block_bytes = type->bytes;
+    if (resource.descriptor == kUniformBuffer) add_members(block, 0, "", 0, resource.members);
+    for (int depth = 0; depth < kDeepest && !is_pointer(*type) && (type->inner != 0 || !type->members.empty());
+         ++depth) {
+      if (type->opcode == OpTypeRuntimeArray) resource.element_bytes = type->stride;
       type = &module_.type(type->members.empty() ? type->inner : type->members.back().type);
-    return type->opcode == OpTypeFloat ? type->bytes : 0;
+    }
+    resource.number = number_of(*type);
   }
 
+  void read_image(const DataType& given, Reflection::Resource& resource) const {
+    // In the order of SPIR-V's numbers.
+    static constexpr std::array formats = std::to_array<const char*>({"",          "rgba32f",      "rgba16f",
+                                                                      "r32f",      "rgba8",        "rgba8_snorm",
+                                                                      "rg32f",     "rg16f",        "r11f_g11f_b10f",
+                                                                      "r16f",      "rgba16",       "rgb10_a2",
+                                                                      "rg16",      "rg8",          "r16",
+                                                                      "r8",        "rgba16_snorm", "rg16_snorm",
+                                                                      "rg8_snorm", "r16_snorm",    "r8_snorm",
+                                                                      "rgba32i",   "rgba16i",      "rgba8i",
+                                                                      "r32i",      "rg32i",        "rg16i",
+                                                                      "rg8i",      "r16i",         "r8i",
+                                                                      "rgba32ui",  "rgba16ui",     "rgba8ui",
+                                                                      "r32ui",     "rgb10_a2ui",   "rg32ui",
+                                                                      "rg16ui",    "rg8ui",        "r16ui",
+                                                                      "r8ui"});
+    if (given.opcode == OpTypeSampler) resource.descriptor = kSampler;
+    const DataType& type = given.opcode == OpTypeSampledImage ? module_.type(given.inner) : given;
+    if (type.opcode != OpTypeImage) return;
+    const Instruction image{type.opcode, type.operands};
+    const uint32_t axes = image.word(2) + 1;
+    const bool has_layers = image.word(4) != 0;
+    const bool is_multisampled = image.word(5) != 0;
+    if (axes > 3 || (has_layers && axes != 2) || is_multisampled || image.word(7) >= formats.size()) return;
+    resource.descriptor = given.opcode == OpTypeSampledImage ? kCombinedImage
+                          : image.word(6) == 1               ? kSampledImage
+                                                             : kStorageImage;
+    constexpr uint32_t array_of_2d = 5;
+    resource.view_type = has_layers ? array_of_2d : axes - 1;
+    resource.number = number_of(module_.type(image.word(1)));
+    resource.format = formats.at(image.word(7));
+  }
+
+  static constexpr int kDeepest = 16;
+  int64_t budget_ = 1 << 20;  // Of the members and numbers in all blocks.
   Module module_;
   Reflection result_;
   std::vector<Id> workgroup_ids_;
@@ -130,5 +213,15 @@ class Reflector {
 namespace vkb {
 
 Reflection reflect(const Program& program) { return spirv::Reflector(program).result(); }
+
+void require_bindable(const Reflection::Resource& resource) {
+  if (resource.descriptor) return;
+  throw input_error("binding {} is an array, a texel buffer, a cube or a multisampled image, which vkbench cannot bind",
+                    resource.title());
+}
+
+std::string Reflection::Resource::title() const {
+  return names.empty() ? fmt::format("{}.{}", set, binding) : names.front();
+}
 
 }  // namespace vkb

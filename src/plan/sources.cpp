@@ -61,6 +61,14 @@ std::vector<std::string> Sources::closure(const std::string& shader) const {
   return paths;
 }
 
+std::string read_source_file(const std::filesystem::path& path) {
+  std::error_code ignored;
+  // It may never end, nor even start.
+  if (std::filesystem::is_other(path, ignored))
+    throw input_error("cannot read {}: it is a device or a pipe", path.string());
+  return read_file(path, kMaxFileBytes);
+}
+
 std::string read_embedded(const std::string& path) {
   const char* folder = path.starts_with("<formats/") ? "shaders/" : "shaders/include/";
   const auto file = embedded_files().find(path.starts_with('<') ? folder + path.substr(1, path.size() - 2) : path);
@@ -79,6 +87,25 @@ std::string relative_key(const std::string& from, std::string_view name) {
 std::string builtin_include_key(std::string_view name) { return fmt::format("<{}>", name); }
 
 bool is_spirv_path(std::string_view path) { return lower(path).ends_with(".spv"); }
+
+bool is_hlsl_path(std::string_view path) { return lower(path).ends_with(".hlsl"); }
+
+std::pair<std::string, std::string> macro_directive(std::string_view line) {
+  line = trim(line);
+  if (!line.starts_with('#')) return {};
+  line.remove_prefix(1);
+  const auto take_word = [&] {
+    line = trim(line);
+    const auto ends_it = [](unsigned char letter) { return std::isalnum(letter) == 0 && letter != '_'; };
+    std::string word(line.begin(), std::ranges::find_if(line, ends_it));
+    line.remove_prefix(word.size());
+    return word;
+  };
+  std::string directive = take_word();
+  std::string name = take_word();
+  if (line.starts_with('(')) return {};
+  return {std::move(directive), std::move(name)};
+}
 
 void add_shader(Sources& sources, const std::string& shader, const FileReader& read) {
   const auto too_much = [&](const std::string& limit) {

@@ -31,6 +31,7 @@ struct Sources {
 // Gives a file's content by its key, or throws an input error.
 using FileReader = std::function<std::string(const std::string& path)>;
 
+std::string read_source_file(const std::filesystem::path& path);
 std::string read_embedded(const std::string& path);
 
 // The key of the file that `from` names as `name`.
@@ -38,6 +39,10 @@ std::string relative_key(const std::string& from, std::string_view name);
 std::string builtin_include_key(std::string_view name);
 
 bool is_spirv_path(std::string_view path);
+bool is_hlsl_path(std::string_view path);
+
+// {"define", "WG"} for "#define WG 64". Empty for another line, and for a macro with arguments.
+std::pair<std::string, std::string> macro_directive(std::string_view line);
 
 // Adds a shader and its includes. A missing include is left to the compiler: it may stand in a dead #if.
 // Throws an input error past the limits on their number and size.

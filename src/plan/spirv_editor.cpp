@@ -115,15 +115,10 @@ Editor::Editor(const Module& module) : module_(module), bound_(module.program().
     const Id id = instruction.word(0);
     types_.try_emplace({instruction.opcode, Words(instruction.operands.begin() + 1, instruction.operands.end())}, id);
   }
-  for (const Id variable : interface()) {
+  for (const Id variable : module_.interface()) {
     if (const auto which = module.decoration(variable, word_of(spv::Decoration::BuiltIn)))
       built_ins_[*which] = {variable, module.type(module.type_of(variable)).inner};
   }
-}
-
-std::span<const Id> Editor::interface() const {
-  const std::span operands = module_.instructions()[module_.entry_point()].operands;
-  return operands.subspan(std::min(operands.size(), 3 + module_.program().entry.size() / 4));
 }
 
 void Editor::require(uint32_t capability) {

@@ -80,8 +80,6 @@ class Editor {
   Words assemble() const;
 
  private:
-  std::span<const Id> interface() const;
-
   const Module& module_;
   Id bound_;
   std::set<uint32_t> capabilities_;

@@ -52,6 +52,11 @@ const DataType& Module::type(Id id) const {
   return found == types_.end() ? none : found->second;
 }
 
+std::span<const Id> Module::interface() const {
+  const std::span operands = instructions_[entry_point()].operands;
+  return operands.subspan(std::min(operands.size(), 3 + program_.entry.size() / 4));
+}
+
 Id Module::type_of(Id value) const { return entry_of(result_types_, value).value_or(0); }
 
 std::optional<uint32_t> Module::value(Id constant) const { return entry_of(values_, constant); }
@@ -134,6 +139,13 @@ std::optional<DataType> Module::read_type(const Instruction& instruction) const 
       return structure(instruction);
     case OpTypePointer:
       return DataType{.bytes = 8, .extent = 8, .inner = instruction.word(2)};
+    case OpTypeForwardPointer:
+      return DataType{.bytes = 8, .extent = 8};
+    case OpTypeSampler:
+    case OpTypeImage:
+      return DataType{};
+    case OpTypeSampledImage:
+      return DataType{.inner = instruction.word(1)};
     default:
       return std::nullopt;
   }

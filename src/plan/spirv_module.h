@@ -54,6 +54,8 @@ class Module {
   // The position of the program's OpEntryPoint, and its function.
   size_t entry_point() const { return *entry_point_; }
   Id entry() const { return instructions_[entry_point()].word(1); }
+  // The variables that it lists.
+  std::span<const Id> interface() const;
   const std::set<uint32_t>& capabilities() const { return capabilities_; }
 
   // An empty type for an ID that is none.

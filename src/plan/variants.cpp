@@ -17,14 +17,16 @@ constexpr double kMaxSearchedBlindly = 1 << 22;
 std::vector<const Expression*> all_expressions(const Kernel& kernel) {
   std::vector<const Expression*> all{&kernel.precision};
   const auto add_definitions = [&](const std::vector<Definition>& definitions) {
-    for (const Definition& definition : definitions) all.push_back(&definition.value);
+    for (const Definition& definition : definitions) all.insert(all.end(), {&definition.value, &definition.when});
   };
-  const auto add_push = [&](const NamedPush& push) {
-    for (const auto& [name, values] : push) {
-      for (const Expression& value : values) all.push_back(&value);
-    }
+  const auto add_list = [&](const std::vector<PushValue>& values) {
+    for (const PushValue& value : values) all.push_back(&value.value);
   };
-  add_push(kernel.push);
+  const auto add_block = [&](const Values& block) {
+    add_list(block.listed);
+    for (const auto& [name, values] : block.named) add_list(values);
+  };
+  for (const auto& [name, values] : kernel.push) add_list(values);
   for (const Expression& constraint : kernel.constraints) all.push_back(&constraint);
   for (const Expression& constraint : kernel.worth_trying) all.push_back(&constraint);
   for (const Parameter& parameter : kernel.parameters) all.push_back(&parameter.when);
@@ -34,9 +36,13 @@ std::vector<const Expression*> all_expressions(const Kernel& kernel) {
   for (const PassRecipe& pass : kernel.passes) {
     all.insert(all.end(), {&pass.when, &pass.chosen, &pass.subgroup_size});
     for (const Expression& count : pass.groups) all.push_back(&count);
-    for (const Expression& buffer : pass.bind) all.push_back(&buffer);
-    for (const PushValue& push : pass.push) all.push_back(&push.value);
-    add_push(pass.named_push);
+    for (const Expression& length : pass.workgroup) all.push_back(&length);
+    for (const Binding& binding : pass.bind) {
+      all.push_back(&binding.buffer);
+      for (const Expression& length : binding.size) all.push_back(&length);
+      if (binding.uniform) add_block(*binding.uniform);
+    }
+    add_block(pass.push);
     add_definitions(pass.defines);
   }
   return all;
@@ -51,6 +57,8 @@ std::optional<std::string> aliasing_problem(const Kernel& kernel, const Signatur
     throw input_error("{}: {}", kernel.origins.at(name), unknown_name("source", name, names));
   };
   for (const std::string& name : kernel.overwritten) layout_of(name);
+  if (tensors.in_place && std::ranges::count(kernel.cleared, "dst") > 0) return "clears dst, and the case is in place";
+  if (!tensors.dst.is_dense() && std::ranges::count(kernel.cleared, "dst") > 0) return "clears dst, which is a view";
   if (kernel.in_place.empty()) return std::nullopt;
   const Layout& source = layout_of(kernel.in_place);
   const Layout& dst = tensors.dst;
@@ -59,6 +67,11 @@ std::optional<std::string> aliasing_problem(const Kernel& kernel, const Signatur
   }
   if (tensors.in_place && kernel.in_place != "src0") return "the case is in place in src0";
   return std::nullopt;
+}
+
+Value default_of(const Parameter& parameter, const Scope& scope) {
+  const bool is_word = std::holds_alternative<std::string>(parameter.values.front());
+  return is_word ? parameter.fallback.evaluate(scope) : parameter.fallback.integer(scope);
 }
 
 std::string explain(const Expression& constraint, const Scope& scope) {
@@ -102,8 +115,9 @@ Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device
 
   for (const Parameter& parameter : kernel_->parameters) {
     const auto replaced = overrides.find(parameter.name);
-    const IntList& values = dimensions_.emplace_back(replaced == overrides.end() ? parameter.values : replaced->second);
-    const auto fallback = std::ranges::find(values, parameter.fallback.integer(base_));
+    const std::vector<Value>& values =
+        dimensions_.emplace_back(replaced == overrides.end() ? parameter.values : replaced->second);
+    const auto fallback = std::ranges::find(values, default_of(parameter, base_));
     if (!unfit_ && fallback == values.end() && replaced == overrides.end()) {
       parameter.fallback.fail(fmt::format("the default of {} is not one of its values", parameter.name));
     }
@@ -175,14 +189,14 @@ Scope Variants::parameter_scope(const Config& config) const {
   Scope scope(&base_);
   for (const Parameter& parameter : kernel_->parameters) {
     const auto given = config.find(parameter.name);
-    scope.set(parameter.name, given == config.end() ? parameter.fallback.integer(base_) : given->second);
+    scope.set(parameter.name, given == config.end() ? default_of(parameter, base_) : given->second);
   }
   return scope;
 }
 
 double Variants::combinations() const {
   double count = 1;
-  for (const IntList& values : dimensions_) count *= static_cast<double>(values.size());
+  for (const std::vector<Value>& values : dimensions_) count *= static_cast<double>(values.size());
   return count;
 }
 

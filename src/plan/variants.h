@@ -12,7 +12,7 @@
 namespace vkb {
 
 // Values that replace a parameter's own, from --set.
-using Overrides = std::map<std::string, IntList>;
+using Overrides = std::map<std::string, std::vector<Value>>;
 
 // One kernel's configurations for one case on one device.
 class Variants {
@@ -28,7 +28,7 @@ class Variants {
   const DeviceInfo& device() const { return device_; }
 
   // The values of each parameter, in the manifest's order, and the number of their combinations.
-  const std::vector<IntList>& dimensions() const { return dimensions_; }
+  const std::vector<std::vector<Value>>& dimensions() const { return dimensions_; }
   double combinations() const;
 
   // A configuration leaves out the parameters whose `when` is false. Of the points that differ only in those, one
@@ -65,7 +65,7 @@ class Variants {
   DeviceInfo device_;
   Scope base_;
   std::vector<const Expression*> constraints_;
-  std::vector<IntList> dimensions_;
+  std::vector<std::vector<Value>> dimensions_;
   std::vector<uint32_t> default_point_;
   std::optional<std::string> unfit_;
 };

@@ -50,7 +50,8 @@ enum vkbench_refusal {
   VKBENCH_NEEDS_CLASS,
   VKBENCH_NEEDS_UNVERIFIED,
   VKBENCH_NEEDS_OVERWRITE,
-  VKBENCH_NEEDS_ZEROED_SCRATCH
+  VKBENCH_NEEDS_ZEROED_SCRATCH,
+  VKBENCH_NEEDS_FORMS
 };
 
 static inline const char* vkbench_refusal_text(enum vkbench_refusal refusal) {
@@ -65,7 +66,8 @@ static inline const char* vkbench_refusal_text(enum vkbench_refusal refusal) {
       "the winner for this shape needs VKBENCH_ALLOW_F16 or VKBENCH_ALLOW_I8",
       "the winner for this shape was not verified on this GPU and driver, and needs VKBENCH_ALLOW_UNVERIFIED",
       "the winner for this shape needs VKBENCH_ALLOW_OVERWRITE",
-      "the winner for this shape needs VKBENCH_ALLOW_ZEROED_SCRATCH"};
+      "the winner for this shape needs VKBENCH_ALLOW_ZEROED_SCRATCH",
+      "the winner for this shape needs VKBENCH_ALLOW_FORMS"};
   return texts[refusal];
 }
 
@@ -174,7 +176,9 @@ static inline int vkbench_try_entry(const struct vkbench_family* family, size_t 
     if (!recipe || recipe->precision > vkbench_loosest_class(query->flags)) continue;
     const uint32_t lacking = recipe->needed_flags & ~query->flags;
     if (lacking != 0) {
-      vkbench_refuse(query, lacking & VKBENCH_ALLOW_OVERWRITE ? VKBENCH_NEEDS_OVERWRITE : VKBENCH_NEEDS_ZEROED_SCRATCH);
+      vkbench_refuse(query, lacking & VKBENCH_ALLOW_OVERWRITE ? VKBENCH_NEEDS_OVERWRITE
+                            : lacking & VKBENCH_ALLOW_FORMS   ? VKBENCH_NEEDS_FORMS
+                                                              : VKBENCH_NEEDS_ZEROED_SCRATCH);
     } else if (vkbench_follow(recipe, query->device, query->slots, entry->max_bytes, query->plan)) {
       /* Asked last, so that the advice holds. No plan is lost by that: after a verified one, no such family is visited.
        */

@@ -31,6 +31,8 @@ struct vkbench_pass_rule {
   const vkbench_binding* bindings;
   const uint32_t* constant_ids;
   struct vkbench_values constants, push, groups;
+  uint32_t push_bytes;
+  const vkbench_form* forms;
 };
 
 struct vkbench_recipe {
@@ -115,7 +117,9 @@ static inline void vkbench_write_pass(const struct vkbench_pass_rule* rule, cons
     pass->constant_values[i] = (uint32_t)values[rule->constants.at[i]];
     pass->pipeline_key = vkbench_mix(pass->pipeline_key, pass->constant_values[i]);
   }
-  pass->push_bytes = (uint32_t)(rule->push.count * sizeof *pass->push);
+  pass->forms = rule->forms;
+  pass->push_bytes = rule->push_bytes;
+  pass->word_count = (uint32_t)rule->push.count;
   for (size_t i = 0; i < rule->push.count; ++i) pass->push[i] = (uint32_t)values[rule->push.at[i]];
   for (size_t i = 0; i < 3; ++i) pass->groups[i] = (uint32_t)values[rule->groups.at[i]];
 }

@@ -36,7 +36,13 @@ std::vector<SearchSpace> Field::spaces(std::optional<Precision> precision) const
       space.allows = [](const Point&) { return false; };
       continue;
     }
-    for (const IntList& values : variants.dimensions()) space.dimensions.emplace_back(values.begin(), values.end());
+    for (const std::vector<Value>& values : variants.dimensions()) {
+      std::vector<double>& levels = space.dimensions.emplace_back();
+      for (const Value& value : values) {
+        const auto* number = std::get_if<int64_t>(&value);
+        levels.push_back(number ? static_cast<double>(*number) : word_level(levels.size()));
+      }
+    }
     space.allows = [&variants, precision](const Point& point) {
       const auto config = variants.config_at(point);
       return config && !variants.rejection(*config) && (!precision || variants.precision(*config) == precision);

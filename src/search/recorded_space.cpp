@@ -37,6 +37,7 @@ std::vector<RecordedValue> to_values(const Json& object, const RecordedSpace& sp
 
 // A word in place of a time names a failure. A quoted number is refused rather than taken for one.
 std::optional<double> to_time(const Json& time, const std::string& where) {
+  if (time == 0) return 0;
   if (time.is_null()) return std::nullopt;
   if (time.is_string() && !parse_real(trim(time.get_ref<const std::string&>()))) return std::nullopt;
   if (time.is_number() && time.get<double>() > 0) return time.get<double>();
@@ -68,7 +69,7 @@ std::optional<double> mean_time(const Json& times, const std::string& where) {
   double sum = 0;
   for (const Json& sample : times) {
     const auto time = to_time(sample, where);
-    if (!time) return std::nullopt;
+    if (!time || *time == 0) return time;
     sum += *time;
   }
   return times.empty() ? std::nullopt : std::optional(sum / static_cast<double>(times.size()));
@@ -108,6 +109,19 @@ RecordedSpace read_t4_results(const Json& results) {
   return space;
 }
 
+// Python writes NaN and Infinity, which JSON lacks. Like 0, they are no time.
+void zero_non_finite_numbers(std::string& text) {
+  bool in_string = false;
+  for (size_t at = 0; at < text.size(); ++at) {
+    if (text[at] == '"') in_string = !in_string;
+    if (text[at] == '\\') ++at;
+    for (const std::string_view word : {"NaN", "Infinity"}) {
+      if (in_string || at >= text.size() || text[at] != word[0] || text.compare(at, word.size(), word) != 0) continue;
+      text.replace(at, word.size(), word.size(), ' ')[at] = '0';
+    }
+  }
+}
+
 Json parse(const std::string& text) {
   try {
     return Json::parse(text);
@@ -119,6 +133,7 @@ Json parse(const std::string& text) {
 
 RecordedSpace read_space(std::string text) {
   if (trim(text).empty()) throw input_error("the file is empty");
+  zero_non_finite_numbers(text);
   const bool was_cut_off = close_cut_off_json(text);
   const Json document = parse(text);
   if (document.contains("cache")) return read_kernel_tuner_cache(document);
@@ -136,6 +151,11 @@ Recording read_recording(const std::filesystem::path& path, uint64_t max_bytes) 
     Recording recording;
     RecordedSpace& space = recording.emplace_back(read_space(gunzip_if_gzipped(std::move(text), max_bytes)));
     if (space.name.empty()) space.name = path.filename().string();
+    for (RecordedConfiguration& configuration : space.configurations) {
+      if (configuration.time != 0) continue;
+      configuration.time.reset();
+      ++space.untimed;
+    }
     if (std::ranges::none_of(space.configurations, [](const auto& entry) { return entry.time.has_value(); })) {
       throw input_error("none of its {} configurations has a time", space.configurations.size());
     }

@@ -22,6 +22,7 @@ struct RecordedSpace {
   std::string name;
   std::vector<std::string> parameters;
   std::vector<RecordedConfiguration> configurations;
+  size_t untimed = 0;  // Those that count as failed since their time was 0, NaN or infinite.
 };
 
 // The spaces of kernels that compete on one case.

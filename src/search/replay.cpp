@@ -47,8 +47,7 @@ Table tabulate(const RecordedSpace& space) {
     auto& values = table.dimensions.emplace_back();
     for (auto& [level, index] : levels) {
       index = static_cast<uint32_t>(values.size());
-      // Words get negative numbers, so that none of them passes for a power of two.
-      values.push_back(std::holds_alternative<double>(level) ? std::get<double>(level) : -1.0 - index);
+      values.push_back(std::holds_alternative<double>(level) ? std::get<double>(level) : word_level(index));
     }
   }
   for (const auto& [values, time] : space.configurations) {

@@ -20,7 +20,9 @@ Recording stored_spaces(Database& database, const Question& question, Precision 
       RecordedConfiguration& configuration = space.configurations.emplace_back();
       for (const Parameter& parameter : variant.kernel->parameters) {
         const auto given = variant.config.find(parameter.name);
-        configuration.values.emplace_back(given == variant.config.end() ? parameter.values.front() : given->second);
+        const Value& value = given == variant.config.end() ? parameter.values.front() : given->second;
+        const auto* number = std::get_if<int64_t>(&value);
+        configuration.values.push_back(number ? RecordedValue(*number) : RecordedValue(to_text(value)));
       }
       if (variant.outcome.ok()) configuration.time = median(variant.outcome.samples_us);
     }

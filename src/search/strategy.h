@@ -13,6 +13,9 @@ namespace vkb {
 // One index per dimension into that dimension's values.
 using Point = std::vector<uint32_t>;
 
+// Words get negative numbers, so that none of them passes for a power of two.
+inline double word_level(size_t index) { return -1 - static_cast<double>(index); }
+
 // What a strategy may know of a kernel's parameters: their values and which combinations are legal, but no names.
 struct SearchSpace {
   std::vector<std::vector<double>> dimensions;  // None at all is a space of one point.

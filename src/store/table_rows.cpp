@@ -54,8 +54,9 @@ std::vector<lookup::EngineConstants> TableRows::engine_constants() {
       {database_.device_.key(), database_.device_.driver_version}, [&](const sql::Row& row) {
         lookup::EngineConstants constants{static_cast<uint64_t>(row.integer("digest")), row.text("case_text")};
         for (const auto& [name, value] : from_column<Config>(row, "config")) {
+          if (!std::holds_alternative<int64_t>(value)) continue;
           constants.names.push_back(name);
-          constants.values.push_back(value);
+          constants.values.push_back(std::get<int64_t>(value));
         }
         if (!constants.names.empty()) found.push_back(std::move(constants));
       });

@@ -182,7 +182,8 @@ void read_recorded_space(std::string_view bytes) {
 void ask_table(const std::string& path) {
   const OpenTables tables({path}, known_table.device);
   for (const char* text : {"SUM_ROWS(ne=[1024,8,1,1])", "SUM_ROWS(ne=[512,5,1,1])", "MUL_MAT"}) {
-    const auto plan = tables.find(text, VKBENCH_ALLOW_I8 | VKBENCH_ALLOW_UNVERIFIED | VKBENCH_ALLOW_ZEROED_SCRATCH);
+    const auto plan = tables.find(
+        text, VKBENCH_ALLOW_FORMS | VKBENCH_ALLOW_I8 | VKBENCH_ALLOW_UNVERIFIED | VKBENCH_ALLOW_ZEROED_SCRATCH);
     require(!plan || plan->pass_count <= VKBENCH_MAX_PASSES, "a plan fits its structure");
   }
   table_devices({path});

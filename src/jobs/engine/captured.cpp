@@ -7,9 +7,9 @@
 #include <cstring>
 
 #include "base/files.h"
-#include "base/half.h"
 #include "base/json.h"
 #include "base/npy.h"
+#include "ops/description.h"
 #include "plan/reflect.h"
 
 namespace vkb {
@@ -23,15 +23,12 @@ struct CapturedBuffer {
   uint32_t binding = 0;  // The first that has it.
   bool is_writable = false;
   bool is_write_only = false;
-  uint64_t float_bytes = 0;
+  Reflection::Number number = {};  // Floats, if any view of it holds some.
 };
 
-bool is_finite(const std::string& bytes, uint64_t float_bytes) {
-  for (size_t at = 0; at + float_bytes <= bytes.size(); at += float_bytes) {
-    uint32_t bits = 0;
-    std::memcpy(&bits, &bytes[at], float_bytes);
-    if (!std::isfinite(float_bytes == 2 ? half_to_float(static_cast<uint16_t>(bits)) : std::bit_cast<float>(bits)))
-      return false;
+bool is_finite(const std::string& bytes, const Type& type) {
+  for (size_t i = 0; i < bytes.size() / type.block_bytes; ++i) {
+    if (!std::isfinite(Element::at(type, std::as_bytes(std::span(bytes)), i).real())) return false;
   }
   return true;
 }
@@ -54,17 +51,18 @@ class ManifestWriter {
 
   Captured write() && {
     const size_t result = find_result();
-    const uint64_t result_bytes = buffers_[result].float_bytes;
-    const auto add_tensor = [&](const std::string& file, const std::string& bytes, bool is_half) {
-      const auto count = static_cast<int64_t>(bytes.size() / (is_half ? 2 : 4));
-      made_.files["sample/" + file] = npy_bytes({is_half ? "float16" : "float32", {count}, bytes});
-      return fmt::format(R"({{ type = "{}", ne = ["{}"] }})", is_half ? "f16" : "f32", count);
+    const Type& result_type = *find_type(buffers_[result].number.name());
+    const auto add_tensor = [&](const std::string& file, const std::string& bytes, const Type& type) {
+      const int64_t count = std::ssize(bytes) / type.block_bytes;
+      made_.files["sample/" + file] =
+          npy_bytes({std::string(type.npy_dtype), {count}, bytes.substr(0, count * type.block_bytes)});
+      return fmt::format(R"({{ type = "{}", ne = ["{}"] }})", type.name, count);
     };
     std::string sources;
     std::vector<std::string> overwritten;
     for (size_t i = 0; i < buffers_.size(); ++i) {
-      sources += fmt::format(
-          "  {},\n", add_tensor(fmt::format("src{}.npy", i), buffers_[i].before, i == result && result_bytes == 2));
+      sources += fmt::format("  {},\n", add_tensor(fmt::format("src{}.npy", i), buffers_[i].before,
+                                                   i == result ? result_type : *find_type("u32")));
       if (i != result && buffers_[i].is_write_only) overwritten.push_back(fmt::format("src{}", i));
     }
     std::string op = "CAPTURED_" + name_;
@@ -87,7 +85,7 @@ sources = [
 dst = {}
 reference = {{ folders = ["sample"] }}
 )",
-        name_, result, overwritten, op, sources, add_tensor("dst.npy", buffers_[result].after, result_bytes == 2));
+        name_, result, overwritten, op, sources, add_tensor("dst.npy", buffers_[result].after, result_type));
     made_.files[made_.manifest] += constants_text();
     made_.files[made_.manifest] += pass_text(result);
     return std::move(made_);
@@ -118,14 +116,15 @@ reference = {{ folders = ["sample"] }}
     if (buffers_.size() > kMostCapturedSources)
       throw refusal(fmt::format("it has more than {} buffers", kMostCapturedSources));
     for (const Reflection::Resource& resource : reflection_.resources) {
-      if (!resource.is_storage_buffer || resource.binding >= bound_.size() || !bound_[resource.binding])
-        throw refusal(
-            fmt::format("binding {} is no storage buffer, and a manifest has no other kind", resource.binding));
+      if (resource.descriptor != kStorageBuffer || resource.binding >= bound_.size() || !bound_[resource.binding])
+        throw refusal(fmt::format("binding {} is no storage buffer, and only those are copied", resource.binding));
       if (!resource.writable) continue;
       CapturedBuffer& buffer = buffers_[*bound_[resource.binding]];
       buffer.is_writable = true;
       buffer.is_write_only = buffer.is_write_only || !resource.readable;
-      buffer.float_bytes = std::max(buffer.float_bytes, resource.float_bytes);
+      if (std::pair(resource.number.is_float, resource.number.bytes) >
+          std::pair(buffer.number.is_float, buffer.number.bytes))
+        buffer.number = resource.number;
     }
   }
 
@@ -137,10 +136,10 @@ reference = {{ folders = ["sample"] }}
     if (found == buffers_.end())
       throw refusal("it changed no buffer, so any shader would pass; --skip chooses another call");
     if (std::ranges::count_if(buffers_, is_result) > 1)
-      throw refusal("it changed several buffers, and a manifest has one result");
-    if (found->float_bytes != 2 && found->float_bytes != 4)
-      throw refusal(fmt::format("its result, binding {}, holds no floats of 16 or 32 bits", found->binding));
-    if (!is_finite(found->after, found->float_bytes))
+      throw refusal("it changed several buffers, and a manifest has one in place");
+    const Type* type = find_type(found->number.name());
+    if (!type) throw refusal(fmt::format("its result, binding {}, holds no numbers", found->binding));
+    if (!is_finite(found->after, *type))
       throw refusal("its result holds a NaN or an infinity; --skip chooses another call");
     return found - buffers_.begin();
   }

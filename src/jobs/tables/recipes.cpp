@@ -13,7 +13,8 @@ namespace {
 
 bool gives(const vkbench_pass& served, const Pass& pass) {
   return std::ranges::equal(std::span(served.spirv, served.spirv_bytes / sizeof(uint32_t)), pass.program.spirv) &&
-         std::ranges::equal(std::span(served.push, served.push_bytes / sizeof(uint32_t)), pass.push) &&
+         std::ranges::equal(std::span(served.push, served.word_count), pass.push) &&
+         std::ranges::equal(std::span(served.forms, served.forms ? served.binding_count : 0), pass.program.forms) &&
          std::ranges::equal(served.groups, pass.groups) &&
          std::ranges::equal(std::span(served.constant_values, served.constant_count), pass.program.constants, {}, {},
                             [](auto& entry) { return entry.second; });
@@ -22,10 +23,9 @@ bool gives(const vkbench_pass& served, const Pass& pass) {
 }  // namespace
 
 int64_t tensor_bytes(const Case& shape) {
-  Signature tensors = find_op(shape.op()).signature(shape);
-  tensors.sources.push_back(tensors.dst);
   int64_t bytes = 0;
-  for (const Layout& layout : tensors.sources) bytes += std::max(layout.buffer_bytes(), layout.nb[3] * layout.ne[3]);
+  for (const auto& [name, layout] : named_layouts(find_op(shape.op()).signature(shape)))
+    bytes += std::max(layout.buffer_bytes(), layout.nb[3] * layout.ne[3]);
   return bytes;
 }
 
@@ -42,8 +42,9 @@ uint32_t Recipes::add(const Planned& planned) {
   };
   if (plan.scratch.size() > VKBENCH_MAX_SCRATCH || std::ranges::any_of(plan.passes, too_large)) {
     throw input_error(
-        "a table holds at most {} scratch buffers, and for each pass {} words of push constants and {} specialisation "
-        "constants",
+        "a table holds at most {} scratch buffers, and for each pass {} words of push constants and uniform values, "
+        "and {} "
+        "specialisation constants",
         int{VKBENCH_MAX_SCRATCH}, int{VKBENCH_MAX_PUSH_WORDS}, int{VKBENCH_MAX_CONSTANTS});
   }
   lookup::Recipe recipe = planned.recipe;

@@ -24,7 +24,9 @@ class Remainders {
  public:
   Remainders(const SizeRange& range, const Config& config) : range_(range) {
     std::set<int64_t> factors{1};
-    for (const auto& [name, value] : config) {
+    for (const auto& [name, setting] : config) {
+      if (!std::holds_alternative<int64_t>(setting)) continue;
+      const int64_t value = std::get<int64_t>(setting);
       const int64_t odd = value > 0 ? value >> std::countr_zero(static_cast<uint64_t>(value)) : 1;
       if (odd <= kLargestOddFactor) factors.insert(odd);
     }

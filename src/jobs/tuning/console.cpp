@@ -12,7 +12,11 @@ namespace vkb {
 namespace {
 
 std::optional<size_t> status_width() {
-  static const auto width = environment_variable("TERM") == "dumb" ? std::nullopt : terminal_width(stderr);
+  constexpr size_t in_a_notebook = 100;
+  static const auto width = environment_variable("VKBENCH_PROGRESS") == "1"
+                                ? terminal_width(stderr).value_or(in_a_notebook)
+                            : environment_variable("TERM") == "dumb" ? std::nullopt
+                                                                     : terminal_width(stderr);
   return width;
 }
 
@@ -44,7 +48,7 @@ void print_note(std::string_view text) {
 }
 
 void print_error(std::string_view text) {
-  const bool colour = status_width() && !environment_variable("NO_COLOR");
+  const bool colour = status_width() && terminal_width(stderr) && !environment_variable("NO_COLOR");
   print_note(fmt::format("vkbench: {} {}", colour ? "\033[1;31merror:\033[0m" : "error:", text));
 }
 

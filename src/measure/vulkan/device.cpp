@@ -12,21 +12,15 @@ namespace vkb::gpu {
 namespace {
 
 constexpr uint64_t kStagingBytes = 32 << 20;
+constexpr uint64_t kValuesBytes = 8 << 20;
 
 using Access = vk::AccessFlagBits;
 using Stage = vk::PipelineStageFlagBits;
-using MemoryFlag = vk::MemoryPropertyFlagBits;
 
-uint32_t choose_memory(const vk::PhysicalDeviceMemoryProperties& memory, uint32_t allowed, Memory kind) {
-  const vk::MemoryPropertyFlags mappable = MemoryFlag::eHostVisible | MemoryFlag::eHostCoherent;
-  const auto preferences = kind == Memory::Host ? std::array{mappable | MemoryFlag::eHostCached, mappable}
-                                                : std::array<vk::MemoryPropertyFlags, 2>{MemoryFlag::eDeviceLocal, {}};
-  for (const auto wanted : preferences) {
-    for (uint32_t type = 0; type < memory.memoryTypeCount; ++type) {
-      if ((allowed >> type & 1) != 0 && (memory.memoryTypes[type].propertyFlags & wanted) == wanted) return type;
-    }
-  }
-  throw environment_error("the device has no memory type for storage buffers");
+std::array<VkMemoryPropertyFlags, 2> preferred_memory(Memory kind) {
+  constexpr VkMemoryPropertyFlags mappable = VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT;
+  if (kind == Memory::Host) return {mappable | VK_MEMORY_PROPERTY_HOST_CACHED_BIT, mappable};
+  return {VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT, 0};
 }
 
 void copy_in_parallel(const std::byte* from, std::byte* to, size_t bytes) {
@@ -38,19 +32,51 @@ void check(VkResult result) {
   if (result != VK_SUCCESS) throw vk::SystemError(vk::make_error_code(static_cast<vk::Result>(result)));
 }
 
+vkbench_operand handles_of(const Operand& operand) {
+  vkbench_operand handles{};
+  if (const Buffer& buffer = operand.buffer; buffer.state)
+    handles.buffer = {*buffer.state->handle, buffer.offset, buffer.size};
+  if (operand.image) {
+    handles.image = *operand.image->handle;
+    handles.view = *operand.image->view;
+  }
+  return handles;
+}
+
 }  // namespace
 
 Commands::Bound Commands::bind(const Pipeline& pipeline, std::span<const Buffer> buffers) {
   if (buffers.size() != pipeline->binding_count) throw std::logic_error("a pipeline takes other buffers");
   std::vector<VkDescriptorBufferInfo> ranges;
   for (const Buffer& buffer : buffers) ranges.push_back({*buffer.state->handle, buffer.offset, buffer.size});
-  check(vkbench_create_set(&device_.launch, *device_.descriptor_pool, pipeline.get(), ranges.data(),
+  check(vkbench_create_set(&device_.launch, *device_.descriptor_pool, pipeline.get(), ranges.data(), nullptr,
                            &device_.sets.emplace_back()));
   return {pipeline.get(), device_.sets.size() - 1};
 }
 
+Commands::Bound Commands::bind(const Pipeline& pipeline, const Pass& pass, std::span<const Operand> operands) {
+  if (operands.size() != pipeline->binding_count) throw std::logic_error("a pipeline takes other buffers");
+  const std::vector<vkbench_form>& forms = pass.program.forms;
+  std::vector<vkbench_operand> handles;
+  for (size_t i = 0; i < operands.size(); ++i) {
+    const bool has_values = pass.program.form(i).words == VKBENCH_VALUES;
+    constexpr uint64_t largest_alignment = 256;
+    const uint64_t taken = has_values ? (forms[i].bytes / largest_alignment + 1) * largest_alignment : 0;
+    if (taken > values_.size) throw OutOfMemory("the plan has too many uniform values");
+    handles.push_back(handles_of(has_values ? Operand{values_} : operands[i]));
+    values_ = values_.slice(taken, values_.size - taken);
+  }
+  Bound bound{pipeline.get(), device_.sets.size(), pass.push};
+  check(vkbench_connect(&device_.launch, *device_.descriptor_pool, pipeline.get(),
+                        forms.empty() ? nullptr : forms.data(), handles.data(), bound.words.data(),
+                        &device_.sets.emplace_back()));
+  for (size_t i = 0; i < forms.size(); ++i)
+    vkbench_write_values(&device_.launch, *device_.commands, &forms[i], &handles[i], bound.words.data());
+  return bound;
+}
+
 void Commands::dispatch(const Bound& bound, std::span<const uint32_t> push, const std::array<uint32_t, 3>& groups) {
-  if (push.size_bytes() != bound.pipeline->push_bytes) throw std::logic_error("a pipeline takes other push constants");
+  if (push.size_bytes() < bound.pipeline->push_bytes) throw std::logic_error("a pipeline takes other push constants");
   vkbench_dispatch(&device_.launch, *device_.commands, bound.pipeline, device_.sets[bound.set], push.data(),
                    groups.data());
 }
@@ -65,14 +91,29 @@ void Commands::copy(const Buffer& from, const Buffer& to) {
                               vk::BufferCopy(from.offset, to.offset, from.size));
 }
 
+void Commands::clear(const Operand& target) {
+  const vkbench_operand handles = handles_of(target);
+  if (target.image || target.buffer.size > 0) vkbench_clear(&device_.launch, *device_.commands, &handles);
+}
+
+void Commands::copy(const Buffer& from, const Image& to) {
+  full_barrier();
+  vkbench_start_image(&device_.launch, *device_.commands, *to->handle);
+  device_.commands.copyBufferToImage(*from.state->handle, *to->handle, vk::ImageLayout::eGeneral,
+                                     vk::BufferImageCopy(to->whole).setBufferOffset(from.offset));
+  full_barrier();
+}
+
+void Commands::copy(const Image& from, const Buffer& to) {
+  full_barrier();
+  device_.commands.copyImageToBuffer(*from->handle, vk::ImageLayout::eGeneral, *to.state->handle,
+                                     vk::BufferImageCopy(from->whole).setBufferOffset(to.offset));
+  full_barrier();
+}
+
 void Commands::compute_barrier() { vkbench_compute_barrier(&device_.launch, *device_.commands); }
 
-void Commands::full_barrier() {
-  vkbench_barrier(&device_.launch, *device_.commands,
-                  VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT,
-                  VK_ACCESS_SHADER_WRITE_BIT | VK_ACCESS_TRANSFER_WRITE_BIT,
-                  VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_TRANSFER_READ_BIT);
-}
+void Commands::full_barrier() { vkbench_full_barrier(&device_.launch, *device_.commands); }
 
 void Commands::timed(const std::function<void()>& body) {
   if (timestamps_ == 2 * Device::kMaxTimed) throw std::logic_error("too many timed sections in one submission");
@@ -100,22 +141,25 @@ Device::Device(int index) : state_(std::make_unique<DeviceState>()) {
                             .setPEnabledExtensionNames(offered.extensions)
                             .setPNext(&offered.core);
     state.device = state.physical.createDevice(create);
-    const vkbench_property control{"subgroup_size_control", state.info.property("subgroup_size_control")};
-    const vkbench_device described{"", "", &control, 1};
+    std::vector<vkbench_property> properties;
+    for (const auto& [name, value] : state.info.properties) properties.push_back({name.c_str(), value});
+    const vkbench_device described{"", "", properties.data(), properties.size()};
     vkbench_load_vulkan(state.instance.handle.getDispatcher()->vkGetInstanceProcAddr, *state.instance.handle,
                         *state.device, &static_cast<const VkDeviceCreateInfo&>(create), &described, &state.launch);
     state.queue = state.device.getQueue(*offered.queue_family, 0);
     state.command_pool = state.device.createCommandPool({{}, *offered.queue_family});
     state.commands = std::move(
         state.device.allocateCommandBuffers({*state.command_pool, vk::CommandBufferLevel::ePrimary, 1}).front());
-    const vk::DescriptorPoolSize descriptors(vk::DescriptorType::eStorageBuffer, kMaxBinds * VKBENCH_MAX_BINDINGS);
-    state.descriptor_pool = state.device.createDescriptorPool({{}, kMaxBinds, descriptors});
+    VkDescriptorPool pool = VK_NULL_HANDLE;
+    check(vkbench_create_pool(&state.launch, kMaxBinds, 2 * kMaxBinds, &pool));
+    state.descriptor_pool = {state.device, pool};
     state.queries = state.device.createQueryPool({{}, vk::QueryType::eTimestamp, 2 * kMaxTimed});
     state.fence = state.device.createFence({});
   } catch (const vk::SystemError& error) {
     throw environment_error("{} could not be opened: {}", state.info.name, error.what());
   }
   staging_ = allocate(kStagingBytes, Memory::Host);
+  values_ = allocate(kValuesBytes);
   receipt_ = allocate(sizeof submissions_, Memory::Host);
 }
 
@@ -124,14 +168,20 @@ Device::~Device() = default;
 const DeviceInfo& Device::info() const { return state_->info; }
 
 Buffer Device::allocate(uint64_t bytes, Memory memory) {
-  using Usage = vk::BufferUsageFlagBits;
   auto buffer = std::make_shared<BufferState>();
   try {
     buffer->handle =
-        state_->device.createBuffer({{}, bytes, Usage::eStorageBuffer | Usage::eTransferSrc | Usage::eTransferDst});
-    const vk::MemoryRequirements needs = buffer->handle.getMemoryRequirements();
-    buffer->memory = state_->device.allocateMemory(
-        {needs.size, choose_memory(state_->physical.getMemoryProperties(), needs.memoryTypeBits, memory)});
+        state_->device.createBuffer({{}, bytes, vk::BufferUsageFlags(vkbench_buffer_usage(&state_->launch))});
+    const VkMemoryRequirements needs = buffer->handle.getMemoryRequirements();
+    const VkPhysicalDeviceMemoryProperties offered = state_->physical.getMemoryProperties();
+    VkDeviceMemory allocated = VK_NULL_HANDLE;
+    VkResult result = VK_ERROR_FEATURE_NOT_PRESENT;
+    for (const VkMemoryPropertyFlags wanted : preferred_memory(memory)) {
+      if (result == VK_ERROR_FEATURE_NOT_PRESENT)
+        result = vkbench_allocate(&state_->launch, &offered, &needs, wanted, &allocated);
+    }
+    check(result);
+    buffer->memory = {state_->device, allocated};
     buffer->handle.bindMemory(*buffer->memory, 0);
     void* mapped = memory == Memory::Host ? buffer->memory.mapMemory(0, VK_WHOLE_SIZE) : nullptr;
     return {buffer, 0, bytes, static_cast<std::byte*>(mapped)};
@@ -139,6 +189,39 @@ Buffer Device::allocate(uint64_t bytes, Memory memory) {
     throw OutOfMemory(fmt::format("{} could not allocate {} ({})", info().name,
                                   format_bytes(static_cast<double>(bytes)), error.what()));
   }
+}
+
+Image Device::create_image(std::span<const vkbench_form> forms, const std::array<uint32_t, 3>& extent) {
+  vkbench_form first = forms.front();
+  first.first_word = 0;
+  VkImageUsageFlags usage = 0;
+  for (const vkbench_form& form : forms) usage |= vkbench_image_usage(&form);
+  const VkImageCreateInfo create = vkbench_describe_image(&first, extent.data(), usage);
+  VkImageFormatProperties most{};
+  state_->physical.getDispatcher()->vkGetPhysicalDeviceImageFormatProperties(
+      *state_->physical, create.format, create.imageType, create.tiling, usage, 0, &most);
+  const auto format = static_cast<vk::Format>(create.format);
+  if (create.extent.width > most.maxExtent.width || create.extent.height > most.maxExtent.height ||
+      create.extent.depth > most.maxExtent.depth || create.arrayLayers > most.maxArrayLayers) {
+    throw PipelineRefused(fmt::format("the device has no such image: {} x {} x {} of VkFormat {}", extent[0], extent[1],
+                                      extent[2], first.format));
+  }
+  const auto features = state_->physical.getFormatProperties(format).optimalTilingFeatures;
+  if (std::ranges::count(forms, VK_FILTER_LINEAR, &vkbench_form::filter) > 0 &&
+      !(features & vk::FormatFeatureFlagBits::eSampledImageFilterLinear))
+    throw PipelineRefused(fmt::format("the device cannot filter VkFormat {} linearly", first.format));
+
+  const VkPhysicalDeviceMemoryProperties offered = state_->physical.getMemoryProperties();
+  vkbench_operand made{};
+  VkDeviceMemory memory = VK_NULL_HANDLE;
+  const VkResult result = vkbench_create_image(&state_->launch, &offered, &create,
+                                               static_cast<VkImageViewType>(first.view_type), &made, &memory);
+  const vk::BufferImageCopy whole(0, 0, 0, {vk::ImageAspectFlagBits::eColor, 0, 0, create.arrayLayers}, {},
+                                  create.extent);
+  auto image = std::make_shared<ImageState>(
+      ImageState{{state_->device, memory}, {state_->device, made.image}, {state_->device, made.view}, whole});
+  if (result != VK_SUCCESS) throw OutOfMemory(fmt::format("{} could not allocate an image", info().name));
+  return image;
 }
 
 Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache, bool with_statistics) {
@@ -156,7 +239,8 @@ Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache,
                                program.push_bytes,
                                static_cast<uint32_t>(ids.size()),
                                ids.data(),
-                               values.data()};
+                               values.data(),
+                               program.forms.empty() ? nullptr : program.forms.data()};
   // A cache per pipeline: threads and concurrent runs then share nothing that they must lock or merge.
   const std::string key =
       Hasher().add(info().key()).add(info().driver_version).add(program.key() + (with_statistics ? "+" : "")).hex();
@@ -199,7 +283,7 @@ Statistics Device::statistics(const Program& program, const DiskCache& cache) {
 std::vector<std::optional<double>> Device::execute(const std::function<void(Commands&)>& record) {
   DeviceState& state = *state_;
   const std::scoped_lock lock(state.submission);
-  Commands commands(state);
+  Commands commands(state, values_);
   std::vector<uint64_t> stamps;
   try {
     state.command_pool.reset();

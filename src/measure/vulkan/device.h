@@ -18,6 +18,7 @@
 namespace vkb::gpu {
 
 struct BufferState;
+struct ImageState;
 struct PipelineState;
 struct DeviceState;
 
@@ -46,6 +47,14 @@ struct Buffer {
   }
 };
 
+using Image = std::shared_ptr<const ImageState>;
+
+// What a binding gets. Both are empty for a sampler or for uniform values.
+struct Operand {
+  Buffer buffer = {};
+  Image image = {};
+};
+
 using Pipeline = std::shared_ptr<const PipelineState>;
 
 // Records one submission.
@@ -55,12 +64,18 @@ class Commands {
   struct Bound {
     const PipelineState* pipeline;
     size_t set;
+    std::vector<uint32_t> words = {};  // Those given to bind(), with the addresses in place.
   };
 
   Bound bind(const Pipeline& pipeline, std::span<const Buffer> buffers);
+  Bound bind(const Pipeline& pipeline, const Pass& pass, std::span<const Operand> operands);
   void dispatch(const Bound& bound, std::span<const uint32_t> push, const std::array<uint32_t, 3>& groups);
   void fill(const Buffer& target, uint32_t word);
   void copy(const Buffer& from, const Buffer& to);
+  // These three have barriers on both sides.
+  void clear(const Operand& target);
+  void copy(const Buffer& from, const Image& to);
+  void copy(const Image& from, const Buffer& to);
 
   // Between dispatches, as an engine would place it.
   void compute_barrier();
@@ -71,9 +86,10 @@ class Commands {
 
  private:
   friend class Device;
-  explicit Commands(DeviceState& device) : device_(device) {}
+  Commands(DeviceState& device, Buffer values) : device_(device), values_(std::move(values)) {}
 
   DeviceState& device_;
+  Buffer values_;  // The room that is left for uniform values.
   uint32_t timestamps_ = 0;
 };
 
@@ -92,6 +108,9 @@ class Device {
 
   const DeviceInfo& info() const;
   Buffer allocate(uint64_t bytes, Memory memory = Memory::Device);
+  // For every use in `forms`, which agree on the format and the size. Throws PipelineRefused for one that it cannot
+  // have.
+  Image create_image(std::span<const vkbench_form> forms, const std::array<uint32_t, 3>& extent);
   Pipeline create_pipeline(const Program& program, const DiskCache& cache, bool with_statistics = false);
   // What the driver says of the compiled program, under the driver's own names. Empty if it says nothing.
   Statistics statistics(const Program& program, const DiskCache& cache);
@@ -106,6 +125,7 @@ class Device {
   std::unique_ptr<DeviceState> state_;
   Buffer staging_;
   Buffer receipt_;
+  Buffer values_;
   uint32_t submissions_ = 0;
 };
 

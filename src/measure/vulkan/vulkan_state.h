@@ -6,7 +6,7 @@
 #include <vulkan/vulkan_raii.hpp>
 
 #include "measure/vulkan/device.h"
-#include "vkbench/launch_steps.h"
+#include "vkbench/launch_forms.h"
 
 namespace vkb::gpu {
 
@@ -70,6 +70,13 @@ struct DeviceState {
 struct BufferState {
   vk::raii::DeviceMemory memory{nullptr};
   vk::raii::Buffer handle{nullptr};
+};
+
+struct ImageState {
+  vk::raii::DeviceMemory memory{nullptr};
+  vk::raii::Image handle{nullptr};
+  vk::raii::ImageView view{nullptr};
+  vk::BufferImageCopy whole;  // To or from a buffer's start.
 };
 
 struct PipelineState : vkbench_pipeline {};

@@ -46,12 +46,13 @@ typedef enum vkbench_match {
 /* Flags of a lookup. With none, the plan was verified on this GPU under this driver, accumulates in fp32, takes its
  * scratch as it finds it, and leaves its inputs as they were. */
 enum {
-  VKBENCH_ALLOW_F16 = 1,            /* The f16 precision class. */
-  VKBENCH_REFUSE_OVERFLOW = 2,      /* Always in force: no plan that overflows is served. */
-  VKBENCH_ALLOW_OVERWRITE = 4,      /* Plans that work in place or change a source, though the case does not ask. */
-  VKBENCH_ALLOW_I8 = 8,             /* The i8 precision class, and with it f16. */
-  VKBENCH_ALLOW_UNVERIFIED = 16,    /* The last three matches. */
-  VKBENCH_ALLOW_ZEROED_SCRATCH = 32 /* Plans with scratch that is marked `zeroed`. */
+  VKBENCH_ALLOW_F16 = 1,             /* The f16 precision class. */
+  VKBENCH_REFUSE_OVERFLOW = 2,       /* Always in force: no plan that overflows is served. */
+  VKBENCH_ALLOW_OVERWRITE = 4,       /* Plans that work in place or change a source, though the case does not ask. */
+  VKBENCH_ALLOW_I8 = 8,              /* The i8 precision class, and with it f16. */
+  VKBENCH_ALLOW_UNVERIFIED = 16,     /* The last three matches. */
+  VKBENCH_ALLOW_ZEROED_SCRATCH = 32, /* Plans with scratch that is marked `zeroed`. */
+  VKBENCH_ALLOW_FORMS = 64           /* Plans whose passes have `forms`. launch.h runs them. */
 };
 
 enum {
@@ -76,12 +77,38 @@ typedef struct vkbench_device {
   size_t property_count;
 } vkbench_device;
 
-typedef enum vkbench_buffer_kind { VKBENCH_SOURCE = 0, VKBENCH_RESULT = 1, VKBENCH_SCRATCH = 2 } vkbench_buffer_kind;
+typedef enum vkbench_buffer_kind {
+  VKBENCH_SOURCE = 0,
+  VKBENCH_RESULT = 1,
+  VKBENCH_SCRATCH = 2,
+  VKBENCH_NO_BUFFER = 3 /* A sampler, or uniform values. */
+} vkbench_buffer_kind;
 
 typedef struct vkbench_binding {
   uint32_t kind;  /* A vkbench_buffer_kind. */
   uint32_t index; /* Which source or scratch buffer. */
 } vkbench_binding;
+
+/* What some of a pass's `push` words are to a binding. */
+typedef enum vkbench_words {
+  VKBENCH_NO_WORDS = 0,
+  VKBENCH_VALUES = 1,  /* Its content. */
+  VKBENCH_ADDRESS = 2, /* The place for its device address. */
+  VKBENCH_EXTENT = 3   /* Its image's width, height, and depth or layers. */
+} vkbench_words;
+
+/* How a binding reaches the shader. */
+typedef struct vkbench_form {
+  uint32_t descriptor; /* A VkDescriptorType. */
+  uint32_t words;      /* A vkbench_words. */
+  uint32_t first_word;
+  uint32_t bytes;     /* Of a uniform block. */
+  uint32_t cleared;   /* It is filled with zeros before this pass, in every run. */
+  uint32_t format;    /* An image's VkFormat, */
+  uint32_t view_type; /* and its VkImageViewType. */
+  uint32_t filter;    /* A sampler's VkFilter, */
+  uint32_t edge;      /* and its VkSamplerAddressMode. */
+} vkbench_form;
 
 /* One dispatch, which a barrier must follow, for reads and writes of all its buffers. */
 typedef struct vkbench_pass {
@@ -91,14 +118,16 @@ typedef struct vkbench_pass {
   uint64_t pipeline_key;  /* Passes with equal keys can share a pipeline. */
   uint32_t subgroup_size; /* If not 0, require this size and full subgroups. */
   uint32_t binding_count;
-  const vkbench_binding* bindings; /* Storage buffers 0, 1, ... of set 0. */
+  const vkbench_binding* bindings; /* 0, 1, ... of set 0. */
   const uint32_t* constant_ids;
   uint32_t constant_count;
   uint32_t constant_values[VKBENCH_MAX_CONSTANTS];
   uint32_t push_bytes;
-  uint32_t push[VKBENCH_MAX_PUSH_WORDS];
+  uint32_t push[VKBENCH_MAX_PUSH_WORDS]; /* The push constants, then the words of `forms`. */
   uint32_t groups[3];
-  uint32_t reserved[5];
+  uint32_t word_count;       /* Of `push`. */
+  const vkbench_form* forms; /* For each binding. NULL if all are plain storage buffers. */
+  uint32_t reserved[4 - sizeof(void*) / 4];
 } vkbench_pass;
 
 /* Runs that may overlap each need their own. */

@@ -15,7 +15,7 @@ function parameterEffects(timed) {
   return distinct(timed.flatMap((variant) => [...variant.values.keys()]))
     .map((name) => {
       const having = timed.filter((variant) => variant.values.has(name));
-      const groups = [...groupBy(having, (variant) => variant.values.get(name))].sort(([a], [b]) => a - b);
+      const groups = [...groupBy(having, (variant) => variant.values.get(name))].sort(([a], [b]) => (a < b ? -1 : 1));
       const bests = groups.map(([, members]) => members[0].us);
       return { name, having, groups, best: having[0].values.get(name), spread: greatest(bests) / least(bests) };
     })

@@ -1,0 +1,138 @@
+"""Matches the caller's arguments with what `vkbench init --from` found in the shader."""
+
+from collections.abc import Collection, Mapping, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from ._program import Error
+
+Array = NDArray[Any]
+
+
+def stored(array: Array) -> Array:
+    """As vkbench takes it: plain little-endian numbers in C order, in one to four dimensions."""
+    array = np.ascontiguousarray(array, array.dtype if array.dtype.fields else array.dtype.newbyteorder("<"))
+    if array.dtype.fields or array.dtype.kind == "c":
+        array = array[..., None].view(np.uint8 if array.dtype.fields else array.real.dtype)
+    return array.reshape(-1, *array.shape[-3:]) if array.ndim > 4 else array
+
+
+def type_name(array: Array) -> str:
+    dtype = stored(array).dtype
+    return f"{dtype.kind}{8 * dtype.itemsize}"
+
+
+@dataclass
+class Tensor:
+    name: str
+    array: Array
+    reads: bool = True
+    changes: bool = False
+    only_adds: bool = False
+    buffer: str = ""  # What the manifest binds.
+    source: str = ""  # Where its content comes from, if that counts.
+
+    def restored(self, array: Array) -> Array:
+        own = self.array.dtype
+        return (array.view(own) if own.fields or own.kind == "c" else array).reshape(self.array.shape)
+
+
+def parameter_names(shader: Mapping[str, Any]) -> list[str]:
+    """In the order of a list of arguments: the bindings, with a uniform block's members, then the push constants."""
+    names: list[str] = []
+    for binding in shader["bindings"]:
+        if binding["kind"] == "uniform":
+            names += [member["name"] for member in binding["members"]]
+        elif binding["kind"] != "sampler":
+            names.append(binding["name"])
+    return names + [member["name"] for member in shader["push"]]
+
+
+class Operands:
+    def __init__(
+        self, shader: Mapping[str, Any], arguments: Mapping[str, Any] | Sequence[Any], outputs: Collection[str]
+    ) -> None:
+        expected = parameter_names(shader)
+        if not isinstance(arguments, Mapping):
+            if len(arguments) != len(expected):
+                raise Error(f"the shader takes {len(expected)} arguments ({', '.join(expected)}), not {len(arguments)}")
+            arguments = dict(zip(expected, arguments, strict=True))
+        self.arguments = dict(arguments)
+        self.tensors: dict[str, Tensor] = {}
+        self.cleared: list[str] = []
+        self.in_place: str | None = None
+        self._expected = expected
+        self._outputs = outputs
+        self._unused = set(arguments)
+        self.bind = {binding["name"]: self._bound(binding) for binding in shader["bindings"]}
+        self.push = self._block(shader["push"])
+        if unknown := sorted(self._unused | (set(outputs) - set(self.tensors))):
+            raise Error(f"the shader has no {unknown[0]}; it takes {', '.join(expected)}")
+        self._name_buffers()
+
+    def _take(self, names: Sequence[str]) -> str:
+        name = next((name for name in names if name in self.arguments), None)
+        if name is None:
+            raise Error(f"no argument is given for {names[0]}; the shader takes {', '.join(self._expected)}")
+        self._unused.discard(name)
+        return name
+
+    def _tensor(self, name: str, holds: str = "") -> Tensor:
+        array = self.arguments[name]
+        if not isinstance(array, np.ndarray) or array.size == 0 or array.dtype.kind not in "iufcV":
+            raise Error(f"{name} must be a NumPy array of numbers, and not empty")
+        # Words may hold anything, packed. NumPy's default types are the usual slip.
+        given = type_name(array)
+        if holds and given != holds and not array.dtype.fields and (holds[0] == "f" or given[1:] == "64" != holds[1:]):
+            raise Error(f"{name} holds {array.dtype}, and the shader's buffer holds {holds}; convert it with astype()")
+        is_output = name in self._outputs
+        return self.tensors.setdefault(name, Tensor(name, array, reads=not is_output, changes=is_output))
+
+    def _bound(self, binding: Mapping[str, Any]) -> Any:
+        names = [binding["name"], *binding["names"]]
+        if binding["kind"] == "sampler":
+            return {"filter": "nearest"}
+        if binding["kind"] == "uniform" and binding["name"] not in self.arguments:
+            return {"uniform": self._block(binding["members"])}
+        tensor = self._tensor(self._take(names), binding["type"] if binding["kind"] == "buffer" else "")
+        if tensor.name not in self._outputs:
+            tensor.changes = binding["writes"] or binding["atomic"]
+            tensor.reads = binding["reads"] or binding["atomic"] or not tensor.changes
+            tensor.only_adds = binding["atomic"] and not binding["writes"]
+        return tensor
+
+    def _block(self, members: Sequence[Mapping[str, Any]]) -> dict[str, Any]:
+        values: dict[str, Any] = {}
+        for member in members:
+            name = self._take([member["name"]])
+            if member["is_pointer"]:
+                values[name] = {"address": self._tensor(name)}
+            else:
+                given = np.ravel(self.arguments[name]).tolist()
+                values[name] = [int(value) if isinstance(value, bool) else value for value in given]
+        return values
+
+    def _name_buffers(self) -> None:
+        self.results = [tensor for tensor in self.tensors.values() if tensor.changes]
+        if not self.results:
+            raise Error("nothing shows which arrays the shader writes; name them in outputs=[...]")
+        updated = [t for t in self.results if t.reads and (stored(t.array).any() or not t.only_adds)]
+        # Of several, those that start as zeros can be cleared instead.
+        updated = [t for t in updated if stored(t.array).any()] or updated[:1]
+        if len(updated) > 1:
+            raise Error(
+                f"the shader reads and writes both {updated[0].name} and {updated[1].name}, and only one can be updated "
+                "in place. Name in outputs=[...] those whose first content does not count"
+            )
+        self.sources = [tensor for tensor in self.tensors.values() if not tensor.changes] + updated
+        for index, tensor in enumerate(self.sources):
+            tensor.buffer = tensor.source = f"src{index}"
+        # Only dst can be in place.
+        self.in_place = updated[0].source if updated else None
+        for index, tensor in enumerate(sorted(self.results, key=lambda tensor: not tensor.source)):
+            tensor.buffer = f"dst{index or ''}"
+            if tensor.reads and not tensor.source:
+                self.cleared.append(tensor.buffer)
