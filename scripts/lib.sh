@@ -8,6 +8,7 @@ debian_packages=(
   g++ cmake ninja-build ccache libvulkan-dev mesa-vulkan-drivers vulkan-validationlayers libshaderc-dev
   libbenchmark-dev libcli11-dev libsqlite3-dev libtomlplusplus-dev nlohmann-json3-dev libfmt-dev libxxhash-dev
   zlib1g-dev libuv1-dev libutfcpp-dev libboost-dev spirv-headers librapidcheck-dev libgtest-dev libgmock-dev pkgconf python3-numpy
+  glslang-tools
 )
 
 fail() {

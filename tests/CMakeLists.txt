@@ -54,6 +54,10 @@ add_test(NAME Mutation.ASampleOfPlantedBugsIsRejected
 set_tests_properties(Mutation.ASampleOfPlantedBugsIsRejected PROPERTIES TIMEOUT 300 COST 50
   ENVIRONMENT "VK_DRIVER_FILES=${VKBENCH_LAVAPIPE};VK_ICD_FILENAMES=${VKBENCH_LAVAPIPE}")
 
+add_test(NAME Python.ThePackageTunesAndReads COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python)
+set_tests_properties(Python.ThePackageTunesAndReads PROPERTIES TIMEOUT 300 COST 30 ENVIRONMENT
+  "VK_DRIVER_FILES=${VKBENCH_LAVAPIPE};VK_ICD_FILENAMES=${VKBENCH_LAVAPIPE};VKBENCH_PROGRAM=$<TARGET_FILE:vkbench>;PYTHONPATH=${PROJECT_SOURCE_DIR}/python;VKBENCH_CACHE=${CMAKE_CURRENT_BINARY_DIR}/caches/python")
+
 foreach(name lookup_benchmark defaults_holdout neighbours_holdout)
   add_executable(${name} benchmarks/${name}.cpp)
   target_link_libraries(${name} PRIVATE vkb_tables benchmark::benchmark)
@@ -68,3 +72,7 @@ if(VKBENCH_FUZZ)
 endif()
 # Here for the warnings and the linter; a test builds it as a user would.
 add_subdirectory(../examples/engine engine)
+add_executable(forms_user lookup/forms_user.cpp ../examples/engine/gpu.cpp)
+target_include_directories(forms_user PRIVATE ../examples/engine)
+target_link_libraries(forms_user PRIVATE vkbench::lookup Vulkan::Vulkan)
+add_dependencies(vkbench_tests forms_user)

@@ -146,27 +146,12 @@ Gpu::~Gpu() {
 }
 
 Gpu::Buffer Gpu::create_buffer(size_t bytes, void** mapped) {
-  auto create = typed<VkBufferCreateInfo>(VK_STRUCTURE_TYPE_BUFFER_CREATE_INFO);
-  // Shaders read whole words.
-  create.size = std::max<size_t>((bytes + 3) / 4 * 4, 4);
-  create.usage =
-      VK_BUFFER_USAGE_STORAGE_BUFFER_BIT | VK_BUFFER_USAGE_TRANSFER_SRC_BIT | VK_BUFFER_USAGE_TRANSFER_DST_BIT;
   auto& [buffer, memory] = buffers_.emplace_back();
-  check(vkCreateBuffer(device_, &create, nullptr, &buffer));
-  VkMemoryRequirements needs;
-  vkGetBufferMemoryRequirements(device_, buffer, &needs);
-  VkPhysicalDeviceMemoryProperties offered;
-  vkGetPhysicalDeviceMemoryProperties(physical_, &offered);
   const VkMemoryPropertyFlags wanted = mapped
                                            ? VK_MEMORY_PROPERTY_HOST_VISIBLE_BIT | VK_MEMORY_PROPERTY_HOST_COHERENT_BIT
                                            : VK_MEMORY_PROPERTY_DEVICE_LOCAL_BIT;
-  // Vulkan promises that both kinds exist.
-  uint32_t type = 0;
-  while ((needs.memoryTypeBits >> type & 1) == 0 || (offered.memoryTypes[type].propertyFlags & wanted) != wanted)
-    ++type;
-  const VkMemoryAllocateInfo allocation{VK_STRUCTURE_TYPE_MEMORY_ALLOCATE_INFO, nullptr, needs.size, type};
-  check(vkAllocateMemory(device_, &allocation, nullptr, &memory));
-  check(vkBindBufferMemory(device_, buffer, memory, 0));
+  // Shaders read whole words. An engine's own buffers do as well as these.
+  check(vkbench_create_buffer(&launcher_, (bytes + 3) / 4 * 4, wanted, &buffer, &memory));
   if (mapped) check(vkMapMemory(device_, memory, 0, VK_WHOLE_SIZE, 0, mapped));
   return {buffer, bytes};
 }

@@ -26,13 +26,15 @@ class Gpu {
   std::vector<float> download(const Buffer& buffer);
 
   vkbench_launcher& launcher() { return launcher_; }
+  // Runs what `record` puts into commands(), and waits.
+  void submit(const std::function<void()>& record);
+  VkCommandBuffer commands() const { return commands_; }
   // Returns the microseconds of one run.
   double run(vkbench_bound& bound, uint32_t times = 1);
 
  private:
   void create_device();
   Buffer create_buffer(size_t bytes, void** mapped);
-  void submit(const std::function<void()>& record);
   void barrier(VkPipelineStageFlags stages, VkAccessFlags accesses);
 
   VkInstance instance_ = VK_NULL_HANDLE;

@@ -92,7 +92,7 @@ class Operands:
         return self.tensors.setdefault(name, Tensor(name, array, reads=not is_output, changes=is_output))
 
     def _bound(self, binding: Mapping[str, Any]) -> Any:
-        names = [binding["name"], *binding["names"]]
+        names = [binding["name"], *(name for name in binding["names"] if name not in self._expected)]
         if binding["kind"] == "sampler":
             return {"filter": "nearest"}
         if binding["kind"] == "uniform" and binding["name"] not in self.arguments:

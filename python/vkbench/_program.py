@@ -13,6 +13,8 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 ERROR_MARK = "vkbench: error: "
+# What follows this is advice for the command line, on files that are temporary.
+CLOSING_MARK = " Results are in "
 
 
 class Error(Exception):
@@ -40,16 +42,21 @@ def run(arguments: Sequence[str], progress: bool = False, meanwhile: Callable[[]
     messages: list[str] = []
 
     def relay(descriptor: int) -> None:
-        for text in codecs.iterdecode(iter(lambda: os.read(descriptor, 4096), b""), "utf-8", "replace"):
+        shows = progress
+        for text in codecs.iterdecode(iter(lambda: os.read(descriptor, 1 << 16), b""), "utf-8", "replace"):
             messages.append(text)
-            if progress:
-                print(text, end="", file=sys.stderr, flush=True)
+            if shows:
+                shown, closing, _ = text.partition(CLOSING_MARK)
+                print(shown, end="\n" if closing else "", file=sys.stderr, flush=True)
+                shows = not closing
 
     # A notebook has no terminal, but redraws a line as one does.
     redraws = progress and (sys.stderr.isatty() or "ipykernel" in sys.modules)
     environment = {"VKBENCH_PROGRESS": "1" if redraws else "0"} | dict(os.environ)
     with tempfile.TemporaryFile() as output:
-        with subprocess.Popen([location(), *arguments], stdout=output, stderr=subprocess.PIPE, env=environment) as child:
+        with subprocess.Popen(
+            [location(), *arguments], stdout=output, stderr=subprocess.PIPE, env=environment
+        ) as child:
             assert child.stderr
             reader = threading.Thread(target=relay, args=[child.stderr.fileno()], daemon=True)
             reader.start()

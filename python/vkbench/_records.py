@@ -39,7 +39,9 @@ class Variants(list[Record]):
         }
 
 
-def results(db: str | os.PathLike[str] | None = None, *, history: bool = False, label: str | None = None) -> list[Record]:
+def results(
+    db: str | os.PathLike[str] | None = None, *, history: bool = False, label: str | None = None
+) -> list[Record]:
     """The rows of `vkbench export --format csv`: the latest time of each series or, with `history`, every point."""
     text = _program.run(["export", *_program.flags(format="csv", db=db, label=label), *["--history"] * history])
     rows: list[Record] = list(csv.DictReader(io.StringIO(text)))

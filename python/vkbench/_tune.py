@@ -40,14 +40,19 @@ def domain(tensor: Tensor, vary: bool | Collection[str]) -> list[int | float] | 
     finite = array[np.isfinite(array)]
     if not is_wanted or finite.size == 0 or finite.min() == finite.max():
         return None
-    return [finite.min().item(), min(finite.max().item(), 2**63 - 1) if array.dtype.kind == "u" else finite.max().item()]
+    return [
+        finite.min().item(),
+        min(finite.max().item(), 2**63 - 1) if array.dtype.kind == "u" else finite.max().item(),
+    ]
 
 
 def default_threads(shader: Mapping[str, Any], operands: Operands, resized: Collection[str]) -> list[int]:
     """One for each element, or texel, of the first result."""
     result = operands.results[0]
     shape = list(result.array.shape)
-    axes = max(axis + 1 for axis in range(3) if axis == 0 or shader["workgroup"][axis] > 1 or WORKGROUP_AXES[axis] in resized)
+    axes = max(
+        axis + 1 for axis in range(3) if axis == 0 or shader["workgroup"][axis] > 1 or WORKGROUP_AXES[axis] in resized
+    )
     for binding in shader["bindings"]:
         if binding["kind"] == "image" and operands.bind[binding["name"]] is result:
             axes = binding["dimensions"]
@@ -94,7 +99,9 @@ def tune(
     reference: takes the arguments, and returns what the shader should write.
     threads, groups: the invocations in all, or the workgroups; up to three numbers, or expressions of the parameters.
     """
-    values = {name: [v if isinstance(v, str) else np.asarray(v).item() for v in given] for name, given in parameters.items()}
+    values = {
+        name: [v if isinstance(v, str) else np.asarray(v).item() for v in given] for name, given in parameters.items()
+    }
     if empty := [name for name, given in values.items() if not given or isinstance(parameters[name], str)]:
         raise _program.Error(f"{empty[0]} needs a list of the values to try")
     with tempfile.TemporaryDirectory(prefix="vkbench-python-") as name:
@@ -103,7 +110,9 @@ def tune(
         path = folder / f"kernel.{language}" if is_text else Path(source).absolute()
         if is_text:
             path.write_text(str(source).lstrip(), encoding="utf-8")
-        found, text = outline(path, values, _program.flags(entry=entry, compile=compile and " ".join(map(toml, compile))), folder)
+        found, text = outline(
+            path, values, _program.flags(entry=entry, compile=compile and " ".join(map(toml, compile))), folder
+        )
         shader, manifest = found["shader"], Path(found["manifest"])
         operands = Operands(shader, arguments, outputs)
         answers = reference and Reference(reference, operands, not isinstance(arguments, Mapping), folder)
@@ -117,14 +126,21 @@ def tune(
             "name": manifest.stem.upper(),
             "keys": {"shape": list(operands.results[0].array.shape) or [1]},
             "sources": [declared(tensor) | {"uniform": domain(tensor, vary)} for tensor in sources],
-            **{t.buffer: declared(t) | {"within": within if t.array.dtype.kind in "iu" else None} for t in operands.results},
+            **{
+                t.buffer: declared(t) | {"within": within if t.array.dtype.kind in "iu" else None}
+                for t in operands.results
+            },
             "inputs": {"folders": ["inputs"]},
             "reference": {"inbox": answers.inbox.name} if answers else None,
             "tolerance": tolerance,
         }
 
-        resized = [name for name in WORKGROUP_AXES if name in values and name not in shader["spec_ids"] and name not in text]
-        workgroup = [axis if axis in resized else size for axis, size in zip(WORKGROUP_AXES, shader["workgroup"], strict=True)]
+        resized = [
+            name for name in WORKGROUP_AXES if name in values and name not in shader["spec_ids"] and name not in text
+        ]
+        workgroup = [
+            axis if axis in resized else size for axis, size in zip(WORKGROUP_AXES, shader["workgroup"], strict=True)
+        ]
         if isinstance(groups, Sequence) and not isinstance(groups, str):
             groups = [*groups, *[1] * (3 - len(groups))]
         if threads is None and groups is None:
@@ -146,7 +162,9 @@ def tune(
             "in_place": operands.in_place,
             "clear": operands.cleared,
             "constraints": [constraints] if isinstance(constraints, str) else list(constraints),
-            "params": {name: {"values": given, "spec_id": shader["spec_ids"].get(name)} for name, given in values.items()},
+            "params": {
+                name: {"values": given, "spec_id": shader["spec_ids"].get(name)} for name, given in values.items()
+            },
             "pass": [dispatch],
         }
         lines = [f"{key} = {toml(value)}\n" for key, value in kernel.items() if value is not None]

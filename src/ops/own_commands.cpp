@@ -60,8 +60,6 @@ void ask_through(const std::filesystem::path& inbox, const TemporaryFolder& fold
     require_inbox();
     std::this_thread::sleep_for(std::chrono::milliseconds(1));
   }
-  if (const std::string complaint = read_file(folder / "answer"); !complaint.empty())
-    throw input_error("the reference failed on {}: {}", shape.text(), complaint);
 }
 
 }  // namespace

@@ -119,11 +119,14 @@ class Connector {
     std::vector<Slot> slots = given_slots();
     std::vector<Resource*> unnamed;
     std::vector<std::string> titles;
+    for (const Resource& resource : shader_.resources) titles.push_back(resource.title());
     for (Resource& resource : shader_.resources) {
-      titles.push_back(resource.title());
       const auto names_it = [&](const Slot& slot) {
-        return std::ranges::count(resource.names, slot.given.place) > 0 ||
-               slot.given.place == fmt::format("{}.{}", resource.set, resource.binding);
+        const std::string& place = slot.given.place;
+        // Variables may share a block's type, which then has the name of one of them.
+        if (std::ranges::count(titles, place) > 0) return place == resource.title();
+        return std::ranges::count(resource.names, place) > 0 ||
+               place == fmt::format("{}.{}", resource.set, resource.binding);
       };
       if (std::ranges::count_if(slots, names_it) > 1)
         throw input_error("{}: 'bind' has {} twice, by different names", pass_.origin, resource.title());

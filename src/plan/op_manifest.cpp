@@ -193,7 +193,8 @@ class OpReader {
 
   // Takes a whole case string, or only what stands between its brackets.
   std::string case_text(const std::string& given, const toml::node& node) const {
-    const std::string whole = given.find('(') == std::string::npos ? spoken_name(op_.name) + "(" + given + ")" : given;
+    const bool is_whole = given.find('(') != std::string::npos || lower(given) == lower(spoken_name(op_.name));
+    const std::string whole = !is_whole ? spoken_name(op_.name) + "(" + given + ")" : given;
     return at_node(node, [&] { return Case(op_.name, op_.keys, split_case(whole)).text(); });
   }
 

@@ -281,6 +281,7 @@ class Planner {
   void check_access(const PassRecipe& source, const Pass& pass, const Reflection& shader) {
     for (const Reflection::Resource& resource : shader.resources) {
       const std::string& name = pass.bindings.at(resource.binding);
+      if (name.empty()) continue;
       const bool is_result = name == "dst" || name == plan_.in_place;
       declares_result_ = declares_result_ || is_result;
       writes_result_ = writes_result_ || (is_result && resource.writable);

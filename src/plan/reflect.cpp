@@ -156,6 +156,9 @@ class Reflector {
     if (module_.decoration(block, word_of(spv::Decoration::BufferBlock))) resource.descriptor = kStorageBuffer;
     if (resource.names[0].empty() && !type->members.empty())
       resource.names.push_back(module_.member_name(block, static_cast<uint32_t>(type->members.size() - 1)));
+    // The name that the code uses comes first.
+    if (resource.descriptor == kStorageBuffer && type->members.size() == 1 && resource.names[0].empty())
+      std::swap(resource.names.front(), resource.names.back());
     resource.block_bytes = type->bytes;
     if (resource.descriptor == kUniformBuffer) add_members(block, 0, "", 0, resource.members);
     for (int depth = 0; depth < kDeepest && !is_pointer(*type) && (type->inner != 0 || !type->members.empty());

@@ -141,7 +141,7 @@ TEST(AnyPlan, KeepsToTheLimitsOfItsDeviceOrHasAReason) {
     const KernelPtr kernel = any_of(builtin_kernels(), random);
     const Variants variants(kernel, any_case(find_op(kernel->op), random), device);
     std::vector<uint32_t> point;
-    for (const IntList& values : variants.dimensions())
+    for (const auto& values : variants.dimensions())
       point.push_back(static_cast<uint32_t>(random.below(values.size())));
     const Config config = variants.config_at(point).value_or(variants.default_config());
     SCOPED_TRACE(fmt::format("{} {} on {}", kernel->name, to_text(config), variants.shape().text()));

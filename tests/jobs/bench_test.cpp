@@ -58,7 +58,7 @@ TEST_F(Bench, TimesTodaysSourceWithTheStoredParameters) {
   Sources earlier = today->sources;
   earlier.files.at(earlier.manifest) += "optimize = true\n";
   Config config = Variants(today, parse_case(kRows), device_).default_config();
-  config.at("BLOCK_SIZE") *= 2;
+  std::get<int64_t>(config.at("BLOCK_SIZE")) *= 2;
   crown(load_kernel(earlier), config);
   const Json result = bench("edited").at("results").at(0);
   EXPECT_EQ(result.at("source_hash"), today->source_hash);

@@ -60,7 +60,7 @@ TEST_F(SearchCommands, WinnersOfTheNearestShapesAreBorrowedFirst) {
   }
   std::vector<int64_t> borrowed;
   for (const Measured& winner : database.nearest_winners(parse_case("SUM_ROWS(ne=[900,1,1,1])"), 2)) {
-    borrowed.push_back(winner.config.at("FAULT"));
+    borrowed.push_back(std::get<int64_t>(winner.config.at("FAULT")));
   }
   EXPECT_THAT(borrowed, ElementsAre(1000, 64));
 }

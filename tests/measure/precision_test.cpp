@@ -77,8 +77,8 @@ TEST_F(PrecisionClasses, MatrixUnitsKeepEachColumnsErrorWhateverItsSizeAndTheSca
       const Finished done =
           vkbench(Arguments{"eval", "--case", shape.text(), "--inputs", path(""), "--output", path("dst.npy")} + how);
       EXPECT_EQ(done.exit_code, 0) << done;
-      const Reference result = read_results(tensors, path(""));
-      return std::vector<double>(result.values.as<float>().begin(), result.values.as<float>().end());
+      const Reference read = read_results(tensors, path(""));
+      return std::vector<double>(read.values.as<float>().begin(), read.values.as<float>().end());
     };
     const std::vector<double> exact = result({"--cpu"});
     const bool half_sums = scales == BlockFormat::Scales::Smallest;

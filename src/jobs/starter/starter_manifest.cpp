@@ -39,9 +39,13 @@ class StarterWriter {
   }
 
   std::string write(const ShaderRequest& request, const std::string& name, const std::string& shader_path) && {
+    // Only dst can be in place, so the first that is both read and written must become that.
+    const auto updated =
+        std::ranges::find_if(outline_.slots, [](auto& slot) { return slot.use.reads && slot.use.writes; });
+    const std::string of_updated = updated == outline_.slots.end() ? "" : binding(*updated);
     std::string bind;
-    for (const Outline::Slot& slot : outline_.slots)
-      bind += fmt::format("{} = {}\n", toml_key(slot.name), binding(slot));
+    for (auto slot = outline_.slots.begin(); slot != outline_.slots.end(); ++slot)
+      bind += fmt::format("{} = {}\n", toml_key(slot->name), slot == updated ? of_updated : binding(*slot));
     const std::string push = block_text(outline_.shader.push_members, outline_.shader.push_bytes);
     if (results_.empty())
       throw input_error("{} writes no buffer or image, so there is nothing to check", request.path.string());
