@@ -14,6 +14,8 @@ from ._program import Error
 
 class Reference:
     def __init__(self, function: Callable[..., Any], operands: Operands, by_position: bool, folder: Path) -> None:
+        if not callable(function):
+            raise Error("reference must be a function of the arguments, since they are varied: lambda x: 2 * x")
         self._function = function
         self._operands = operands
         self._by_position = by_position
@@ -27,6 +29,13 @@ class Reference:
             return self._function(*arguments.values())
         accepted = inspect.signature(self._function).parameters
         takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in accepted.values())
+        for name, parameter in accepted.items():
+            if (
+                name not in arguments
+                and parameter.default is parameter.empty
+                and parameter.kind < parameter.VAR_POSITIONAL
+            ):
+                raise Error(f"the reference takes {name}, and the arguments are {', '.join(arguments)}")
         return self._function(**{name: value for name, value in arguments.items() if takes_all or name in accepted})
 
     def _expected(self, inputs: Mapping[str, Array]) -> dict[str, Array]:
@@ -37,7 +46,12 @@ class Reference:
         results = self._operands.results
         names = [tensor.name for tensor in results]
         if returned is None:
+            unchanged = all(arguments[t.name].tobytes() == t.array.tobytes() for t in results)
+            if unchanged and not inputs:
+                raise Error("the reference returned nothing, and changed no result")
             returned = arguments
+        elif self._by_position and isinstance(returned, list) and any(item is None for item in returned):
+            returned = dict(zip(arguments, returned, strict=False))
         elif not isinstance(returned, Mapping):
             listed = list(returned) if isinstance(returned, tuple) else [returned]
             if len(listed) != len(names):
@@ -45,13 +59,18 @@ class Reference:
             returned = dict(zip(names, listed, strict=True))
         expected = {}
         for tensor in results:
-            if tensor.name not in returned:
+            if returned.get(tensor.name) is None:
                 raise Error(f"the reference gave nothing for {tensor.name}")
             array = np.asarray(returned[tensor.name])
-            if array.size != tensor.array.size:
+            if (
+                array.size != tensor.array.size
+                or array.squeeze().ndim > 1 < tensor.array.squeeze().ndim
+                and array.squeeze().shape != tensor.array.squeeze().shape
+            ):
                 raise Error(f"the reference gave {tensor.name} the shape {array.shape}, and not {tensor.array.shape}")
-            needs_cast = tensor.array.dtype.kind in "fc" and array.dtype.kind != tensor.array.dtype.kind
-            expected[tensor.buffer] = stored(array.astype(tensor.array.dtype) if needs_cast else array)
+            own = tensor.array.dtype
+            needs_cast = own.fields or (own.kind in "fc" and array.dtype.kind != own.kind)
+            expected[tensor.buffer] = stored(array.astype(own) if needs_cast else array)
         return expected
 
     def serve(self) -> None:

@@ -4,7 +4,8 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Callable, Collection, Mapping, Sequence
+import warnings
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
@@ -14,6 +15,7 @@ from . import _program
 from ._operands import Operands, Tensor, stored, type_name
 from ._records import Variants
 from ._reference import Reference
+from ._shader import describe
 
 Count = int | str
 WORKGROUP_AXES = ("LOCAL_SIZE_X", "LOCAL_SIZE_Y", "LOCAL_SIZE_Z")
@@ -38,8 +40,11 @@ def domain(tensor: Tensor, vary: bool | Collection[str]) -> list[int | float] | 
     # Integers are often indices or offsets, whose order matters.
     is_wanted = vary and array.dtype.kind == "f" if isinstance(vary, bool) else tensor.name in vary
     finite = array[np.isfinite(array)]
-    if not is_wanted or finite.size == 0 or finite.min() == finite.max():
+    if not is_wanted or finite.size == 0:
         return None
+    # Floats that are all alike would hide a wrong index.
+    if finite.min() == finite.max() and array.dtype.kind == "f":
+        return sorted([finite.min().item() / 2, finite.min().item()]) if finite.any() else [-1, 1]
     return [
         finite.min().item(),
         min(finite.max().item(), 2**63 - 1) if array.dtype.kind == "u" else finite.max().item(),
@@ -47,8 +52,10 @@ def domain(tensor: Tensor, vary: bool | Collection[str]) -> list[int | float] | 
 
 
 def default_threads(shader: Mapping[str, Any], operands: Operands, resized: Collection[str]) -> list[int]:
-    """One for each element, or texel, of the first result."""
+    """One for each element, or texel, of the first result; or of the largest array, if that result is added to."""
     result = operands.results[0]
+    if result.only_adds:
+        result = max(operands.tensors.values(), key=lambda tensor: tensor.array.size)
     shape = list(result.array.shape)
     axes = max(
         axis + 1 for axis in range(3) if axis == 0 or shader["workgroup"][axis] > 1 or WORKGROUP_AXES[axis] in resized
@@ -61,11 +68,12 @@ def default_threads(shader: Mapping[str, Any], operands: Operands, resized: Coll
     return [*inner, int(np.prod(shape[: len(shape) - len(inner)]))]
 
 
-def outline(path: Path, parameters: Mapping[str, Sequence[int | str]], options: list[str], folder: Path) -> Any:
-    text = "" if path.suffix == ".spv" or not path.is_file() else path.read_text(errors="replace")
-    macros = [name for name in parameters if not re.search(rf"constant_id[^;=]*(=[^;=]*)?\b{name}\s*=", text)]
-    defines = [f"--define={name}={parameters[name][0]}" for name in macros]
-    return json.loads(_program.run(["init", str(folder), f"--from={path}", "--json", *defines, *options])), text
+def parameter_values(name: str, given: Any) -> list[int | str]:
+    if isinstance(given, str) or not isinstance(given, Iterable) or not (values := list(given)):
+        raise _program.Error(f"{name} needs a list of the values to try")
+    if all(isinstance(value, int | np.integer) for value in values):
+        return [int(value) for value in values]
+    return [repr(float(value)) if isinstance(value, int | float | np.number) else str(value) for value in values]
 
 
 def tune(
@@ -78,9 +86,11 @@ def tune(
     groups: Count | Sequence[Count] | None = None,
     constraints: Sequence[str] = (),
     outputs: Collection[str] = (),
+    updates: Collection[str] = (),
     vary: bool | Collection[str] = True,
-    tolerance: Mapping[str, float] | None = None,
+    tolerance: float | Mapping[str, float] | None = None,
     within: int = 0,
+    name: str = "kernel",
     language: str = "glsl",
     entry: str | None = None,
     compile: Sequence[str] | None = None,
@@ -99,23 +109,27 @@ def tune(
     reference: takes the arguments, and returns what the shader should write.
     threads, groups: the invocations in all, or the workgroups; up to three numbers, or expressions of the parameters.
     """
-    values = {
-        name: [v if isinstance(v, str) else np.asarray(v).item() for v in given] for name, given in parameters.items()
-    }
-    if empty := [name for name, given in values.items() if not given or isinstance(parameters[name], str)]:
-        raise _program.Error(f"{empty[0]} needs a list of the values to try")
-    with tempfile.TemporaryDirectory(prefix="vkbench-python-") as name:
-        folder = Path(name)
+    values = {key: parameter_values(key, given) for key, given in parameters.items()}
+    if callable(constraints):
+        raise _program.Error("constraints are a list of expressions, such as 'WG * ITEMS <= 1024 && ITEMS < WG'")
+    if reference is None:
+        warnings.warn("without a reference, variants are only compared with the first", stacklevel=2)
+    with tempfile.TemporaryDirectory(prefix="vkbench-python-") as temporary:
+        folder = Path(temporary)
         is_text = isinstance(source, str) and "\n" in source
-        path = folder / f"kernel.{language}" if is_text else Path(source).absolute()
+        path = folder / f"{name}.{language}" if is_text else Path(source).absolute()
         if is_text:
             path.write_text(str(source).lstrip(), encoding="utf-8")
-        found, text = outline(
-            path, values, _program.flags(entry=entry, compile=compile and " ".join(map(toml, compile))), folder
+        text = "" if path.suffix == ".spv" or not path.is_file() else path.read_text(errors="replace")
+        command = compile and [str(Path(word).absolute()) if os.path.isfile(word) else word for word in compile]
+        shader = describe(
+            path, text, values, _program.flags(entry=entry, compile=command and " ".join(map(toml, command))), folder
         )
-        shader, manifest = found["shader"], Path(found["manifest"])
-        operands = Operands(shader, arguments, outputs)
-        answers = reference and Reference(reference, operands, not isinstance(arguments, Mapping), folder)
+        manifest = folder / f"{shader['name']}.toml"
+        operands = Operands(shader, arguments, outputs, updates)
+        answers = (
+            None if reference is None else Reference(reference, operands, not isinstance(arguments, Mapping), folder)
+        )
 
         (folder / "inputs").mkdir()
         (folder / "inputs/case.txt").write_text(f"{manifest.stem.upper()}()")
@@ -132,7 +146,7 @@ def tune(
             },
             "inputs": {"folders": ["inputs"]},
             "reference": {"inbox": answers.inbox.name} if answers else None,
-            "tolerance": tolerance,
+            "tolerance": {"nmse": tolerance**2, "element": tolerance} if isinstance(tolerance, float) else tolerance,
         }
 
         resized = [
@@ -143,12 +157,13 @@ def tune(
         ]
         if isinstance(groups, Sequence) and not isinstance(groups, str):
             groups = [*groups, *[1] * (3 - len(groups))]
-        if threads is None and groups is None:
+        is_guessed = threads is None and groups is None
+        if is_guessed:
             threads = default_threads(shader, operands, values)
         dispatch = {
             "shader": path.name if is_text else str(path),
             "entry": shader["entry"],
-            "compile": compile,
+            "compile": command,
             "bind": operands.bind or None,
             "push": operands.push or None,
             "workgroup": workgroup if resized else None,
@@ -159,11 +174,16 @@ def tune(
             "schema": 1,
             "name": manifest.stem,
             "op": op,
-            "in_place": operands.in_place,
+            "in_place": operands.in_place or None,
             "clear": operands.cleared,
             "constraints": [constraints] if isinstance(constraints, str) else list(constraints),
             "params": {
-                name: {"values": given, "spec_id": shader["spec_ids"].get(name)} for name, given in values.items()
+                name: {
+                    "values": given,
+                    "default": shader["defaults"].get(name),
+                    "spec_id": shader["spec_ids"].get(name),
+                }
+                for name, given in values.items()
             },
             "pass": [dispatch],
         }
@@ -179,4 +199,16 @@ def tune(
             time_limit=time_limit and f"{time_limit}s",
         )
         serve = answers.serve if answers else lambda: None
-        return Variants(json.loads(_program.run(["run", "--json", *options], progress, serve)))
+
+        def plain(message: str) -> str:
+            message = re.sub(rf"{re.escape(str(manifest))}:\d+:\d+:? ", "", message).replace(f"{folder}/", "")
+            hint = f". Without `threads`, it ran {threads} of them" if is_guessed and "not written" in message else ""
+            return operands.in_own_names(message) + hint
+
+        try:
+            variants = Variants(json.loads(_program.run(["run", "--json", *options], progress, serve)))
+        except _program.Error as error:
+            raise _program.Error(plain(str(error))) from None
+        for variant in variants:
+            variant["reason"] = plain(variant["reason"])
+        return variants

@@ -27,6 +27,7 @@
 //   HAS_SPANS               half_codes_scales(piece), BLOCK_ENDS, RESTORE_ENDS: for blocks of four pieces, in spans.glsl
 //   HAS_RUNS                Run, load_run, piece_of: wide loads for fragments.comp, which defines WANTS_RUNS
 #include <format_numbers.glsl>
+#include <half_denormals.glsl>
 
 #ifndef BLOCKS_BINDING
 #define BLOCKS_BINDING 0  // The weights' binding.

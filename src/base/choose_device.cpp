@@ -2,8 +2,10 @@
 
 #include <algorithm>
 #include <array>
+#include <utility>
 
 #include "base/error.h"
+#include "base/os.h"
 #include "base/text.h"
 
 namespace vkb {
@@ -13,8 +15,8 @@ auto preference(const DeviceInfo& device) {
   constexpr std::array types{"discrete", "integrated", "virtual", "other", "cpu"};
   const auto rank = std::ranges::find(types, device.type) - types.begin();
   // Of two lavapipes, the newer; of two GPUs, the loader's first.
-  return std::tuple(!device.unusable.empty(), rank, device.is_cpu() ? -device.property("api_version") : 0,
-                    device.index);
+  return std::tuple(!device.unusable.empty(), rank, device.presence && device.presence->is_left_out,
+                    device.is_cpu() ? -device.property("api_version") : 0, device.index);
 }
 
 std::set<std::string> keys_of(const std::vector<DeviceInfo>& devices) {
@@ -58,7 +60,44 @@ DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::stri
   const DeviceInfo& best = *std::ranges::min_element(matching, {}, preference);
   if (!best.unusable.empty())
     throw environment_error("{} cannot be used: {}. Update its driver", best.name, best.unusable);
+  const bool is_task = environment_variable("SLURM_ARRAY_TASK_ID") || environment_variable("SLURM_JOB_GPUS") ||
+                       environment_variable("SLURM_STEP_GPUS");
+  if (is_task && wish.empty() && best.is_cpu()) {
+    throw environment_error(
+        "this Slurm task sees no GPU through Vulkan. Ask for one with --gres=gpu:1, and check the node's "
+        "driver; to use the CPU, give --device {}",
+        best.driver_name);
+  }
   return best;
+}
+
+void survey_machine(std::vector<DeviceInfo>& devices, const std::string& cuda_visible) {
+  constexpr int64_t nvidia = 0x10DE;
+  std::vector<std::string> keys;
+  for (const DeviceInfo& device : devices) keys.push_back(device.key());
+  std::set<int64_t> addresses;
+  std::vector<DeviceInfo::Presence*> of_nvidia;
+  for (DeviceInfo& device : devices) {
+    if (!device.presence) continue;
+    DeviceInfo::Presence& presence = *device.presence;
+    presence.keys_here = keys;
+    presence.is_left_out =
+        presence.pci_address != 0 && device.unusable.empty() && !addresses.insert(presence.pci_address).second;
+    if (device.property("vendor_id") == nvidia && !presence.is_left_out) of_nvidia.push_back(&presence);
+  }
+  // CUDA counts alike GPUs in the order of the bus.
+  std::ranges::stable_sort(of_nvidia, {}, &DeviceInfo::Presence::pci_address);
+  std::set<const DeviceInfo::Presence*> listed;
+  for (std::string entry : split_outside_brackets(lower(cuda_visible), ',')) {
+    const auto number = parse_integer(entry);
+    std::erase(entry, '-');
+    for (size_t i = 0; i < of_nvidia.size(); ++i) {
+      if (number ? std::cmp_equal(*number, i) : entry.size() > 3 && ("gpu" + of_nvidia[i]->uuid).starts_with(entry))
+        listed.insert(of_nvidia[i]);
+    }
+  }
+  for (DeviceInfo::Presence* presence : of_nvidia)
+    presence->is_left_out = !listed.empty() && !listed.contains(presence);
 }
 
 }  // namespace vkb

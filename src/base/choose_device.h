@@ -18,4 +18,8 @@ DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::stri
 // Of those in a file, the one that matches. Several are an input error.
 std::optional<DeviceInfo> recorded_device(const std::vector<DeviceInfo>& devices, const std::string& wish);
 
+// Completes the presence of a machine's devices. It leaves out a GPU's second driver, and the NVIDIA GPUs that
+// `cuda_visible` does not list, since a scheduler may have given them to another job.
+void survey_machine(std::vector<DeviceInfo>& devices, const std::string& cuda_visible);
+
 }  // namespace vkb

@@ -2,7 +2,17 @@
 
 #include <fmt/format.h>
 
+#include <set>
+
+#include "base/error.h"
+#include "base/text.h"
+
 namespace vkb {
+namespace {
+
+constexpr const char* kWithout = " without ";
+
+}  // namespace
 
 int64_t DeviceInfo::property(const std::string& key) const {
   const auto found = properties.find(key);
@@ -14,7 +24,44 @@ std::string DeviceInfo::key() const {
                      property("min_subgroup_size"), property("max_subgroup_size"), name);
 }
 
+bool DeviceInfo::is_same_as(const DeviceInfo& other) const {
+  const auto identity = [](const DeviceInfo& device) {
+    constexpr int64_t apple = 0x106B;
+    // Apple's IDs hold the version of macOS. Elsewhere one ID may cover cards that differ in their memory.
+    const bool goes_by_name = device.property("vendor_id") == apple || device.property("driver_id") == 0;
+    const int64_t gibibytes = device.type == "discrete" ? (device.property("memory_bytes") + (1 << 29)) >> 30 : 0;
+    const size_t hidden = std::min(device.name.find(kWithout), device.name.size());
+    return std::tuple(device.property("vendor_id"), device.property("driver_id"),
+                      device.name.substr(goes_by_name ? 0 : hidden),
+                      goes_by_name ? std::array<int64_t, 4>{}
+                                   : std::array{device.property("device_id"), device.property("min_subgroup_size"),
+                                                device.property("max_subgroup_size"), gibibytes});
+  };
+  return identity(*this) == identity(other);
+}
+
+void DeviceInfo::hide(const std::vector<std::string>& features) {
+  const std::vector<std::string> known{
+      "coopmat", "coopmat2", "float16", "integer_dot", "f16_denormals", "subgroup_size_control", "vendor_kernels"};
+  const std::set<std::string> wanted(features.begin(), features.end());
+  for (const std::string& feature : wanted) {
+    if (std::ranges::count(known, feature) == 0)
+      throw input_error("--hide: {}", unknown_name("feature", feature, known));
+    if (properties.contains(feature)) properties[feature] = 0;
+  }
+  if (wanted.contains("vendor_kernels")) properties["portable_only"] = 1;
+  if (wanted.contains("f16_denormals")) properties["flushes_f16"] = 1;
+  if (wanted.contains("coopmat")) {
+    properties["coopmat2"] = 0;
+    coopmat_f16 = coopmat_f32 = {};
+  }
+  if (!wanted.empty()) name += kWithout + join({wanted.begin(), wanted.end()}, ", ");
+}
+
 void DeviceInfo::add_to(Scope& scope) const {
+  // A device that was stored earlier lacks these.
+  for (const char* later : {"device.denorm_preserve_f16", "device.flushes_f16", "device.portable_only"})
+    scope.set(later, int64_t{0});
   for (const auto& [property_name, value] : properties) scope.set("device." + property_name, value);
   // The first shape is the one that the driver prefers.
   const IntList preferred = coopmat_f32.empty() ? IntList{16, 16, 16} : coopmat_f32;

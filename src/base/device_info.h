@@ -2,7 +2,9 @@
 
 #include <cstdint>
 #include <map>
+#include <optional>
 #include <string>
+#include <vector>
 
 #include "base/value.h"
 
@@ -23,11 +25,25 @@ struct DeviceInfo {
   IntList coopmat_f16;
   IntList coopmat_f32;
 
+  // Of a device on this machine, and never stored.
+  struct Presence {
+    std::string uuid;                         // In hexadecimal.
+    int64_t pci_address = 0;                  // 0 where it is not known.
+    std::vector<std::string> keys_here = {};  // Of all devices.
+    bool is_left_out = false;                 // It is used only if it is named.
+  };
+  std::optional<Presence> presence = {};
+
   int64_t property(const std::string& key) const;
   bool is_cpu() const { return type == "cpu"; }
 
   // Tells one GPU under one driver from others, and survives driver updates, which deviceUUID does not.
   std::string key() const;
+  // Whether it is the same kind of GPU under the same driver, whatever either is called.
+  bool is_same_as(const DeviceInfo& other) const;
+  // Takes away these features, and with "vendor_kernels" the kernels that only one vendor can run. It then counts as
+  // another device.
+  void hide(const std::vector<std::string>& features);
   void add_to(Scope& scope) const;
 };
 

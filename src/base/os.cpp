@@ -116,6 +116,21 @@ bool belongs_to_user(const fs::path& path) {
 #endif
 }
 
+bool lacks_file_locks([[maybe_unused]] const fs::path& path) {
+#ifdef _WIN32
+  return false;
+#else
+  // Of its folder, since to close the file itself would release this process's locks on it.
+  const int folder = open(fs::absolute(path).parent_path().c_str(), O_RDONLY | O_CLOEXEC);
+  struct flock asked{};
+  asked.l_type = F_RDLCK;
+  const bool lacks =
+      folder >= 0 && fcntl(folder, F_SETLK, &asked) != 0 && (errno == ENOLCK || errno == ENOSYS || errno == EOPNOTSUPP);
+  if (folder >= 0) close(folder);
+  return lacks;
+#endif
+}
+
 FileLock::FileLock(const fs::path& path, Open open, std::error_code& error) {
   const int flags = UV_FS_O_RDWR | (open == Open::New ? UV_FS_O_CREAT | UV_FS_O_EXCL : UV_FS_O_NOFOLLOW);
   uv_fs_t request;

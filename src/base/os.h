@@ -33,6 +33,9 @@ uint64_t resident_bytes();
 // Of a link, not of what it points to. False if there is nothing at the path.
 bool belongs_to_user(const std::filesystem::path& path);
 
+// Whether the file system that holds this file refuses the locks that SQLite takes.
+bool lacks_file_locks(const std::filesystem::path& path);
+
 // An exclusive lock on a file, which ends with this object or its process. Children do not inherit it.
 class FileLock {
  public:

@@ -40,6 +40,7 @@ struct Program {
   uint32_t push_bytes = 0;
   bool robust = false;                   // Accesses past a binding's range are harmless.
   std::vector<vkbench_form> forms = {};  // For each binding; empty if all are plain.
+  bool asks_lengths = false;             // Of its buffers, which must then be bound without their guards.
 
   vkbench_form form(size_t binding) const { return forms.empty() ? kPlainForm : forms.at(binding); }
   std::string key() const;
@@ -47,6 +48,12 @@ struct Program {
 };
 
 using Statistics = std::map<std::string, int64_t>;
+
+// What a driver made of a plan.
+struct Built {
+  Outcome outcome;
+  std::vector<Statistics> passes = {};
+};
 
 // One dispatch. A barrier separates it from the next.
 struct Pass {
@@ -70,9 +77,10 @@ struct Plan {
   std::vector<Pass> passes;
   // Scratch that must be all zero before the first run. Every run leaves it so.
   std::set<std::string> zeroed = {};
-  std::string in_place = {};               // The source that is one buffer with dst; empty for none.
-  std::set<std::string> overwritten = {};  // Other sources that a run may change.
-  bool instrumented = false;               // A check of it also looks at its accesses to memory.
+  std::string in_place = {};                        // The source that is one buffer with dst; empty for none.
+  std::set<std::string> overwritten = {};           // Other sources that a run may change.
+  bool instrumented = false;                        // A check of it also looks at its accesses to memory.
+  std::map<std::string, std::string> updated = {};  // Sources that are one buffer with a further result, and its name.
 
   bool operator==(const Plan&) const = default;
 };

@@ -109,6 +109,16 @@ static void declare(Flags& flags, VerifyOptions& options) {
   declare(flags, options.fleet);
 }
 
+static void declare(Flags& flags, CompileOptions& options) {
+  declare(flags, options.cases, "standard");
+  declare(flags, options.kernels);
+  declare(flags, options.common, "all");
+  flags.number("--budget", options.budget, 1, 1'000'000,
+               "Variants per kernel and case: its default, then a random draw (default: 1, or all that --set gives)");
+  declare_seed(flags, options.common);
+  declare_worker(flags, options.common);
+}
+
 static void declare(Flags& flags, EvalOptions& options) {
   flags.text("--case", "STRING", options.case_text, "The case, as test-backend-ops writes it", true);
   flags.text("--inputs", "DIR", options.inputs, "The folder that holds src0.npy, src1.npy and so on", true);
@@ -251,6 +261,8 @@ std::vector<Command> all_commands() {
                    run_tuning),
       make_command("verify", "Check every variant against the CPU reference, and time nothing",
                    "vkbench verify --op GATED_LINEAR_ATTN", verify_kernels),
+      make_command("compile", "Build variants' pipelines, and print the driver's registers, spills and occupancy",
+                   "vkbench compile --op GATED_DELTA_NET --budget 8", compile_kernels),
       make_command("eval", "Run one op on your own tensors, with the stored best or a default",
                    "vkbench eval --case 'GATED_LINEAR_ATTN(head_count=2)' --inputs tensors --output dst.npy",
                    evaluate_case),

@@ -52,6 +52,13 @@ void declare_cache(Flags& flags, CommonOptions& options) {
 void declare_worker(Flags& flags, CommonOptions& options) {
   declare_timeout(flags, options, "When a variant or its compiler counts as hung (default: 10s; 60s to run on a CPU)");
   flags.number("--jobs", options.jobs, 1, 1024, "Threads that compile (default: all cores)");
+  flags.text("--hide", "FEATURE[,FEATURE]", options.hidden,
+             "Treat the GPU as another that lacks coopmat, coopmat2, float16, integer_dot, f16_denormals, "
+             "subgroup_size_control or vendor_kernels");
+  flags.when_parsed([&options] {
+    if (!options.hidden.empty()) hidden_features() = split_outside_brackets(lower(options.hidden), ',');
+    DeviceInfo().hide(hidden_features());
+  });
 }
 
 void declare(Flags& flags, CaseOptions& options, const std::string& suite_default) {

@@ -75,8 +75,12 @@ void follow_manifests(const std::vector<std::string>& named, std::vector<Case>& 
   for (const std::string& op : named) {
     std::vector<Case> listed;
     for (const std::string& text : find_op(op).own_cases()) listed.push_back(parse_case(text));
-    if (std::ranges::find_first_of(listed, tuned) == listed.end()) continue;
-    for (const Case& shape : listed) add_once(tuned, shape);
+    const bool is_in_use = std::ranges::find_first_of(listed, tuned) != listed.end();
+    for (const Case& shape : listed) {
+      if (is_in_use) add_once(tuned, shape);
+      if (!is_in_use)
+        print_note(fmt::format("Leaving out {}: it has no winner; `vkbench run` finds one", shape.text()));
+    }
   }
 }
 

@@ -113,6 +113,14 @@ std::string table(const ExportOptions& options, Database& database) {
   return write(options.table.contents(options.series, database));
 }
 
+std::string feedback(const ExportOptions& options, Database& database) {
+  const SeriesFilter filter = options.series.filter();
+  if (options.whole_history || !options.label.empty() || !options.kernels.empty() || !filter.ops.empty() ||
+      !filter.cases.empty() || filter.precision || filter.cache)
+    throw input_error("feedback holds all that the built-in kernels did, and takes only --device");
+  return feedback_export(database, filter.device);
+}
+
 struct Format {
   const char* name;
   std::string (*write)(const ExportOptions&, Database&);
@@ -123,7 +131,7 @@ constexpr std::array kFormats{
     Format{"json", table<json_export>},         Format{"csv", rows<csv_export>},
     Format{"gbench", dashboard<gbench_export>}, Format{"bmf", dashboard<bmf_export>},
     Format{"github", dashboard<github_export>}, Format{"t4", variants},
-    Format{"ggml-sql", rows<ggml_sql_export>},
+    Format{"ggml-sql", rows<ggml_sql_export>},  Format{"feedback", feedback},
 };
 
 }  // namespace

@@ -47,6 +47,7 @@ Json outline_json(const Outline& outline) {
                                          : resource.descriptor == kUniformBuffer ? "uniform"
                                                                                  : "buffer"},
                                 {"type", resource.number.name()},
+                                {"element_bytes", resource.element_bytes},
                                 {"dimensions", resource.is_image() ? resource.image_axes() : 0},
                                 {"reads", use.reads},
                                 {"writes", use.writes},
@@ -65,6 +66,10 @@ Files starter_files(const InitOptions& options, const fs::path& folder, Json& su
   for (std::string word; command >> std::quoted(word);) request.compile.push_back(word);
   const Outline outline = outline_of(request);
   summary["shader"] = outline_json(outline);
+  for (std::string& word : request.compile) {
+    if (std::error_code ignored; fs::path(word).is_relative() && fs::is_regular_file(word, ignored))
+      word = (fs::proximate(".", fs::absolute(folder)) / word).generic_string();
+  }
   const std::string file = request.path.filename().string();
   std::string name;
   for (const unsigned char letter : file.substr(0, file.find('.')))
@@ -86,6 +91,8 @@ ExitCode write_example(const InitOptions& options) {
   if (options.shader.empty() && options.folder.empty())
     throw input_error("give a folder, as in `vkbench init my_kernel`, or --from SHADER");
   if (!options.shader.empty() && options.own_op) throw input_error("give --own-op or --from, not both");
+  if (!options.defines.empty() && options.folder.find('=') != std::string::npos)
+    throw input_error("give each macro a --define of its own; '{}' would be the folder", options.folder);
   const fs::path folder = options.folder.empty() ? "." : options.folder;
   Json summary{{"files", Json::array()}};
   Files files;

@@ -101,6 +101,15 @@ struct VerifyOptions {
 
 ExitCode verify_kernels(const VerifyOptions& options);
 
+struct CompileOptions {
+  CaseOptions cases;
+  KernelOptions kernels;
+  CommonOptions common;
+  std::optional<size_t> budget;
+};
+
+ExitCode compile_kernels(const CompileOptions& options);
+
 struct EvalOptions {
   std::string case_text;
   std::string inputs;

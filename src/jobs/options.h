@@ -25,6 +25,7 @@ struct CommonOptions {
   std::string database;
   std::string precision_name;
   std::string cache = "warm";
+  std::string hidden;
   std::string timeout;
   std::optional<size_t> jobs;
   std::optional<size_t> seed;

@@ -55,8 +55,8 @@ void add_statistics(Worker& worker, Workbench& bench, std::vector<CaseResult>& r
   std::vector<Plan> plans;
   for (const CaseResult& result : results)
     plans.push_back(result.best ? bench.build({*result.best}, result.shape).front().plan : Plan{});
-  const auto statistics = worker.statistics(plans);
-  for (size_t i = 0; i < statistics.size(); ++i) results[i].statistics = statistics[i];
+  const std::vector<Built> statistics = worker.build(plans);
+  for (size_t i = 0; i < statistics.size(); ++i) results[i].statistics = statistics[i].passes;
 }
 
 // The reasons where a case has no winner; else the dashboard.

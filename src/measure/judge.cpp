@@ -143,7 +143,7 @@ Judge::Tally Judge::tally_precisely(const Piece& piece, const Storage& output, c
       const auto [low, high] = std::minmax({got.bits ^ flip, expected.bits ^ flip});
       tally.count(i, high - low <= static_cast<uint64_t>(scale));
     } else {
-      const double error = got.real() - expected.real();
+      const double error = (got.real() - expected.real()) / reference_.unit;
       tally.squares += error * error;
       tally.count(i, std::abs(error) <= tolerance.element * scale);
     }

@@ -36,10 +36,14 @@ gpu::Pipeline Pipelines::get(const Program& program) {
   return entry->second.pipeline;
 }
 
-std::vector<std::vector<Statistics>> Pipelines::statistics(const std::vector<Plan>& plans) {
-  std::vector<std::vector<Statistics>> found(plans.size());
+std::vector<Built> Pipelines::build(const std::vector<Plan>& plans) {
+  std::vector<Built> found(plans.size());
   const auto ask = [&](size_t i) {
-    for (const Pass& pass : plans[i].passes) found[i].push_back(device_.statistics(pass.program, disk_));
+    try {
+      for (const Pass& pass : plans[i].passes) found[i].passes.push_back(device_.statistics(pass.program, disk_));
+    } catch (const gpu::PipelineRefused& refusal) {
+      found[i] = {{Status::CompileError, refusal.what()}};
+    }
   };
   parallel_for(plans.size(), ask, jobs_);
   return found;

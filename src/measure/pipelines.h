@@ -17,7 +17,7 @@ class Pipelines {
   void prepare(const std::vector<Plan>& plans);
   // Throws gpu::PipelineRefused.
   gpu::Pipeline get(const Program& program);
-  std::vector<std::vector<Statistics>> statistics(const std::vector<Plan>& plans);
+  std::vector<Built> build(const std::vector<Plan>& plans);
   // One of shaders/harness. Null if the compiler or the device lacks what it needs and it is `optional`.
   gpu::Pipeline harness(const std::string& name, uint32_t bindings,
                         const std::map<std::string, std::string>& defines = {}, bool optional = false);

@@ -27,7 +27,14 @@ Json perform(const Json& request, std::unique_ptr<Session>& session) {
   const std::string action = request.at("action");
   if (request.contains("own_op")) load_kernel(request.at("own_op").get<Sources>());
   if (request.contains("compile_seconds")) compiler_settings().timeout_seconds = request.at("compile_seconds");
-  if (action == "list") return gpu::list_devices();
+  if (action == "list") {
+    Json listed = Json::array();
+    for (const DeviceInfo& device : gpu::list_devices()) {
+      const DeviceInfo::Presence presence = device.presence.value_or(DeviceInfo::Presence());
+      listed.push_back({device, presence.uuid, presence.pci_address});
+    }
+    return listed;
+  }
   if (action == "check") return outcome_of([&] { return session->check(request.at("plan"), request.at("how")); });
   if (action == "time") return outcome_of([&] { return session->time(request.at("plan"), request.at("how")); });
   if (action == "evaluate") {
@@ -36,10 +43,11 @@ Json perform(const Json& request, std::unique_ptr<Session>& session) {
                                request.at("output").get<std::string>());
     });
   }
-  if (action == "statistics") return session->statistics(request.at("plans"));
+  if (action == "build") return session->build(request.at("plans"));
   if (action == "ceilings") return session->ceilings();
   if (action == "open") {
-    session = std::make_unique<Session>(request.at("device"), request.at("jobs"), request.at("timing"));
+    session =
+        std::make_unique<Session>(request.at("device"), request.at("jobs"), request.at("timing"), request.at("hidden"));
   } else if (action == "load") {
     session->load(request.at("problem"));
   } else if (action == "prepare") {

@@ -6,6 +6,8 @@
 #include "base/parallel.h"
 #include "measure/memory_check.h"
 #include "measure/sampling.h"
+#include "measure/timer_check.h"
+#include "measure/watchdog.h"
 #include "ops/registry.h"
 #include "ops/tensor_files.h"
 #include "plan/instrument.h"
@@ -19,12 +21,34 @@ constexpr uint32_t kMaxBatch = 1000;
 
 }  // namespace
 
-Session::Session(int device_index, size_t jobs, bool timing)
-    : device_(device_index), pipelines_(device_, jobs), streams_(device_, pipelines_) {
+Session::Session(int device_index, size_t jobs, bool timing, const std::vector<std::string>& hidden)
+    : device_(device_index, hidden), pipelines_(device_, jobs), streams_(device_, pipelines_) {
+  if (!timing) return;
+  ensure_timer();
   // On a CPU, heating would only take cores from the compiler.
-  if (!timing || device_.info().is_cpu()) return;
+  if (device_.info().is_cpu()) return;
   heater_ = std::make_unique<Heater>(device_, pipelines_);
-  clock_ = std::make_unique<ClockGuard>(*heater_);
+  // The host's clock is too coarse for the canary.
+  if (!device_.times_on_host()) clock_ = std::make_unique<ClockGuard>(*heater_);
+}
+
+void Session::ensure_timer() {
+  if (!std::exchange(has_timer_, true)) choose_timer(device_, pipelines_);
+}
+
+Outcome Session::admit(const Plan& plan) {
+  // No GPU needs long for less.
+  constexpr double much_work = 1e9;
+  const auto limit = longest_run_seconds(device_.info());
+  const Cost cost = op_->cost(parse_case(problem_.case_text));
+  if (!limit || plan.instrumented || cost.flops + 10 * cost.bytes < much_work) return {};
+  std::string key = problem_.case_text;
+  for (const Pass& pass : plan.passes) key += pass.program.key();
+  if (!durations_.contains(key)) {
+    ensure_timer();
+    durations_[key] = check_duration(device_, *workspace_, plan, *limit);
+  }
+  return durations_.at(key);
 }
 
 std::unique_lock<std::mutex> Session::hold_heater() {
@@ -34,7 +58,7 @@ std::unique_lock<std::mutex> Session::hold_heater() {
 void Session::share_device(bool shared) {
   const auto held = hold_heater();
   if (!heater_) return;
-  clock_->ensure_hot();
+  if (clock_) clock_->ensure_hot();
   heater_->set_polite(shared);
 }
 
@@ -70,7 +94,10 @@ Reference Session::default_result(const Case& shape, const Tensors& sources) {
   const auto held = hold_heater();
   Workspace workspace(device_, pipelines_, op_->signature(shape), copy_of(sources));
   auto results = results_of(workspace, planned.plan);
-  if (!results) throw failure("part of the result was not written");
+  if (!results)
+    throw failure(
+        "part of a result was not written. Check its size and the workgroups; one that is only partly written needs "
+        "`clear` or `in_place`");
   return std::move(*results);
 }
 
@@ -112,6 +139,7 @@ void Session::prepare(std::vector<Plan> plans) {
 
 Outcome Session::check(const Plan& plan, const CheckRequest& request) {
   const auto held = hold_heater();
+  if (Outcome refusal = admit(plan); !refusal.ok()) return refusal;
   const Tolerance tolerance = op_->tolerance(plan.precision);
   Outcome outcome = plan.instrumented ? check_memory(device_, pipelines_, *workspace_, plan)
                                       : verifier_->check(plan, tolerance, request);
@@ -128,7 +156,9 @@ Outcome Session::time(const Plan& plan, const TimingRequest& request) {
   return clock_ ? clock_->guard([&] { return sample(plan, request); }) : sample(plan, request);
 }
 
-Outcome Session::sample(const Plan& plan, const TimingRequest& request) {
+Outcome Session::sample(const Plan& plan, TimingRequest request) {
+  constexpr double shortest_on_host_us = 3000;
+  if (device_.times_on_host()) request.sample_us = std::max(request.sample_us, shortest_on_host_us);
   const Workspace::Setup setup = workspace_->set_up(plan);
   const bool cold = request.cache == CacheMode::Cold;
   if (cold) streams_.prepare_flush();

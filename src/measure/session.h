@@ -13,16 +13,14 @@ namespace vkb {
 class Session {
  public:
   // `timing` starts heating at once, so that the device is hot when the first variant has been compiled.
-  Session(int device_index, size_t jobs, bool timing);
+  Session(int device_index, size_t jobs, bool timing, const std::vector<std::string>& hidden = {});
 
   void load(const Problem& problem);
   void prepare(std::vector<Plan> plans);
   Outcome check(const Plan& plan, const CheckRequest& request);
   Outcome time(const Plan& plan, const TimingRequest& request);
   Ceilings ceilings();
-  std::vector<std::vector<Statistics>> statistics(const std::vector<Plan>& plans) {
-    return pipelines_.statistics(plans);
-  }
+  std::vector<Built> build(const std::vector<Plan>& plans) { return pipelines_.build(plans); }
   void share_device(bool shared);
   // Runs the plan on FOLDER/src0.npy and so on.
   Outcome evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,
@@ -33,13 +31,18 @@ class Session {
   Reference default_result(const Case& shape, const Tensors& sources);
   // Nothing if part of the result was not written.
   std::optional<Reference> results_of(Workspace& workspace, const Plan& plan);
-  Outcome sample(const Plan& plan, const TimingRequest& request);
+  void ensure_timer();
+  // Skipped if it would take too long to be run at all.
+  Outcome admit(const Plan& plan);
+  Outcome sample(const Plan& plan, TimingRequest request);
 
   gpu::Device device_;
   Pipelines pipelines_;
   Streams streams_;
   std::unique_ptr<Heater> heater_;
   std::unique_ptr<ClockGuard> clock_;
+  bool has_timer_ = false;
+  std::map<std::string, Outcome> durations_;
   Problem problem_;
   const Op* op_ = nullptr;
   std::unique_ptr<Workspace> workspace_;

@@ -88,7 +88,8 @@ Outcome Verifier::judge_on_host(const Tolerance& tolerance, const BufferSet& buf
   Outcome outcome = judge_.judge(workspace_.read_output(), tolerance, buffers.at("dst").poison_word);
   for (size_t i = 1; i <= further_.size() && outcome.ok(); ++i) {
     const double worst = outcome.nmse;
-    outcome = further_[i - 1].judge(workspace_.read_output(i), tolerance, buffers.at(result_name(i)).poison_word);
+    outcome = further_[i - 1].judge(workspace_.read_output(i), tolerance.of_result(i),
+                                    buffers.at(result_name(i)).poison_word);
     outcome.nmse = std::max(outcome.nmse, worst);
   }
   return outcome;

@@ -23,6 +23,11 @@ Json with_own_op(Json request, const std::string& case_text) {
 
 }  // namespace
 
+std::vector<std::string>& hidden_features() {
+  static std::vector<std::string> features;
+  return features;
+}
+
 class Worker::Link {
  public:
   struct Reply {
@@ -74,7 +79,11 @@ class Worker::Link {
 
   Reply call_opened(const Json& request, double seconds) {
     if (!opened_) {
-      const Json open{{"action", "open"}, {"device", device.index}, {"jobs", options.jobs}, {"timing", options.timing}};
+      const Json open{{"action", "open"},
+                      {"device", device.index},
+                      {"jobs", options.jobs},
+                      {"timing", options.timing},
+                      {"hidden", hidden_features()}};
       require("opening " + device.name, [&] { return call(open, kStartSeconds); });
       opened_ = true;
     }
@@ -125,7 +134,15 @@ Worker::Worker(WorkerOptions options) : link_(std::make_unique<Link>(std::move(o
 Worker::~Worker() = default;
 
 std::vector<DeviceInfo> Worker::list_devices() {
-  return link_->require("listing the Vulkan devices", [&] { return link_->call({{"action", "list"}}, kStartSeconds); });
+  std::vector<DeviceInfo> devices;
+  for (const Json& listed :
+       link_->require("listing the Vulkan devices", [&] { return link_->call({{"action", "list"}}, kStartSeconds); })) {
+    DeviceInfo& device = devices.emplace_back(listed.at(0));
+    device.presence = {listed.at(1), listed.at(2)};
+    device.hide(hidden_features());
+  }
+  survey_machine(devices, environment_variable("CUDA_VISIBLE_DEVICES").value_or(""));
+  return devices;
 }
 
 void Worker::open(const DeviceInfo& device) {
@@ -165,9 +182,15 @@ Ceilings Worker::ceilings() {
                         [&] { return link_->call_opened({{"action", "ceilings"}}, kStartSeconds); });
 }
 
-std::vector<std::vector<Statistics>> Worker::statistics(const std::vector<Plan>& plans) {
-  const Link::Reply reply = link_->call_opened({{"action", "statistics"}, {"plans", plans}}, kStartSeconds);
-  return reply.failure.ok() ? reply.result : Json::array();
+std::vector<Built> Worker::build(const std::vector<Plan>& plans) {
+  const double seconds = kStartSeconds + link_->timeout_seconds() * static_cast<double>(plans.size());
+  const Link::Reply reply = link_->call_opened({{"action", "build"}, {"plans", plans}}, seconds);
+  if (reply.failure.ok()) return reply.result;
+  if (plans.size() == 1) return {{reply.failure}};
+  // One of them ended the driver.
+  std::vector<Built> each;
+  for (const Plan& plan : plans) each.push_back(build({plan}).front());
+  return each;
 }
 
 void Worker::share_device(bool shared) {

@@ -16,6 +16,9 @@ struct WorkerOptions {
   bool timing = true;
 };
 
+// What this process takes away from every device. Set it before any is listed.
+std::vector<std::string>& hidden_features();
+
 // A Runner whose device lives in another process, which is replaced whenever a variant hangs or kills it.
 class Worker final : public Runner {
  public:
@@ -34,8 +37,8 @@ class Worker final : public Runner {
   Outcome time(const Plan& plan, const TimingRequest& request) override;
   Ceilings ceilings() override;
 
-  // For each pass of each plan; empty if the driver fails on any.
-  std::vector<std::vector<Statistics>> statistics(const std::vector<Plan>& plans);
+  // Creates their pipelines, and runs nothing.
+  std::vector<Built> build(const std::vector<Plan>& plans);
   // While the device is shared, the worker heats it only when no other program is working on it.
   void share_device(bool shared);
   Outcome evaluate(const Plan& plan, const std::string& case_text, const std::filesystem::path& inputs,

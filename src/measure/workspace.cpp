@@ -23,7 +23,7 @@ void poison(gpu::Commands& commands, const GuardedBuffer& buffer) {
 }  // namespace
 
 std::map<std::string, std::string> working_copies(const Plan& plan) {
-  std::map<std::string, std::string> copies;
+  std::map<std::string, std::string> copies = plan.updated;
   if (!plan.in_place.empty()) copies[plan.in_place] = "dst";
   for (const std::string& source : plan.overwritten) copies[source] = "its copy of " + source;
   return copies;
@@ -41,7 +41,9 @@ BoundPlan::BoundPlan(gpu::Commands& commands, const Plan& plan, const std::vecto
       gpu::Operand& operand = operands.emplace_back();
       if (given.empty()) continue;
       const std::string& name = copies.contains(given) ? copies.at(given) : given;
-      operand = {buffers.at(name).whole, image_of(name, buffers.at(name))};
+      const GuardedBuffer& buffer = buffers.at(name);
+      const bool is_exact = plan.passes[i].program.asks_lengths && buffer.data_bytes > 0;
+      operand = {is_exact ? buffer.data() : buffer.whole, image_of(name, buffer)};
       if (operand.image) images_[name] = operand;
       if (form.cleared != 0) cleared.push_back({buffers.at(name).data(), operand.image});
     }
@@ -60,11 +62,13 @@ void BoundPlan::load_images() const {
 }
 
 void BoundPlan::dispatch() const {
-  for (size_t i = 0; i < passes_.size(); ++i) {
-    for (const gpu::Operand& operand : passes_[i].cleared) commands_.clear(operand);
-    commands_.dispatch(passes_[i].bound, passes_[i].bound.words, plan_.passes[i].groups);
-    commands_.compute_barrier();
-  }
+  for (size_t pass = 0; pass < passes_.size(); ++pass) dispatch(pass);
+}
+
+void BoundPlan::dispatch(size_t pass) const {
+  for (const gpu::Operand& operand : passes_[pass].cleared) commands_.clear(operand);
+  commands_.dispatch(passes_[pass].bound, passes_[pass].bound.words, plan_.passes[pass].groups);
+  commands_.compute_barrier();
 }
 
 Workspace::Workspace(gpu::Device& device, Pipelines& pipelines, Signature signature, Tensors sources)
@@ -140,7 +144,9 @@ Workspace::Setup Workspace::set_up(const Plan& plan) {
 Workspace::Setup Workspace::starting_at(uint32_t word, Setup setup) const {
   for (auto& [name, buffer] : setup.buffers) {
     // In place, the output starts as its source.
-    const bool is_filled = name == "dst" ? setup.plan.in_place.empty() : is_result(name) || !tensors_.contains(name);
+    const auto is_its = [&](const auto& copy) { return copy.second == name; };
+    const bool is_filled =
+        is_result(name) ? std::ranges::none_of(working_copies(setup.plan), is_its) : !tensors_.contains(name);
     if (is_filled && word != kPoison) buffer.poison_word = word;
   }
   return setup;

@@ -41,6 +41,7 @@ class BoundPlan {
   void load_images() const;
   // What is timed: every pass, with what it clears and a barrier.
   void dispatch() const;
+  void dispatch(size_t pass) const;
 
  private:
   struct BoundPass {

@@ -43,9 +43,15 @@ Tensors make_inputs(const Op& op, const Case& shape, const Draw& draw) {
 Reference values_of(const Type& type, const Type& given, std::span<const std::byte> data, size_t elements) {
   Reference result(elements);
   if (type.is_precise()) result.precise.resize(elements);
+  double largest = 0;
+  for (size_t i = 0; &type == &kF64 && i < elements; ++i) {
+    const double size = std::abs(Element::at(given, data, i).real());
+    if (std::isfinite(size)) largest = std::max(largest, size);
+  }
+  if (largest > 0) result.unit = std::ldexp(1.0, std::ilogb(largest));
   for (size_t i = 0; i < elements; ++i) {
     const auto element = Element::at(given, data, i).as(type);
-    result.values.as<float>()[i] = element ? static_cast<float>(element->real()) : NAN;
+    result.values.as<float>()[i] = element ? static_cast<float>(element->real() / result.unit) : NAN;
     if (element && type.is_precise()) result.precise[i] = element->bits;
   }
   return result;

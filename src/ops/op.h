@@ -40,6 +40,7 @@ struct Reference {
   std::vector<Part> parts;
   // For a precise type, Element::bits beside `values`. An integer may be off by its scale.
   std::vector<uint64_t> precise = {};
+  double unit = 1;                      // Of `values` and `scales`, for doubles that a float cannot hold.
   std::vector<Reference> further = {};  // Of the results after dst.
 
   Reference& result(size_t index) { return index == 0 ? *this : further.at(index - 1); }
@@ -55,6 +56,9 @@ inline constexpr double kNegligible = 1e-30;
 struct Tolerance {
   double nmse = 1e-7;
   double element = 1e-3;
+  std::vector<Tolerance> further = {};  // Of the results after dst.
+
+  const Tolerance& of_result(size_t index) const { return index == 0 ? *this : further.at(index - 1); }
 };
 
 // The least that any kernel must do.

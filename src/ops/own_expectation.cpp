@@ -42,12 +42,13 @@ double set_error_scales(Reference& result, const OpDefinition::Tensor& tensor, d
     energy += value * value;
     ++count;
   }
-  const double size = std::max(count > 0 ? std::sqrt(energy / static_cast<double>(count)) : 0, least_size);
+  const double size = std::max(count > 0 ? std::sqrt(energy / static_cast<double>(count)) : 0,
+                               std::min(least_size / result.unit, 1e30));
   std::ranges::transform(values, result.scales.as<float>().begin(), [&](float value) {
     return std::isnan(value) ? 0 : static_cast<float>(std::min(std::abs(value) + size + kNegligible, 3e38));
   });
   result.parts[0].least_energy = size * size * static_cast<double>(count);
-  return size;
+  return size * result.unit;
 }
 
 void leave_out_ill_conditioned(Reference& result, const Reference& nearby, const Layout& layout,
@@ -62,7 +63,8 @@ void leave_out_ill_conditioned(Reference& result, const Reference& nearby, const
     bool moves = false;
     for (size_t i = begin; i < begin + row_length; ++i) {
       if (std::isnan(values[i])) continue;
-      moves = moves || !(std::abs(double{nearby.values.as<float>()[i]} - values[i]) <= bound * scales[i]);
+      moves = moves ||
+              !(std::abs(nearby.values.as<float>()[i] * (nearby.unit / result.unit) - values[i]) <= bound * scales[i]);
     }
     if (moves) std::ranges::fill(scales.subspan(begin, row_length), Reference::kNotSampled);
   }

@@ -56,7 +56,9 @@ std::vector<OwnKind> own_kinds(const OpDefinition& op) {
     const auto add = [&](const std::string& name, Hardship hardship, float special = 0) {
       kinds.push_back({fmt::format("{} src{}", name, source), source, hardship, special});
     };
-    if (op.samples_have_results || tensor.distribution == Distribution::Given || tensor.type->is_packed()) continue;
+    if (op.samples_have_results || !tensor.gets_hard_inputs || tensor.distribution == Distribution::Given ||
+        tensor.type->is_packed())
+      continue;
     if (tensor.type->is_integer()) {
       add("edge", Hardship::Edges);
       add("least", Hardship::Least);

@@ -118,16 +118,19 @@ Reference OwnOp::expectation(const Case& shape, const Draw& draw, const Tensors&
       std::ranges::fill(result.values.as<float>(), NAN);
     leave_out_unrepresentable(result, *definition_.results[i].type, special_value(definition_, draw));
     set_error_scales(result, definition_.results[i], ordinary_sizes_.at(shape.text())[i]);
-    if (nearby) leave_out_ill_conditioned(result, nearby->result(i), signature(shape).result(i), definition_.tolerance);
+    if (nearby)
+      leave_out_ill_conditioned(result, nearby->result(i), signature(shape).result(i),
+                                definition_.results[i].tolerance);
   }
   return results;
 }
 
 Tolerance OwnOp::tolerance(Precision precision) const {
-  const Tolerance& own = definition_.tolerance;
-  const Tolerance loose = Op::tolerance(Precision::F16);
-  return precision == Precision::F32 ? own
-                                     : Tolerance{std::max(own.nmse, loose.nmse), std::max(own.element, loose.element)};
+  const Tolerance loose = precision == Precision::F32 ? Tolerance{0, 0} : Op::tolerance(Precision::F16);
+  std::vector<Tolerance> all;
+  for (const OpDefinition::Tensor& result : definition_.results)
+    all.push_back({std::max(result.tolerance.nmse, loose.nmse), std::max(result.tolerance.element, loose.element)});
+  return {all[0].nmse, all[0].element, {all.begin() + 1, all.end()}};
 }
 
 Cost OwnOp::cost(const Case& shape) const {

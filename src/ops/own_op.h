@@ -19,7 +19,9 @@ struct OpDefinition {
     Distribution distribution = Distribution::Uniform;
     std::array<Expression, 2> arguments{Expression("-1"), Expression("1")};
     std::vector<float> also = {};  // Values that it must take beside those.
-    float within = 0;              // How far off an integer result may be.
+    bool gets_hard_inputs = true;
+    float within = 0;          // How far off an integer result may be.
+    Tolerance tolerance = {};  // Of a result of floats.
   };
   // A folder of inputs, with their results if it is the reference.
   struct Sample {
@@ -38,7 +40,6 @@ struct OpDefinition {
   std::vector<std::string> cases;
   std::vector<Tensor> sources;
   std::vector<Tensor> results;
-  Tolerance tolerance;
   std::optional<Expression> bytes;
   Expression flops{"0"};
   std::optional<UserCommand> command;          // The reference.

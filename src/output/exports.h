@@ -17,4 +17,7 @@ std::string github_export(const std::vector<Series>& series);
 // From all that was measured of one case, oldest first: each variant of each kernel's last version, once.
 std::string t4_export(const Question& question, const DeviceInfo& device, const std::vector<Measured>& measured);
 
+// For vkbench's authors: the devices that match, with the winners and failures of the built-in kernels alone.
+std::string feedback_export(Database& database, const std::string& device_wish);
+
 }  // namespace vkb

@@ -38,6 +38,7 @@ std::string ceiling_text(const Throughput& rate);
 struct RegisterUse {
   int64_t registers = 0;
   int64_t spilled = 0;  // In the driver's own unit: bytes on NVIDIA, registers on AMD, instructions on Intel.
+  std::optional<int64_t> occupancy = {};  // The least of the passes: subgroups or, on Apple, threads that a core holds.
 };
 
 // Every driver names its statistics differently. Nothing if none of them counts registers.

@@ -49,6 +49,18 @@ std::vector<PushValue> spread(const std::vector<PushValue>& values, size_t count
   return elements;
 }
 
+// Recipes have no doubles, so one must be a plain number.
+std::array<PushValue, 2> two_words(const Expression& value, const Reflection::Member& member, const Block& block) {
+  if (member.number.is_float && !value.names().empty())
+    throw input_error("{}: the {} {} is a double, and takes only a plain number", block.origin, block.noun,
+                      member.name);
+  const std::string whole =
+      member.number.is_float ? std::to_string(std::bit_cast<int64_t>(value.real(Scope()))) : "(" + value.text() + ")";
+  const std::string low = fmt::format("({} % 4294967296 + 4294967296) % 4294967296", whole);
+  return {{{ValueKind::U32, Expression(low, block.origin)},
+           {ValueKind::I32, Expression(fmt::format("({} - {}) / 4294967296", whole, low), block.origin)}}};
+}
+
 void place_member(const Block& block, const Reflection::Member& member, std::vector<PushValue> values,
                   std::vector<PushValue>& words) {
   if (!values.empty()) values = spread(values, member.words.size(), block.origin);
@@ -57,8 +69,8 @@ void place_member(const Block& block, const Reflection::Member& member, std::vec
   if (member.is_pointer && !gives_address)
     throw input_error("the {} {} is a pointer; give it {{ address = \"src0\" }}, or the like", block.noun, member.name);
   if (gives_address && !is_wide) throw input_error("the {} {} has no room for an address", block.noun, member.name);
-  if (member.words.empty() || (is_wide && !gives_address))
-    throw input_error("the {} {} is not made of 32-bit numbers; give '{}' as a list", block.noun, member.name,
+  if (member.words.empty())
+    throw input_error("the {} {} is not made of 32- or 64-bit numbers; give '{}' as a list", block.noun, member.name,
                       block.key);
   if (values.size() != member.words.size()) {
     throw input_error("the {} {} has {}, and {} gives it {}", block.noun, member.name,
@@ -69,6 +81,8 @@ void place_member(const Block& block, const Reflection::Member& member, std::vec
     // A matrix's stride is not part of its type's size.
     words.resize(std::max(words.size(), member.words[i] + (is_wide ? 2 : 1)), zero_word());
     words[member.words[i]] = {values[i].kind == ValueKind::Named ? kind : values[i].kind, values[i].value};
+    if (is_wide && values[i].kind != ValueKind::Address)
+      std::ranges::copy(two_words(values[i].value, member, block), &words[member.words[i]]);
   }
 }
 
@@ -76,7 +90,7 @@ void place_member(const Block& block, const Reflection::Member& member, std::vec
 std::vector<PushValue> named_words(const Block& block, const NamedValues& own, const NamedValues& shared) {
   std::vector<std::string> names;
   for (const Reflection::Member& member : block.members) names.push_back(member.name);
-  if (std::ranges::count(names, "") > 0)
+  if (std::ranges::count(names, "0") > 0 && !own.contains("0"))
     throw input_error("its {}s have no names, as after 'optimize'; give '{}' as a list", block.noun, block.key);
   for (const auto& [name, values] : own) {
     if (std::ranges::count(names, name) == 0)

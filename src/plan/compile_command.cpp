@@ -70,20 +70,24 @@ void check_compile_command(const UserCommand& command) {
 }
 
 std::string compiler_stamp(const UserCommand& command) {
-  const fs::path program = command.words.front();
-  std::vector<fs::path> places{program};
-  if (!program.has_parent_path()) {
-    places.clear();
-    for (const std::string& folder : split_outside_brackets(environment_variable("PATH").value_or(""), ':'))
-      places.push_back(folder / program);
+  const std::vector<std::string> folders = split_outside_brackets(environment_variable("PATH").value_or(""), ':');
+  std::string stamp;
+  for (const std::string& word : command.words) {
+    if (command.files.contains(word)) continue;
+    for (const std::string& folder :
+         fs::path(word).has_parent_path() ? std::vector{command.folder.string()} : folders) {
+      std::error_code error;
+      const fs::path place = fs::path(folder) / word;
+      const uintmax_t bytes = fs::file_size(place, error);
+      if (error) continue;
+      stamp += fmt::format("{} {}\n", bytes, fs::last_write_time(place, error).time_since_epoch().count());
+      break;
+    }
   }
-  for (const fs::path& place : places) {
-    std::error_code error;
-    const uintmax_t bytes = fs::file_size(place, error);
-    if (!error) return fmt::format("{} {}", bytes, fs::last_write_time(place, error).time_since_epoch().count());
-  }
-  return "";
+  return stamp;
 }
+
+std::string stamp_key(const UserCommand& command) { return "<the compiler " + join(command.words, " ") + ">"; }
 
 Compiled compile_by_command(const CompileJob& job, double timeout_seconds) {
   const UserCommand& command = job.pass->compile.value();
@@ -93,11 +97,17 @@ Compiled compile_by_command(const CompileJob& job, double timeout_seconds) {
   } catch (const Error& error) {
     return {{Status::Skipped, error.what()}};
   }
+  if (const auto stamp = job.sources->files.find(stamp_key(command));
+      stamp != job.sources->files.end() && stamp->second != compiler_stamp(command))
+    return {{Status::Skipped, fmt::format("the compiler of {} has changed; run its manifest again", shader)}};
   const TemporaryFolder scratch;
+  std::vector<std::string> words = command.words_within(scratch.path());
+  // A compiler may need what lies beside it.
+  if (command.on_disk && fs::path(command.words[0]).has_parent_path())
+    words[0] = (command.folder / command.words[0]).string();
   const fs::path output = scratch / "shader.spv";
   try {
-    run_to_end(filled_in(command.words_within(scratch.path()), job, output), copy_sources(job, scratch.path()),
-               timeout_seconds);
+    run_to_end(filled_in(words, job, output), copy_sources(job, scratch.path()), timeout_seconds);
     return {{}, spirv_words(read_file(output, kMaxFileBytes))};
   } catch (const Error& error) {
     return {{Status::CompileError, fmt::format("{}: `{}` failed: {}", shader, command.words.front(), error.what())}};

@@ -15,7 +15,6 @@ const Compiled& Compiler::compile(const CompileJob& job) {
   Hasher hasher;
   hasher.add(version()).add(job.source_hash).add(job.optimize ? "-O" : "").add(job.vulkan13 ? "1.3" : "1.2");
   for (const auto& [name, value] : job.defines) hasher.add(name).add(value);
-  if (job.pass && job.pass->compile) hasher.add(compiler_stamp(*job.pass->compile));
   const std::string key = hasher.hex();
 
   std::unique_lock lock(mutex_);

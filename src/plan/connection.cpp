@@ -15,7 +15,9 @@ namespace {
 using Resource = Reflection::Resource;
 
 constexpr size_t kMostConnected = 32;
-constexpr uint32_t kClampToEdge = 2;
+// As in vkbench_form.
+constexpr uint32_t kLinear = 1, kClampToEdge = 2, kBorder = 3;
+constexpr uint64_t kMostUniformBytes = 1 << 16;
 
 std::string kind_of(const Resource& resource) {
   if (resource.is_image()) return "an image";
@@ -50,7 +52,7 @@ class Connector {
     result_.push_bytes = static_cast<uint32_t>(push.size() * sizeof(uint32_t));
     const bool by_name = !pass_.bind.empty() && !pass_.bind.front().place.empty();
     if (by_name) std::erase_if(shader_.resources, [](const Resource& resource) { return !resource.is_used; });
-    std::ranges::for_each(shader_.resources, require_bindable);
+    for (const Resource& resource : shader_.resources) require_bindable(resource, pass_.origin + ": ");
     const std::vector<Slot> slots = by_name ? named_slots() : listed_slots();
     const bool is_as_listed = !by_name && std::ranges::all_of(shader_.resources, [](const Resource& resource) {
       return resource.descriptor == kStorageBuffer;
@@ -63,6 +65,7 @@ class Connector {
     }
     for (Resource& resource : shader_.resources) resource.binding = numbers.at(resource.id);
     if (!is_as_listed) renumber_bindings(program, numbers);
+    share_samplers();
     add_addresses();
     if (result_.bindings.size() > kMostConnected)
       throw input_error("{}: a pass has at most {} bindings and addresses", pass_.origin, kMostConnected);
@@ -176,7 +179,8 @@ class Connector {
     }
     if (resource.is_image()) add_image(slot, resource, form);
     if (form.descriptor != kUniformBuffer) return;
-    form.bytes = static_cast<uint32_t>(std::min<uint64_t>(resource.block_bytes + 3, 1 << 16) / 4 * 4);
+    require(resource.block_bytes <= kMostUniformBytes, "has more than 64 KiB");
+    form.bytes = static_cast<uint32_t>((resource.block_bytes + 3) / 4 * 4);
     if (!given.uniform) return;
     const std::vector<PushValue> words = uniform_words(given, resource);
     form.bytes = static_cast<uint32_t>(words.size() * sizeof(uint32_t));
@@ -187,6 +191,25 @@ class Connector {
     form.words = role;
     form.first_word = static_cast<uint32_t>(result_.words.size());
     result_.words.insert(result_.words.end(), words.begin(), words.end());
+  }
+
+  // Which sampler meets which texture is not known, but where all are alike each texture must suit them.
+  void share_samplers() {
+    std::vector<vkbench_form>& forms = result_.forms;
+    const auto all_samplers = [&](uint32_t vkbench_form::* field, uint32_t value) {
+      const auto samplers = std::ranges::count(forms, kSampler, &vkbench_form::descriptor);
+      return samplers > 0 && samplers == std::ranges::count_if(forms, [&](auto& form) {
+                               return form.descriptor == kSampler && form.*field == value;
+                             });
+    };
+    for (const Resource& image : shader_.resources) {
+      vkbench_form& form = forms.at(image.binding);
+      if (form.descriptor == kSampledImage && all_samplers(&vkbench_form::filter, kLinear)) form.filter = kLinear;
+      const bool has_border =
+          form.edge == kBorder || (form.descriptor == kSampledImage && all_samplers(&vkbench_form::edge, kBorder));
+      if (image.is_image() && !image.number.is_float && (form.filter == kLinear || has_border))
+        throw input_error("{}: {} holds integers, which take neither 'linear' nor 'zero'", pass_.origin, image.title());
+    }
   }
 
   void add_addresses() {
@@ -230,6 +253,10 @@ class Connector {
   void add_image(const Slot& slot, const Resource& image, vkbench_form& form) {
     const std::string& origin = slot.given.origin;
     const std::vector<std::string> size = image_size(slot, image);
+    for (const std::string& length : size) {
+      if (settle_(Expression("(" + length + ") >= 1", origin)) != Value(int64_t{1}))
+        throw input_error("{}: the size of {} is not positive", origin, image.title());
+    }
     const auto layout = layouts_.find(slot.buffer);
     const auto declared = std::ranges::find(texel_formats(), image.format, &TexelFormat::name);
     const auto earlier = std::ranges::find(texel_formats(), format_in(earlier_, slot.buffer), &TexelFormat::number);

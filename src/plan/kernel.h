@@ -104,6 +104,7 @@ struct Kernel {
   std::vector<Definition> scratch;
   std::set<std::string> zeroed;  // Names in `scratch`.
   std::string in_place;          // As in Plan.
+  std::map<std::string, std::string> updated;
   std::set<std::string> overwritten;
   std::vector<std::string> cleared;  // Results and scratch that every run fills with zeros first.
   NamedValues push;                  // For every pass that gives no list, and no value of its own.
@@ -112,6 +113,13 @@ struct Kernel {
 
   Sources sources;
   std::string source_hash;
+
+  // By their sources.
+  std::map<std::string, std::string> results_in_place() const {
+    auto all = updated;
+    if (!in_place.empty()) all[in_place] = "dst";
+    return all;
+  }
 };
 
 using KernelPtr = std::shared_ptr<const Kernel>;

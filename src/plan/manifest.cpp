@@ -150,7 +150,17 @@ class ManifestReader {
     record.read("precision", kernel_.precision, precision);
     record.read("engine", kernel_.engine, text);
     const auto source = [&](const toml::node& node) { return source_name(node); };
-    record.read("in_place", kernel_.in_place, source);
+    if (const toml::node* given = record.find("in_place"); given && given->is_table()) {
+      for (const auto& [result, node] : entries(given)) {
+        if (!is_result(result)) fail(node->source(), fmt::format("the op has no result {}", result));
+        if (source(*node) == kernel_.in_place || kernel_.updated.contains(source(*node)))
+          fail(node->source(), "this source is already one buffer with another result");
+        (result == "dst" ? kernel_.in_place : kernel_.updated[source(*node)]) =
+            result == "dst" ? source(*node) : result;
+      }
+    } else {
+      record.read("in_place", kernel_.in_place, source);
+    }
     std::vector<std::string> overwritten;
     record.read_each("overwrites", overwritten, source);
     kernel_.overwritten.insert(overwritten.begin(), overwritten.end());
@@ -177,7 +187,7 @@ class ManifestReader {
     if (trim(kernel_.name).empty()) fail(root.at("name").source(), "the name is empty");
     read_op(file_with("op").key, record_of(file_with("op").table).at("op"));
     for (const File& file : files_) read_keys(record_of(file.table));
-    kernel_.overwritten.erase(kernel_.in_place);
+    for (const auto& [source, result] : kernel_.results_in_place()) kernel_.overwritten.erase(source);
 
     for (const auto& [section, name, node] : entries_of({"params", "derived", "constants"})) {
       if (section == "params") kernel_.parameters.push_back(parameter(name, *node));
@@ -193,8 +203,10 @@ class ManifestReader {
       const std::string& origin = kernel_.origins.at("clear " + name);
       if (!is_result(name) && std::ranges::count(kernel_.scratch, name, &Definition::name) == 0)
         throw input_error("{}: only a result or a scratch buffer can be cleared, and '{}' is neither", origin, name);
-      if (name == "dst" && !kernel_.in_place.empty())
-        throw input_error("{}: to clear dst would wipe {}, which is one buffer with it", origin, kernel_.in_place);
+      for (const auto& [source, result] : kernel_.results_in_place()) {
+        if (result == name)
+          throw input_error("{}: to clear {} would wipe {}, which is one buffer with it", origin, name, source);
+      }
     }
     read_passes();
     for (const auto& [section, name, node] : entries_of({"push"})) {
@@ -333,6 +345,7 @@ class ManifestReader {
       std::ranges::copy(sources.closure(import), std::back_inserter(paths));
     if (is_hlsl_path(recipe.shader) || recipe.compile) hasher.add(recipe.shader).add(recipe.entry);
     if (recipe.compile) {
+      hasher.add(sources.files.at(stamp_key(*recipe.compile)));
       for (const std::string& word : recipe.compile->words) {
         hasher.add(word).add(recipe.compile->files.contains(word) ? recipe.compile->files.at(word) : "");
         add_words(word, recipe.words);
@@ -368,6 +381,21 @@ class ManifestReader {
     }
   }
 
+  UserCommand compile_command(const toml::node& words) {
+    Sources& sources = kernel_.sources;
+    UserCommand command = read_command(words, file_in_hand_, sources, read_);
+    at_node(words, [&] { check_compile_command(command); });
+    // A script is part of the kernel, and a compiler's binary is not.
+    const std::string& program = command.words.front();
+    if (command.files.contains(program) && command.files.at(program).find('\0') != std::string::npos) {
+      command.files.erase(program);
+      sources.files.erase(relative_key(file_in_hand_, program));
+    }
+    const std::string key = stamp_key(command);
+    sources.files[key] = sources.on_disk ? compiler_stamp(command) : at_node(words, [&] { return read_(key); });
+    return command;
+  }
+
   static std::vector<Expression> axes(const toml::node& node) {
     std::vector<Expression> lengths;
     if (!node.is_array()) lengths.push_back(expression(node));
@@ -392,11 +420,7 @@ class ManifestReader {
     record.read("push", result.push, block_values);
     if (result.bind.empty() && !record.find("push")) fail(node.source(), "'bind' must list 1 to 32 buffers");
     for (const auto& [name, value] : entries(record.find("defines"))) result.defines.push_back(macro(name, *value));
-    record.read("compile", result.compile, [&](const toml::node& words) {
-      UserCommand command = read_command(words, file_in_hand_, kernel_.sources, read_);
-      at_node(words, [&] { check_compile_command(command); });
-      return command;
-    });
+    record.read("compile", result.compile, [&](const toml::node& words) { return compile_command(words); });
     record.read_each("imports", result.imports, [&](const toml::node& file) {
       if (!result.compile) fail(file.source(), "'imports' is for a pass that has 'compile'");
       std::string key = relative_key(file_in_hand_, text(file));

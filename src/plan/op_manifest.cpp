@@ -84,8 +84,9 @@ Tensor tensor(const Record& record) {
 
 // With `is_given`, the op's inputs come from the user, and one that declares no domain stays as it is.
 Tensor source(const toml::node& node, bool is_given) {
-  const Record record(node, {"type", "ne", "uniform", "normal", "below", "also"});
+  const Record record(node, {"type", "ne", "uniform", "normal", "below", "also", "hard"});
   Tensor result = tensor(record);
+  record.read("hard", result.gets_hard_inputs, flag);
   const Type& type = *result.type;
   for (const std::string key : {"uniform", "normal", "below", "also"}) {
     const bool fits = key == "uniform" ? !type.is_packed()
@@ -120,6 +121,9 @@ Tensor result_tensor(const toml::node& node) {
   Tensor result = tensor(record);
   if (result.type->is_packed())
     fail(record.at("type").source(), "a result holds floats or integers; for blocks, give their bytes as u8");
+  // Rounding to fp16 alone comes close to the usual bounds.
+  if (result.type == &kF16) result.tolerance = {1e-6, 2e-3};
+  if (result.type == &kF64) result.tolerance = {1e-22, 1e-10};
   if (const toml::node* within = record.find("within")) {
     if (!result.type->is_integer())
       fail(within->source(), "'within' is for integers; floats have the op's 'tolerance'");
@@ -127,12 +131,6 @@ Tensor result_tensor(const toml::node& node) {
     result.within = static_cast<float>(integer(*within));
   }
   return result;
-}
-
-// That of the coarsest floats. Rounding to fp16 alone comes close to the usual bounds.
-Tolerance default_tolerance(const std::vector<Tensor>& results) {
-  const auto has = [&](const Type& type) { return std::ranges::count(results, &type, &Tensor::type) > 0; };
-  return has(kF16) ? Tolerance{1e-6, 2e-3} : has(kF64) && !has(kF32) ? Tolerance{1e-22, 1e-10} : Tolerance{};
 }
 
 class OpReader {
@@ -154,12 +152,6 @@ class OpReader {
       fail(record.at("sources").source(), fmt::format("an op has 1 to {} sources", kMaxSources));
     }
     read_results(record);
-    op_.tolerance = default_tolerance(op_.results);
-    if (const toml::node* tolerance = record.find("tolerance")) {
-      const Record bounds(*tolerance, {"nmse", "element"});
-      bounds.read("nmse", op_.tolerance.nmse, positive_or_zero);
-      bounds.read("element", op_.tolerance.element, positive_or_zero);
-    }
     record.read("bytes", op_.bytes, expression);
     record.read("flops", op_.flops, expression);
     record.read_each("cases", op_.cases, [&](const toml::node& item) { return case_text(text(item), item); });
@@ -203,7 +195,11 @@ class OpReader {
       if (i > 0 && !record.find(result_name(i))) continue;
       if (i != op_.results.size())
         fail(record.at(result_name(i)).source(), fmt::format("there is no {}", result_name(op_.results.size())));
-      op_.results.push_back(result_tensor(record.at(result_name(i))));
+      Tolerance& tolerance = op_.results.emplace_back(result_tensor(record.at(result_name(i)))).tolerance;
+      if (!record.find("tolerance")) continue;
+      const Record bounds(record.at("tolerance"), {"nmse", "element"});
+      bounds.read("nmse", tolerance.nmse, positive_or_zero);
+      bounds.read("element", tolerance.element, positive_or_zero);
     }
   }
 

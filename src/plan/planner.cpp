@@ -57,6 +57,7 @@ class Planner {
         tensors_(find_op(kernel_.op).signature(variants.shape())) {
     plan_.precision = variants.precision(config);
     plan_.in_place = tensors_.in_place ? "src0" : kernel_.in_place;
+    plan_.updated = kernel_.updated;
     plan_.overwritten = kernel_.overwritten;
     plan_.overwritten.erase(plan_.in_place);
     for (const Parameter& parameter : kernel_.parameters) offer(parameter.name, parameter.spec_id);
@@ -101,9 +102,13 @@ class Planner {
     recipe.weakly_verified = !kernel_.has_reference;
     if (!plan_.in_place.empty()) recipe.in_place = static_cast<int32_t>(source_index(plan_.in_place));
     for (const std::string& source : plan_.overwritten) recipe.overwritten |= 1U << source_index(source);
+    for (const auto& [source, result] : plan_.updated) recipe.overwritten |= 1U << source_index(source);
     recipe.changes_inputs = recipe.overwritten != 0 || (recipe.in_place >= 0 && !tensors_.in_place);
     recipe.total_bytes = builder_.step_of(names_.total_bytes());
     recipe.tensors = steps_of(names_.tensor_bytes());
+    // An engine finds such a result in its source.
+    for (const auto& [source, result] : plan_.updated)
+      recipe.tensors.at(slot_of_further(result)) = builder_.step_of({int64_t{0}});
     if (recipe.tensors.size() > VKBENCH_MAX_SOURCES + 1)
       recipe.tensors.erase(recipe.tensors.begin() + VKBENCH_MAX_SOURCES, recipe.tensors.end() - 1);
 
@@ -218,8 +223,10 @@ class Planner {
       connection = connect(variants_, plan_.passes, source, pass.program, shader,
                            [&](const Expression& form) { return pinned(form); });
     } catch (const Error& error) {
+      const std::string cause = error.what();
+      const bool has_place = cause.find(".toml:") < cause.find(": ");
       throw Refusal(Status::CompileError,
-                    fmt::format("{}: {}", kernel_.sources.display_path(source.shader), error.what()));
+                    has_place ? cause : kernel_.sources.display_path(source.shader) + ": " + cause);
     }
     for (const PushValue& value : connection.words)
       pass.push.push_back(as_word(terms.push.emplace_back(push_word(value))));
@@ -231,6 +238,7 @@ class Planner {
     pass.bindings = connection.bindings;
     pass.program.binding_count = static_cast<uint32_t>(pass.bindings.size());
     pass.program.push_bytes = connection.push_bytes;
+    pass.program.asks_lengths = shader.asks_lengths;
     take_forms(source, connection.forms, pass, terms);
     check_access(source, pass, shader);
     terms.constants = constants_of(pass.program, shader);
@@ -249,7 +257,7 @@ class Planner {
         image.assign(terms.push.begin() + forms[i].first_word, terms.push.begin() + forms[i].first_word + 3);
         image.insert(image.end(), {{int64_t{forms[i].format}}, {int64_t{forms[i].view_type}}});
       }
-      const auto [first, is_new] = images_.try_emplace(name == plan_.in_place && !name.empty() ? "dst" : name, image);
+      const auto [first, is_new] = images_.try_emplace(as_result(name), image);
       if (is_new && std::ranges::count(kernel_.cleared, name) > 0) forms[i].cleared = 1;
       if (!std::ranges::equal(image, first->second, {}, &Term::value, &Term::value)) {
         throw Refusal(Status::CompileError,
@@ -285,7 +293,7 @@ class Planner {
       const bool is_result = name == "dst" || name == plan_.in_place;
       declares_result_ = declares_result_ || is_result;
       writes_result_ = writes_result_ || (is_result && resource.writable);
-      if (resource.readable || is_result || !name.starts_with("src") || kernel_.overwritten.contains(name)) continue;
+      if (resource.readable || !as_result(name).starts_with("src") || kernel_.overwritten.contains(name)) continue;
       throw Refusal(Status::CompileError, fmt::format("{}: binding {} is writeonly, and 'bind' gives it the input {}",
                                                       source.origin, resource.binding, name));
     }
@@ -315,6 +323,25 @@ class Planner {
     return words;
   }
 
+  // For a source that is one buffer with a result, that result.
+  std::string as_result(const std::string& name) const {
+    return name == plan_.in_place && !name.empty() ? "dst"
+           : plan_.updated.contains(name)          ? plan_.updated.at(name)
+                                                   : name;
+  }
+
+  size_t slot_of_further(const std::string& result) const { return tensors_.sources.size() + source_index(result) - 1; }
+
+  size_t source_slot(const std::string& name) const {
+    if (name.empty() || name == "dst" || name.starts_with("src")) return name.empty() ? 0 : source_index(name);
+    for (const auto& [source, result] : plan_.updated) {
+      if (result == name) return source_index(source);
+    }
+    if (slot_of_further(name) >= VKBENCH_MAX_SOURCES)
+      throw input_error("a table holds at most {} sources and further results", int{VKBENCH_MAX_SOURCES});
+    return slot_of_further(name);
+  }
+
   bool is_bound(const std::string& buffer) const { return !buffer.empty() && images_.contains(buffer); }
 
   std::map<std::string, std::string> defines_of(const PassRecipe& source) {
@@ -328,6 +355,11 @@ class Planner {
         defines[name] = to_text(builder_.pin(names_.of(name)));
     }
     if (source.words.contains("DEVICE_IS_CPU")) defines.try_emplace("DEVICE_IS_CPU", device_.is_cpu() ? "1" : "0");
+    if (source.words.contains("DEVICE_F16_DENORMALS")) {
+      constexpr int64_t nvidia = 0x10DE;
+      const bool must_ask = device_.property("denorm_preserve_f16") != 0 && device_.property("vendor_id") != nvidia;
+      defines.try_emplace("DEVICE_F16_DENORMALS", holds(Expression("device.flushes_f16")) ? "2" : must_ask ? "1" : "0");
+    }
     return defines;
   }
 
@@ -364,13 +396,8 @@ class Planner {
                                       : name == "dst" ? VKBENCH_RESULT
                                       : name.empty()  ? VKBENCH_NO_BUFFER
                                                       : VKBENCH_SOURCE);
-      const bool is_further = !is_scratch && name != "dst" && name.starts_with("dst");
-      const size_t index = is_scratch     ? std::distance(scratch_.begin(), scratch)
-                           : name.empty() ? 0
-                                          : source_index(name) + (is_further ? tensors_.sources.size() - 1 : 0);
-      if (is_further && index >= VKBENCH_MAX_SOURCES)
-        throw input_error("a table holds at most {} sources and further results", int{VKBENCH_MAX_SOURCES});
-      formula.binding_indices.push_back(static_cast<uint32_t>(index));
+      formula.binding_indices.push_back(
+          static_cast<uint32_t>(is_scratch ? std::distance(scratch_.begin(), scratch) : source_slot(name)));
     }
     for (const auto& [id, bits] : pass.program.constants) formula.constant_ids.push_back(id);
     formula.constants = steps_of(terms.constants);

@@ -81,6 +81,9 @@ std::optional<std::string> exceeded_limit(const Pass& pass, const Reflection& sh
     if (auto problem = subgroup_problem(subgroup, shader, device)) return problem;
   }
   auto demands = device_demands(pass, shader);
+  // Not among those, since engines that were built earlier do not describe it.
+  if (constexpr uint32_t denorm_preserve = 4464; shader.capabilities.contains(denorm_preserve))
+    demands.emplace_back("denorm_preserve_f16", 1);
   demands.insert(
       demands.end(),
       {{"max_groups_x", pass.groups[0]}, {"max_groups_y", pass.groups[1]}, {"max_groups_z", pass.groups[2]}});

@@ -45,6 +45,9 @@ class Reflector {
       case OpSpecConstant:
         read_spec_constant(module_.type(word(0)), word(1));
         break;
+      case OpArrayLength:
+        result_.asks_lengths = true;
+        break;
       case OpVariable:
         read_variable(module_.type(word(0)).inner, word(1), word(2));
         break;
@@ -57,7 +60,9 @@ class Reflector {
     const auto id = module_.decoration(constant, word_of(spv::Decoration::SpecId));
     if (!id) return;
     result_.spec_ids.insert(*id);
-    result_.spec_constants[*id] = {module_.name(constant), module_.value(constant).value_or(0)};
+    // A workgroup's size has a nameless constant beside any other of its ID.
+    if (result_.spec_constants[*id].name.empty())
+      result_.spec_constants[*id] = {module_.name(constant), module_.value(constant).value_or(0)};
     if (type.opcode == OpTypeFloat) result_.float_spec_ids.insert(*id);
     if (type.bytes != sizeof(uint32_t)) result_.wide_spec_ids.insert(*id);
   }
@@ -71,10 +76,21 @@ class Reflector {
     return type.opcode == OpTypePointer || type.opcode == OpTypeForwardPointer;
   }
 
-  void add_words(const DataType& type, uint64_t offset, uint64_t matrix_stride, int depth, Reflection::Member& member) {
-    const uint64_t stride = type.opcode == OpTypeMatrix ? matrix_stride : type.stride;
+  struct MatrixLayout {
+    uint64_t stride = 0;
+    bool by_rows = false;
+  };
+
+  // A matrix goes column by column, however it is stored. `step` is that of a column's numbers, if they lie apart.
+  void add_words(const DataType& type, uint64_t offset, const MatrixLayout& matrix, uint64_t step, int depth,
+                 Reflection::Member& member) {
+    const bool is_matrix = type.opcode == OpTypeMatrix;
+    const uint64_t stride = is_matrix   ? (matrix.by_rows ? module_.type(type.inner).stride : matrix.stride)
+                            : step != 0 ? step
+                                        : type.stride;
     for (uint32_t i = 0; i < type.length && depth < kDeepest && budget_ > 0; ++i, --budget_)
-      add_words(module_.type(type.inner), offset + i * stride, matrix_stride, depth + 1, member);
+      add_words(module_.type(type.inner), offset + i * stride, matrix, is_matrix && matrix.by_rows ? matrix.stride : 0,
+                depth + 1, member);
     if (type.length > 0 || number_of(type).bytes < sizeof(uint32_t)) return;
     member.number = number_of(type);
     member.is_pointer = is_pointer(type);
@@ -85,15 +101,17 @@ class Reflector {
                    std::vector<Reflection::Member>& found) {
     for (uint32_t index = 0; const auto& [type_id, offset] : module_.type(block).members) {
       std::string name = module_.member_name(block, index);
+      if (name.empty() && module_.type(type_id).opcode != OpTypeStruct) name = std::to_string(found.size());
       if (!outer.empty() && !name.empty()) name.insert(0, outer + ".");
-      const uint64_t matrix_stride =
-          module_.member_decoration(block, index++, word_of(spv::Decoration::MatrixStride)).value_or(0);
+      const MatrixLayout matrix{
+          module_.member_decoration(block, index, word_of(spv::Decoration::MatrixStride)).value_or(0),
+          module_.member_decoration(block, index, word_of(spv::Decoration::RowMajor)).has_value()};
+      ++index;
       if (--budget_ < 0) throw input_error("a block of its constants is too large");
       if (module_.type(type_id).opcode == OpTypeStruct && depth < kDeepest) {
         add_members(type_id, start + offset, name, depth + 1, found);
       } else {
-        add_words(module_.type(type_id), start + offset, matrix_stride, 0,
-                  found.emplace_back(Reflection::Member{name}));
+        add_words(module_.type(type_id), start + offset, matrix, 0, 0, found.emplace_back(Reflection::Member{name}));
       }
     }
   }
@@ -192,7 +210,9 @@ class Reflector {
     const uint32_t axes = image.word(2) + 1;
     const bool has_layers = image.word(4) != 0;
     const bool is_multisampled = image.word(5) != 0;
-    if (axes > 3 || (has_layers && axes != 2) || is_multisampled || image.word(7) >= formats.size()) return;
+    if (axes > 3 || image.word(3) == 1 || (has_layers && axes != 2) || is_multisampled ||
+        image.word(7) >= formats.size())
+      return;
     resource.descriptor = given.opcode == OpTypeSampledImage ? kCombinedImage
                           : image.word(6) == 1               ? kSampledImage
                                                              : kStorageImage;
@@ -217,10 +237,11 @@ namespace vkb {
 
 Reflection reflect(const Program& program) { return spirv::Reflector(program).result(); }
 
-void require_bindable(const Reflection::Resource& resource) {
+void require_bindable(const Reflection::Resource& resource, const std::string& prefix) {
   if (resource.descriptor) return;
-  throw input_error("binding {} is an array, a texel buffer, a cube or a multisampled image, which vkbench cannot bind",
-                    resource.title());
+  throw input_error(
+      "{}{} is an array, a texel buffer, or a cube, depth or multisampled image, which vkbench cannot bind", prefix,
+      resource.title());
 }
 
 std::string Reflection::Resource::title() const {

@@ -23,7 +23,8 @@ struct Reflection {
     std::string name() const { return (is_float ? "f" : is_signed ? "i" : "u") + std::to_string(8 * bytes); }
   };
 
-  // Of a block of push constants or uniform values. Those of a structure in it are named "outer.inner".
+  // Of a block of push constants or uniform values. Those of a structure in it are named "outer.inner", and a nameless
+  // one by its place: "0".
   struct Member {
     std::string name;
     std::vector<size_t> words = {};  // The place of each of its numbers. None unless those are of 32 or 64 bits.
@@ -73,12 +74,13 @@ struct Reflection {
   std::set<uint32_t> float_spec_ids;
   std::set<uint32_t> wide_spec_ids;  // Of another size than 32 bits.
   std::set<uint32_t> capabilities;
+  bool asks_lengths = false;
 };
 
 // Throws an input error for anything that is not a compute module with the program's entry point.
 Reflection reflect(const Program& program);
 
 // Throws an input error.
-void require_bindable(const Reflection::Resource& resource);
+void require_bindable(const Reflection::Resource& resource, const std::string& prefix = "");
 
 }  // namespace vkb

@@ -1,6 +1,7 @@
 #include "plan/variants.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/error.h"
 #include "base/random.h"
@@ -59,13 +60,13 @@ std::optional<std::string> aliasing_problem(const Kernel& kernel, const Signatur
   for (const std::string& name : kernel.overwritten) layout_of(name);
   if (tensors.in_place && std::ranges::count(kernel.cleared, "dst") > 0) return "clears dst, and the case is in place";
   if (!tensors.dst.is_dense() && std::ranges::count(kernel.cleared, "dst") > 0) return "clears dst, which is a view";
-  if (kernel.in_place.empty()) return std::nullopt;
-  const Layout& source = layout_of(kernel.in_place);
-  const Layout& dst = tensors.dst;
-  if (std::tie(source.type, source.ne, source.nb, source.offset) != std::tie(dst.type, dst.ne, dst.nb, dst.offset)) {
-    return fmt::format("works in place, and {} is not laid out as dst", kernel.in_place);
+  for (const auto& [name, result] : kernel.results_in_place()) {
+    const Layout& source = layout_of(name);
+    const Layout dst = named_layouts(tensors).at(result);
+    if (std::tie(source.type, source.ne, source.nb, source.offset) != std::tie(dst.type, dst.ne, dst.nb, dst.offset))
+      return fmt::format("works in place, and {} is not laid out as {}", name, result);
+    if (tensors.in_place && name != "src0") return "the case is in place in src0";
   }
-  if (tensors.in_place && kernel.in_place != "src0") return "the case is in place in src0";
   return std::nullopt;
 }
 
@@ -122,6 +123,10 @@ Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device
       parameter.fallback.fail(fmt::format("the default of {} is not one of its values", parameter.name));
     }
     default_point_.push_back(fallback == values.end() ? 0 : static_cast<uint32_t>(fallback - values.begin()));
+    // Otherwise most of the points that a search draws would stand for nothing.
+    const auto is_of_device = [](const std::string& name) { return name.starts_with("device."); };
+    if (std::ranges::all_of(parameter.when.names(), is_of_device) && !parameter.when.holds(base_))
+      dimensions_.back() = {Value(values.at(std::exchange(default_point_.back(), 0)))};
   }
   if (unfit_ || combinations() <= kMaxSearchedBlindly) return;
   if (const auto reason = rejection(default_config())) {

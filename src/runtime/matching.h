@@ -63,8 +63,9 @@ static inline int vkbench_match_of(const struct vkbench_audience* audience, cons
   vkbench_name_architecture(device, architecture);
   if (strcmp(architecture, audience->architecture) != 0) return -1;
   if (audience->best == VKBENCH_MATCH_ARCHITECTURE) return VKBENCH_MATCH_ARCHITECTURE;
-  if (audience->device_id != vkbench_property_of(device, "device_id") || strcmp(audience->name, device->name) != 0)
-    return -1;
+  /* AMD's names change with libdrm, and Apple's IDs with macOS. */
+  if (audience->device_id != vkbench_property_of(device, "device_id") && audience->vendor_id != 0x106B) return -1;
+  if (strcmp(audience->name, device->name) != 0 && audience->vendor_id != 0x1002) return -1;
 
   /* Some drivers pad their text. */
   const char* given = device->driver_info + strspn(device->driver_info, " \t\r\n");

@@ -117,6 +117,7 @@ static inline void vkbench_write_pass(const struct vkbench_pass_rule* rule, cons
     pass->constant_values[i] = (uint32_t)values[rule->constants.at[i]];
     pass->pipeline_key = vkbench_mix(pass->pipeline_key, pass->constant_values[i]);
   }
+  memset(pass->reserved, 0, sizeof pass->reserved);
   pass->forms = rule->forms;
   pass->push_bytes = rule->push_bytes;
   pass->word_count = (uint32_t)rule->push.count;

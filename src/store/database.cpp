@@ -13,6 +13,7 @@
 #include "plan/compiler.h"
 #include "plan/own_ops.h"
 #include "store/columns.h"
+#include "store/renaming.h"
 #include "store/schema.h"
 
 namespace vkb {
@@ -75,6 +76,11 @@ void Database::load_own_ops() {
                   kDefinesOp),
       {}, [&](const sql::Row& row) { latest.push_back(row.text("source_hash")); });
   for (const std::string& source_hash : latest) kernel(source_hash);
+}
+
+void Database::select(const DeviceInfo& device) {
+  adopt_former_keys(connection_, device);
+  device_ = device;
 }
 
 std::vector<DeviceInfo> Database::devices() {
@@ -360,6 +366,14 @@ std::vector<std::string> Database::screened_cases() {
   connection_.run(
       "SELECT DISTINCT case_text FROM measurements m JOIN runs r ON r.id = m.run_id WHERE device_key = ? AND stage = "
       "'screen'",
+      {device_.key()}, [&](const sql::Row& row) { cases.push_back(row.text("case_text")); });
+  return cases;
+}
+
+std::vector<std::string> Database::measured_cases() {
+  std::vector<std::string> cases;
+  connection_.run(
+      "SELECT DISTINCT case_text FROM measurements m JOIN runs r ON r.id = m.run_id WHERE device_key = ? ORDER BY 1",
       {device_.key()}, [&](const sql::Row& row) { cases.push_back(row.text("case_text")); });
   return cases;
 }

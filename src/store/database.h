@@ -46,7 +46,7 @@ class Database {
   // The devices that it has runs of, most recent first.
   std::vector<DeviceInfo> devices();
   // Reads and writes from here on are about this device, with its present driver.
-  void select(const DeviceInfo& device) { device_ = device; }
+  void select(const DeviceInfo& device);
 
   // For a command that only reads: where the file cannot be written, what it records is kept for this command alone.
   void begin_unsaved_run_if_read_only(const std::string& command);
@@ -77,6 +77,7 @@ class Database {
 
   // For replay: the cases that were searched, and all screening results and failures of one, oldest first.
   std::vector<std::string> screened_cases();
+  std::vector<std::string> measured_cases();
   std::vector<Measured> screened(const Question& question);
 
  private:

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/files.h"
 #include "base/text.h"
+#include "store/renaming.h"
 #include "store/schema.h"
 
 namespace vkb {
@@ -195,6 +196,7 @@ MergeSummary merge_databases(const fs::path& output, const std::vector<fs::path>
     for (const fs::path& input : inputs) summary.new_runs += pool.add(input, output);
     target.run("ATTACH ? AS pool", {pool.path().string()});
     refill(target);
+    unify_keys(target);
   });
   summary.runs = number(target, "SELECT count(*) FROM main.runs");
   summary.measurements = number(target, "SELECT count(*) FROM main.measurements");

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/error.h"
+#include "base/os.h"
 
 namespace vkb::sql {
 namespace {
@@ -57,6 +58,9 @@ Connection::Connection(const std::filesystem::path& path, bool create) : path_(p
 
 void Connection::check(int code) const {
   const std::string name = path_.string();
+  if ((code == SQLITE_BUSY || code == SQLITE_IOERR) && lacks_file_locks(name))
+    throw environment_error(
+        "the database {} is on a file system without locks. Use a local one, and copy or merge it afterwards", name);
   switch (code) {
     case SQLITE_OK:
     case SQLITE_ROW:

@@ -1,5 +1,6 @@
 // Shaders as other projects write them: any tensors, bindings and language.
 #include "base/npy.h"
+#include "base/os.h"
 #include "support/edited.h"
 #include "support/validated.h"
 
@@ -103,6 +104,38 @@ TEST_F(AnyShader, DoublesAreHeldToMoreThanAFloatsPrecisionAndEvalKeepsThem) {
   EXPECT_EQ(read_file(path("out.npy")), read_file(path("in/src0.npy")));
 }
 
+TEST_F(AnyShader, EachResultKeepsItsOwnToleranceAndMayBeInPlace) {
+  const std::string kernel = manifest(
+      R"(#version 450
+    layout(binding = 0) buffer A { float a[]; };
+    layout(binding = 1) buffer B { double b[]; };
+    void main() { for (int i = 0; i < b.length(); ++i) { a[i] *= a.length(); b[i] *= BUG == 1 ? 1.00000001e-60lf : 1e-60lf; } })",
+      "sources = [{ ne = [8] }, { type = 'f64', ne = [8] }]\ndst = { ne = [8] }\ndst1 = { type = 'f64', ne = [8] }\n"
+      "reference.command = ['python3', 'reference.py']",
+      "bind = ['src0', 'dst1']\ngroups = 1\n[params]\nBUG = { values = [0, 1] }");
+  write("k.toml", "in_place = { dst = 'src0', dst1 = 'src1' }\n" + read_file(kernel));
+  write("reference.py",
+        "import os, sys, numpy as np\nos.chdir(sys.argv[1])\n"
+        "np.save('dst', 8 * np.load('src0.npy'))\nnp.save('dst1', 1e-60 * np.load('src1.npy'))");
+  EXPECT_THAT(by_parameter(vkbench_json({"run", "--kernel", kernel}), "BUG", "reason"),
+              ElementsAre(testing::Pair(0, ""), testing::Pair(1, StartsWith("dst1[0]"))));
+  EXPECT_EQ(vkbench_json({"lookup", "--case", "K"}).at("overwrites"), Json({"src1"}));
+}
+
+TEST_F(AnyShader, AMatrixIsGivenColumnByColumnHoweverItIsStored) {
+  write_array<float>("given/src0.npy", "float32", {0});
+  write_array<float>("given/dst.npy", "float32", {1, 2, 3, 4, 5, 6});
+  write("given/case.txt", "K");
+  for (const std::string order : {"row_major", "column_major"}) {
+    const std::string kernel = manifest("#version 450\nlayout(binding = 0, " + order + R"() uniform U { mat3x2 m; };
+      layout(binding = 1) buffer Y { vec2 y[]; };
+      void main() { for (int i = 0; i < 3; ++i) y[i] = m[i]; })",
+                                        "sources = [{ ne = [1] }]\ndst = { ne = [6] }\nreference.folders = ['given']",
+                                        "bind = [{ uniform.m = [1, 2, 3, 4, 5, 6] }, 'dst']\ngroups = 1");
+    EXPECT_EQ(variants({kernel}).at(0).at("status"), "ok");
+  }
+}
+
 TEST_F(AnyShader, InputsComeFromAGeneratorOrAFolder) {
   write_array<uint32_t>("given/src0.npy", "uint32", {7, 8, 9});
   write("given/case.txt", "K");
@@ -177,18 +210,25 @@ TEST_F(AnyShader, WordsAndTheShadersOwnDefinesAreSearchedAndStored) {
 }
 
 TEST_F(AnyShader, ACompileCommandRunsOnceForEachVariantAndNeverFromADatabase) {
-  write("compile.sh", fmt::format("echo >>'{}'\nexec glslangValidator \"$@\"\n", path("calls")));
+  write("compile.sh", fmt::format("echo >>'{}'\nexec \"$@\"\n", path("calls")));
+  const auto install_compiler = [&](const std::string& flags) {
+    std::filesystem::permissions(write("bin/mycc", "#!/bin/sh\nexec glslangValidator " + flags + " \"$@\""),
+                                 std::filesystem::perms::owner_all);
+  };
+  install_compiler("");
+  set_variable("PATH", path("bin") + ":" + environment_variable("PATH").value_or(""));
   write("lib/factor.h", "#define FACTOR 1\n");
-  const std::string kernel = manifest(R"(#include "lib/factor.h"
+  const std::string kernel =
+      manifest(R"(#include "lib/factor.h"
     [[vk::binding(0)]] StructuredBuffer<float> x;
     [[vk::binding(1)]] RWStructuredBuffer<float> y;
     [numthreads(WG, 1, 1)] void copy(uint3 id : SV_DispatchThreadID) { y[id.x] = FACTOR * x[id.x]; })",
-                                      kCopy,
-                                      "entry = 'copy'\nbind = ['src0', 'dst']\nthreads = 64\n"
-                                      "compile = ['sh', 'compile.sh', '-V', '-D', '-S', 'comp', '-e', '{entry}', "
-                                      "'-D{name}={value}', '-o', '{output}', '{input}']\n"
-                                      "[params]\nWG = { values = [8, 16] }\nFACTOR = { values = [1, 2] }",
-                                      "k.slang");
+               kCopy,
+               "entry = 'copy'\nbind = ['src0', 'dst']\nthreads = 64\n"
+               "compile = ['sh', 'compile.sh', 'mycc', '-V', '-D', '-S', 'comp', '-e', '{entry}', "
+               "'-D{name}={value}', '-o', '{output}', '{input}']\n"
+               "[params]\nWG = { values = [8, 16] }\nFACTOR = { values = [1, 2] }",
+               "k.slang");
   set_variable("VKBENCH_CACHE", path("cache"));
   for (int run = 0; run < 2; ++run) {
     EXPECT_THAT(by_parameter(vkbench_json({"run", "--kernel", kernel, "--force"}), "FACTOR", "status"),
@@ -200,6 +240,12 @@ TEST_F(AnyShader, ACompileCommandRunsOnceForEachVariantAndNeverFromADatabase) {
   const Finished stored = vkbench({"bench"});
   EXPECT_THAT(stored.out + stored.err, HasSubstr("VKBENCH_RUN_STORED_COMMANDS"));
   EXPECT_THAT(read_file(path("calls")), SizeIs(4));
+
+  install_compiler("--no-such-flag");
+  set_variable("VKBENCH_RUN_STORED_COMMANDS", "1");
+  EXPECT_THAT(vkbench({"bench"}).out, HasSubstr("has changed"));
+  EXPECT_THAT(by_parameter(vkbench_json({"run", "--kernel", kernel}, ExitCode::CheckFailed), "FACTOR", "status"),
+              Each(testing::Pair(testing::_, "compile_error")));
 }
 
 TEST_F(AnyShader, InitWritesAManifestThatTunesAnUneditedShader) {

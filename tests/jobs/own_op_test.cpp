@@ -89,7 +89,7 @@ TEST_F(OwnOps, FilesServeAsTheReference) {
   write_floats("given/dst.npy", {3, 6, -12});
   const Arguments verify{"verify", "--kernel", write_triple("reference.folders = ['given']")};
   EXPECT_EQ(statuses(vkbench_json(verify, ExitCode::CheckFailed)), only_three_);
-  EXPECT_THAT(complaint(verify + Arguments{"--case", "TRIPLE(n=5)"}), HasSubstr("no folder of the reference"));
+  EXPECT_THAT(complaint(verify + Arguments{"--case", "TRIPLE(n=5)"}), HasSubstr("no folder of the inputs"));
   write_floats("given/dst.npy", {3, 6});
   EXPECT_THAT(complaint(verify), AllOf(HasSubstr("dst.npy has the shape [2]"), HasSubstr("needs [3]")));
 }

@@ -101,7 +101,7 @@ TEST(Planner, RefusesAShaderThatExpectsMoreThanTheManifestGives) {
   for (const BadInput& bad : std::vector<BadInput>{
            {"layout(binding = 2) buffer B { uint x; };", "'bind' lists only 2 buffers"},
            {"layout(set = 1, binding = 0) buffer B { uint x; };", "descriptor set 1"},
-           {"layout(binding = 0) uniform B { uint x; };", "not a single storage buffer"},
+           {"layout(binding = 0) buffer B { uint v; } b[2];\n#define x b[1].v", "b is an array"},
            {"layout(push_constant) uniform B { uint w, x; };", "8 bytes of push constants, and 'push' gives 0"}}) {
     EXPECT_THAT(failure(plan(inline_pass(), bad.text + "\nshared uint y;\nvoid main() { y = x; }")),
                 AllOf(StartsWith("compile_error: inline.toml:5:1"), HasSubstr(bad.complaint)));

@@ -61,7 +61,7 @@ class Tune(unittest.TestCase):
         self.assertEqual(right.best, {"WG": right[0]["WG"], "ITEMS": right[0]["ITEMS"]})
         wrong = variants_of(script.replace("i < n;", "i < n - 1;"))
         self.assertIsNone(wrong.best)
-        self.assertIn("dst[99999] (output) was not written", wrong[0]["reason"])
+        self.assertIn("y[99999] (output) was not written", wrong[0]["reason"])
 
     def test_hard_inputs_reach_the_reference_in_this_process_and_leave_the_arguments_alone(self):
         callers = []
@@ -98,6 +98,31 @@ class Tune(unittest.TestCase):
             self.assertEqual(tune(db=db, vary=False).best, best)
             self.assertIsNone(tune(db=db, vary=False, reference=lambda x, y: axpy(x, y, 2)).best)
 
+    def test_structures_are_compared_as_their_numbers_and_a_partial_write_keeps_the_rest(self):
+        shader = """#version 450
+        layout(local_size_x = 8) in;
+        struct Particle { vec2 position; vec2 speed; };
+        layout(binding = 0) buffer P { Particle particles[]; };
+        layout(binding = 1) buffer E { float first[]; };
+        layout(push_constant) uniform C { double step; };
+        void main() {
+          const uint i = gl_GlobalInvocationID.x;
+          if (i >= particles.length()) return;
+          particles[i].position += float(step) * exp(particles[i].speed) * GAIN;
+          if (i == 0) first[0] = 1;
+        }"""
+        particles = np.random.default_rng(0).random((20, 4), np.float32).view("2f4,2f4")[:, 0]
+
+        def reference(particles, first):
+            particles["f0"] += 0.25 * np.exp(particles["f1"].astype(float))
+            first[0] = 1
+
+        arguments = {"particles": particles, "first": np.zeros(3, np.float32), "step": 0.5}
+        variants = vkbench.tune(
+            shader, arguments, {"GAIN": [1, 0.5]}, reference=reference, updates=["first"], progress=False
+        )
+        self.assertEqual([(v["GAIN"], v["status"]) for v in variants], [("0.5", "ok"), ("1.0", "wrong")])
+
     def test_mistakes_are_named(self):
         arguments = axpy_arguments()
         mistakes = {
@@ -105,7 +130,9 @@ class Tune(unittest.TestCase):
             "the shader has no m;": {"arguments": arguments | {"m": 1}},
             r"takes 5 arguments \(x, y, negatives, a, n\), not 1": {"arguments": [arguments["x"]]},
             "gave 1 results, and the shader writes y, negatives": {"reference": lambda x: x},
-            "unknown name 'WG'": {"constraints": ["WG > 1"]},
+            "returned nothing": {"reference": lambda x: None},
+            "must be a function": {"reference": [None, arguments["y"]]},
+            "^in .*unknown name 'WG'": {"constraints": ["WG > 1"]},
         }
         for message, options in mistakes.items():
             with self.subTest(message), self.assertRaisesRegex(vkbench.Error, message):

@@ -34,6 +34,19 @@ std::string entry_in_spirv(const std::vector<uint32_t>& words, const std::string
   return names.front();
 }
 
+// A shader that uses addresses, and is given none as pointers, has them as 64-bit numbers.
+void mark_addresses(Reflection& shader) {
+  std::vector<Reflection::Member*> members;
+  for (Reflection::Member& member : shader.push_members) members.push_back(&member);
+  for (Reflection::Resource& resource : shader.resources) {
+    for (Reflection::Member& member : resource.members) members.push_back(&member);
+  }
+  if (!shader.capabilities.contains(spirv::word_of(spv::Capability::PhysicalStorageBufferAddresses)) ||
+      std::ranges::any_of(members, &Reflection::Member::is_pointer))
+    return;
+  for (Reflection::Member* member : members) member->is_pointer = member->number.name() == "u64";
+}
+
 void add_slots(const Program& program, bool is_hlsl, Outline& outline) {
   std::map<uint32_t, ResourceUse> uses = resource_uses(program);
   std::vector<Reflection::Resource> resources = outline.shader.resources;
@@ -57,9 +70,10 @@ void add_knobs(const std::string& text, const std::map<std::string, std::string>
   for (const auto& [id, constant] : shader.spec_constants) {
     if (shader.wide_spec_ids.contains(id)) continue;
     const auto axis = std::ranges::find(shader.workgroup_spec_ids, id) - shader.workgroup_spec_ids.begin();
-    const std::string name = !constant.name.empty() ? constant.name
-                             : axis < 3             ? fmt::format("LOCAL_SIZE_{}", "XYZ"[axis])
-                                                    : fmt::format("CONSTANT_{}", id);
+    std::string name = !constant.name.empty() ? constant.name
+                       : axis < 3             ? fmt::format("LOCAL_SIZE_{}", "XYZ"[axis])
+                                              : fmt::format("CONSTANT_{}", id);
+    if (std::ranges::count(kStarterKeys, name) > 0) name = "SHADER_" + name;
     const bool is_float = shader.float_spec_ids.contains(id);
     add({name,
          is_float ? Value(double{std::bit_cast<float>(constant.bits)})
@@ -74,6 +88,8 @@ void add_knobs(const std::string& text, const std::map<std::string, std::string>
     const std::string rest = line.substr(line.find(name, line.find("define") + directive.size()) + name.size());
     own[name].push_back(parse_integer(trim(rest.substr(0, rest.find('/')))));
     if (rest.find('/') < std::min(rest.find("//"), rest.find("/*"))) own[name].back().reset();
+    // To C, 010 is eight.
+    if (trim(rest).starts_with('0') && own[name].back() != 0) own[name].back().reset();
   }
   for (const auto& [name, values] : own) {
     if (values.size() == 1 && values[0] && outline.knobs.size() < kMostOwnMacros) add({name, *values[0]});
@@ -93,25 +109,35 @@ Outline outline_of(const ShaderRequest& request) {
   if (request.compile.empty()) {
     require_built_in_language(key);
   } else {
-    check_compile_command(pass.compile.emplace(UserCommand{request.compile, sources.folder, {}, true}));
+    check_compile_command(
+        pass.compile.emplace(UserCommand{request.compile, std::filesystem::current_path(), {}, true}));
+  }
+  for (size_t i = 1; i < request.compile.size(); ++i) {
+    if (std::error_code ignored; std::filesystem::is_regular_file(request.compile[i], ignored))
+      pass.compile->files[request.compile[i]] = read_source_file(request.compile[i]);
   }
   CompileJob job{&sources, key, sources.hash() + join(request.compile, " ") + request.entry};
   job.entry = request.entry.empty() ? entry_in_source(text) : request.entry;
   job.pass = &pass;
+  if (pass.compile) job.source_hash = unique_token();
   for (const std::string& define : request.defines) {
     const size_t equals = define.find('=');
     job.defines[define.substr(0, equals)] = equals == std::string::npos ? "1" : define.substr(equals + 1);
   }
   Compiler compiler;
   const Compiled& compiled = compiler.compile(job);
-  if (!compiled.outcome.ok())
-    throw input_error("{}\nIf it needs macros, give each as --define NAME=VALUE", compiled.outcome.reason);
+  if (const std::string& reason = compiled.outcome.reason; !compiled.outcome.ok()) {
+    const bool may_lack_macro =
+        reason.find("undeclared") != std::string::npos || reason.find("syntax error") != std::string::npos;
+    throw input_error("{}{}", reason, may_lack_macro ? "\nIf it needs macros, give each as --define NAME=VALUE" : "");
+  }
 
   Outline outline;
   try {
     outline.entry = request.entry.empty() ? entry_in_spirv(compiled.spirv, job.entry) : request.entry;
     const Program program{compiled.spirv, outline.entry, {}};
     outline.shader = reflect(program);
+    mark_addresses(outline.shader);
     add_slots(program, is_hlsl_path(key), outline);
   } catch (const Error& error) {
     throw input_error("{}: {}", request.path.string(), error.what());
@@ -120,7 +146,7 @@ Outline outline_of(const ShaderRequest& request) {
   const auto mentions = [&](const char* word) {
     return std::ranges::any_of(sources.files, [&](auto& file) { return file.second.find(word) != std::string::npos; });
   };
-  outline.may_resize = outline.shader.shared_bytes == 0 && !mentions("gl_WorkGroupSize") &&
+  outline.may_resize = request.compile.empty() && outline.shader.shared_bytes == 0 && !mentions("gl_WorkGroupSize") &&
                        !mentions("gl_WorkGroupID") && !mentions("SV_Group") &&
                        outline.shader.workgroup_spec_ids == decltype(Reflection::workgroup_spec_ids){};
   return outline;

@@ -6,6 +6,9 @@
 
 namespace vkb {
 
+// The keys of an op with one axis, and with two or three.
+inline constexpr std::array kStarterKeys{"n", "width", "height", "depth"};
+
 struct ShaderRequest {
   std::filesystem::path path;
   std::string entry;                 // Empty for its only one, or for main.

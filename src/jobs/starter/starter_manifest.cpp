@@ -1,6 +1,7 @@
 #include <fmt/ranges.h>
 
 #include <set>
+#include <utility>
 
 #include "base/json.h"
 #include "base/text.h"
@@ -34,18 +35,13 @@ class StarterWriter {
     for (const Outline::Slot& slot : outline.slots) {
       if (slot.resource.is_image()) axes_ = std::max(axes_, slot.resource.image_axes());
     }
-    sizes_ = axes_ == 1 ? std::vector<std::string>{"n"} : std::vector<std::string>{"width", "height", "depth"};
-    sizes_.resize(axes_);
+    sizes_.assign(kStarterKeys.begin() + (axes_ == 1 ? 0 : 1), kStarterKeys.begin() + (axes_ == 1 ? 1 : axes_ + 1));
   }
 
   std::string write(const ShaderRequest& request, const std::string& name, const std::string& shader_path) && {
-    // Only dst can be in place, so the first that is both read and written must become that.
-    const auto updated =
-        std::ranges::find_if(outline_.slots, [](auto& slot) { return slot.use.reads && slot.use.writes; });
-    const std::string of_updated = updated == outline_.slots.end() ? "" : binding(*updated);
     std::string bind;
-    for (auto slot = outline_.slots.begin(); slot != outline_.slots.end(); ++slot)
-      bind += fmt::format("{} = {}\n", toml_key(slot->name), slot == updated ? of_updated : binding(*slot));
+    for (const Outline::Slot& slot : outline_.slots)
+      bind += fmt::format("{} = {}\n", toml_key(slot.name), binding(slot));
     const std::string push = block_text(outline_.shader.push_members, outline_.shader.push_bytes);
     if (results_.empty())
       throw input_error("{} writes no buffer or image, so there is nothing to check", request.path.string());
@@ -54,10 +50,11 @@ class StarterWriter {
         "# The sizes are guesses: correct `keys`, each `ne`, the values that the shader is given, and `threads`.\n"
         "schema = 1\nname = \"{}\"\n",
         lower(name));
-    if (!in_place_.empty()) text += fmt::format("in_place = \"{}\"  # It reads what it writes.\n", in_place_);
-    if (!overwritten_.empty())
-      text += fmt::format("overwrites = {}  # What it leaves there is not checked.\n", quoted_list(overwritten_));
+    if (!in_place_.empty())
+      text += fmt::format("in_place = {{ {} }}  # It reads what it writes.\n", join(in_place_, ", "));
     if (!cleared_.empty()) text += fmt::format("clear = {}  # It changes these atomically.\n", quoted_list(cleared_));
+    text += fmt::format("# If it has no test of its bounds, refuse other sizes: constraints = [\"{} % 64 == 0\"]\n",
+                        sizes_.front());
     if (sources_.empty()) sources_ = "  { ne = [\"1\"] },  # The shader reads none.\n";
     text += fmt::format(
         "\n[op]\nname = \"{}\"\nkeys = {{ {} }}\nsources = [\n{}]\n{}"
@@ -127,11 +124,9 @@ class StarterWriter {
     const bool is_both = slot.use.writes && slot.use.reads;
     std::string name;
     if (!slot.use.changes() || is_both) name = add_source(tensor, slot.name);
-    if (is_both && result_count_ > 0) {
-      overwritten_.push_back(name);
-    } else if (slot.use.changes()) {
-      if (is_both) in_place_ = name;
-      name = add_result(tensor, slot.name);
+    if (slot.use.changes()) {
+      const std::string source = std::exchange(name, add_result(tensor, slot.name));
+      if (is_both) in_place_.push_back(name + " = " + in_quotes(source));
       if (!slot.use.writes) cleared_.push_back(name);
     }
     if (resource.descriptor != kCombinedImage) return in_quotes(name);
@@ -148,35 +143,27 @@ class StarterWriter {
     if (member.number.is_float) return "1.0";
     if (member.words.size() > 1) return index < sizes_.size() ? in_quotes(sizes_[index]) : "1";
     const std::string name = lower(member.name);
-    if (name.find("offset") != std::string::npos) return "0";
+    for (const char* part : {"offset", "flag", "mode"}) {
+      if (name.find(part) != std::string::npos) return "0";
+    }
     const auto named =
         std::ranges::find_if(sizes_, [&](const std::string& size) { return name.find(size) != std::string::npos; });
     return in_quotes(named != sizes_.end() ? *named : sizes_.front());
   }
 
-  // By name where the manifest's reader can place them so, and otherwise word by word.
   std::string block_text(const std::vector<Reflection::Member>& members, uint64_t bytes) {
-    const bool by_name = std::ranges::all_of(members, [](const Reflection::Member& member) {
-      return !member.name.empty() && !member.words.empty() &&
-             (member.is_pointer || member.number.bytes == sizeof(uint32_t));
-    });
-    std::vector<std::string> entries(by_name ? 0 : (bytes + 3) / 4, "{ u32 = 0 }");
+    // Narrower members can only be given word by word.
+    if (std::ranges::any_of(members, [](const Reflection::Member& member) { return member.words.empty(); }))
+      return "[" + join(std::vector<std::string>((bytes + 3) / 4, "{ u32 = 0 }"), ", ") + "]";
+    std::vector<std::string> entries;
     for (auto member = members.begin(); member != members.end(); ++member) {
       const bool is_last_pointer = std::ranges::none_of(member + 1, members.end(), &Reflection::Member::is_pointer);
       std::vector<std::string> values;
-      for (const size_t word : member->words) {
-        const std::string& value = values.emplace_back(value_of(*member, values.size(), is_last_pointer));
-        if (by_name || word + member->number.bytes / 4 > entries.size()) continue;
-        const char* type = member->number.is_float ? "f32" : member->number.is_signed ? "i32" : "u32";
-        entries[word] = member->is_pointer ? value : fmt::format("{{ {} = {} }}", type, value);
-        if (member->is_pointer) entries[word + 1].clear();
-      }
-      if (by_name)
-        entries.push_back(toml_key(member->name) + " = " +
-                          (values.size() == 1 ? values[0] : "[" + join(values, ", ") + "]"));
+      while (values.size() < member->words.size()) values.push_back(value_of(*member, values.size(), is_last_pointer));
+      entries.push_back(toml_key(member->name) + " = " +
+                        (values.size() == 1 ? values[0] : "[" + join(values, ", ") + "]"));
     }
-    std::erase(entries, "");
-    return by_name ? "{ " + join(entries, ", ") + " }" : "[\n  " + join(entries, ",\n  ") + ",\n]";
+    return "{ " + join(entries, ", ") + " }";
   }
 
   std::string workgroup_values(size_t axis, int64_t present) const {
@@ -221,8 +208,7 @@ class StarterWriter {
   std::string results_;
   size_t source_count_ = 0;
   size_t result_count_ = 0;
-  std::string in_place_;
-  std::vector<std::string> overwritten_;
+  std::vector<std::string> in_place_;
   std::vector<std::string> cleared_;
   std::vector<std::string> resized_;
 };

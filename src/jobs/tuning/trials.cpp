@@ -185,8 +185,8 @@ ProbeVerdict check_at_probe(Workbench& bench, const Neighbour& probe, uint64_t s
   return {outcome, false};
 }
 
-std::vector<Measured> verify_field(Workbench& bench, const Field& field, const Question& question,
-                                   std::optional<Precision> precision, std::optional<size_t> budget) {
+std::vector<Measured> sample_field(const Field& field, const Question& question, std::optional<Precision> precision,
+                                   std::optional<size_t> budget) {
   const size_t most = budget.value_or(kMaxVerified + 1);
   const auto strategy = make_strategy(budget ? "random" : "exhaustive", field.spaces(precision), most, question.seed);
   std::vector<Measured> chosen;
@@ -201,7 +201,12 @@ std::vector<Measured> verify_field(Workbench& bench, const Field& field, const Q
     throw input_error("{} has more than {} variants; verify a sample with --budget", question.shape.text(),
                       kMaxVerified);
   }
+  return chosen;
+}
 
+std::vector<Measured> verify_field(Workbench& bench, const Field& field, const Question& question,
+                                   std::optional<Precision> precision, std::optional<size_t> budget) {
+  const std::vector<Measured> chosen = sample_field(field, question, precision, budget);
   std::vector<Measured> results;
   for (auto begin = chosen.begin(); begin != chosen.end();) {
     const auto end = begin + std::min<ptrdiff_t>(kVerifyBatch, chosen.end() - begin);

@@ -38,4 +38,8 @@ ProbeVerdict check_at_probe(Workbench& bench, const Neighbour& probe, uint64_t s
 std::vector<Measured> verify_field(Workbench& bench, const Field& field, const Question& question,
                                    std::optional<Precision> precision, std::optional<size_t> budget);
 
+// The defaults, then a random draw; without a budget, all.
+std::vector<Measured> sample_field(const Field& field, const Question& question, std::optional<Precision> precision,
+                                   std::optional<size_t> budget);
+
 }  // namespace vkb

@@ -3,6 +3,7 @@
 
 #include "base/error.h"
 #include "base/hash.h"
+#include "base/os.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "measure/vulkan/timestamps.h"
@@ -115,15 +116,50 @@ void Commands::compute_barrier() { vkbench_compute_barrier(&device_.launch, *dev
 
 void Commands::full_barrier() { vkbench_full_barrier(&device_.launch, *device_.commands); }
 
+void Commands::begin() {
+  device_.command_pool.reset();
+  device_.commands.begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
+  device_.commands.resetQueryPool(*device_.queries, 0, 2 * Device::kMaxTimed);
+  full_barrier();
+}
+
+double Commands::submit() {
+  full_barrier();
+  fill(receipt_, ++device_.submissions);
+  device_.commands.pipelineBarrier(Stage::eComputeShader | Stage::eTransfer, Stage::eHost, {},
+                                   vk::MemoryBarrier(Access::eShaderWrite | Access::eTransferWrite, Access::eHostRead),
+                                   {}, {});
+  device_.commands.end();
+  device_.device.resetFences(*device_.fence);
+  const double start = now_seconds();
+  device_.queue.submit(vk::SubmitInfo().setCommandBuffers(*device_.commands), *device_.fence);
+  // The parent process enforces the time limit: a hung device may never return from any wait.
+  const vk::Result waited = device_.device.waitForFences(*device_.fence, VK_TRUE, UINT64_MAX);
+  const double seconds = now_seconds() - start;
+  // After a loss the wait may succeed, and the last variant's results would pass for this one's.
+  if (waited != vk::Result::eSuccess ||
+      std::memcmp(receipt_.host, &device_.submissions, sizeof device_.submissions) != 0)
+    throw DeviceLost("the device was lost: it did not finish a submission");
+  return seconds;
+}
+
 void Commands::timed(const std::function<void()>& body) {
   if (timestamps_ == 2 * Device::kMaxTimed) throw std::logic_error("too many timed sections in one submission");
+  if (const auto idle = device_.idle_seconds) {
+    submit();
+    begin();
+    body();
+    const double seconds = submit() - *idle;
+    host_times_.push_back(seconds > 0 ? std::optional(seconds * 1e6) : std::nullopt);
+    return begin();
+  }
   full_barrier();
   device_.commands.writeTimestamp(Stage::eBottomOfPipe, *device_.queries, timestamps_++);
   body();
   device_.commands.writeTimestamp(Stage::eBottomOfPipe, *device_.queries, timestamps_++);
 }
 
-Device::Device(int index) : state_(std::make_unique<DeviceState>()) {
+Device::Device(int index, const std::vector<std::string>& hidden) : state_(std::make_unique<DeviceState>()) {
   DeviceState& state = *state_;
   try {
     state.physical = std::move(state.instance.handle.enumeratePhysicalDevices().at(index));
@@ -146,6 +182,7 @@ Device::Device(int index) : state_(std::make_unique<DeviceState>()) {
     const vkbench_device described{"", "", properties.data(), properties.size()};
     vkbench_load_vulkan(state.instance.handle.getDispatcher()->vkGetInstanceProcAddr, *state.instance.handle,
                         *state.device, &static_cast<const VkDeviceCreateInfo&>(create), &described, &state.launch);
+    state.info.hide(hidden);
     state.queue = state.device.getQueue(*offered.queue_family, 0);
     state.command_pool = state.device.createCommandPool({{}, *offered.queue_family});
     state.commands = std::move(
@@ -160,7 +197,7 @@ Device::Device(int index) : state_(std::make_unique<DeviceState>()) {
   }
   staging_ = allocate(kStagingBytes, Memory::Host);
   values_ = allocate(kValuesBytes);
-  receipt_ = allocate(sizeof submissions_, Memory::Host);
+  receipt_ = allocate(sizeof state.submissions, Memory::Host);
 }
 
 Device::~Device() = default;
@@ -268,9 +305,9 @@ Pipeline Device::create_pipeline(const Program& program, const DiskCache& cache,
 
 Statistics Device::statistics(const Program& program, const DiskCache& cache) {
   Statistics found;
-  if (!state_->reports_statistics) return found;
-  const Pipeline pipeline = create_pipeline(program, cache, true);
-  if (state_->device.getPipelineExecutablePropertiesKHR({pipeline->handle}).empty()) return found;
+  const Pipeline pipeline = create_pipeline(program, cache, state_->reports_statistics);
+  if (!state_->reports_statistics || state_->device.getPipelineExecutablePropertiesKHR({pipeline->handle}).empty())
+    return found;
   for (const auto& statistic : state_->device.getPipelineExecutableStatisticsKHR({pipeline->handle, 0})) {
     using Format = vk::PipelineExecutableStatisticFormatKHR;
     if (statistic.format != Format::eInt64 && statistic.format != Format::eUint64) continue;
@@ -283,31 +320,14 @@ Statistics Device::statistics(const Program& program, const DiskCache& cache) {
 std::vector<std::optional<double>> Device::execute(const std::function<void(Commands&)>& record) {
   DeviceState& state = *state_;
   const std::scoped_lock lock(state.submission);
-  Commands commands(state, values_);
+  Commands commands(state, values_, receipt_);
   std::vector<uint64_t> stamps;
   try {
-    state.command_pool.reset();
+    commands.begin();
     state.descriptor_pool.reset();
     state.sets.clear();
-    state.commands.begin({vk::CommandBufferUsageFlagBits::eOneTimeSubmit});
-    state.commands.resetQueryPool(*state.queries, 0, 2 * kMaxTimed);
-    commands.full_barrier();
     record(commands);
-    commands.full_barrier();
-    commands.fill(receipt_, ++submissions_);
-    state.commands.pipelineBarrier(Stage::eComputeShader | Stage::eTransfer, Stage::eHost, {},
-                                   vk::MemoryBarrier(Access::eShaderWrite | Access::eTransferWrite, Access::eHostRead),
-                                   {}, {});
-    state.commands.end();
-
-    state.device.resetFences(*state.fence);
-    state.queue.submit(vk::SubmitInfo().setCommandBuffers(*state.commands), *state.fence);
-    // The parent process enforces the time limit: a hung device may never return from any wait.
-    const vk::Result waited = state.device.waitForFences(*state.fence, VK_TRUE, UINT64_MAX);
-    // After a loss the wait may succeed, and the last variant's results would pass for this one's.
-    if (waited != vk::Result::eSuccess || std::memcmp(receipt_.host, &submissions_, sizeof submissions_) != 0) {
-      throw DeviceLost("the device was lost: it did not finish a submission");
-    }
+    commands.submit();
     if (const uint32_t count = commands.timestamps_; count > 0) {
       auto [result, values] = state.queries.getResults<uint64_t>(0, count, count * sizeof(uint64_t), sizeof(uint64_t),
                                                                  vk::QueryResultFlagBits::e64);
@@ -316,13 +336,27 @@ std::vector<std::optional<double>> Device::execute(const std::function<void(Comm
   } catch (const vk::SystemError& error) {
     throw DeviceLost(fmt::format("the device was lost ({})", error.what()));
   }
-  std::vector<std::optional<double>> times;
+  std::vector<std::optional<double>> times = commands.host_times_;
   const auto valid_bits = static_cast<uint32_t>(info().property("timestamp_bits"));
   for (size_t i = 0; i < stamps.size(); i += 2) {
     times.push_back(elapsed_us(stamps[i], stamps[i + 1], valid_bits, state.timestamp_period_ns));
   }
   return times;
 }
+
+void Device::time_on_host() {
+  constexpr int readings = 21;
+  std::vector<double> idle;
+  execute([&](Commands& commands) {
+    for (int i = 0; i < readings; ++i) {
+      idle.push_back(commands.submit());
+      commands.begin();
+    }
+  });
+  state_->idle_seconds = std::ranges::min(idle);
+}
+
+bool Device::times_on_host() const { return state_->idle_seconds.has_value(); }
 
 void Device::upload(std::span<const std::byte> data, const Buffer& to) {
   for (size_t done = 0; done < data.size(); done += kStagingBytes) {

@@ -86,11 +86,18 @@ class Commands {
 
  private:
   friend class Device;
-  Commands(DeviceState& device, Buffer values) : device_(device), values_(std::move(values)) {}
+  Commands(DeviceState& device, Buffer values, Buffer receipt)
+      : device_(device), values_(std::move(values)), receipt_(std::move(receipt)) {}
+
+  void begin();
+  // Returns the seconds until it had run.
+  double submit();
 
   DeviceState& device_;
   Buffer values_;  // The room that is left for uniform values.
+  Buffer receipt_;
   uint32_t timestamps_ = 0;
+  std::vector<std::optional<double>> host_times_;
 };
 
 std::vector<DeviceInfo> list_devices();
@@ -101,7 +108,7 @@ class Device {
   static constexpr uint32_t kMaxTimed = 128;
   static constexpr uint32_t kMaxBinds = 4608;
 
-  explicit Device(int index);
+  explicit Device(int index, const std::vector<std::string>& hidden = {});
   ~Device();
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
@@ -118,6 +125,10 @@ class Device {
   // Records, submits and waits. Returns the microseconds of each timed section, or nothing for invalid timestamps.
   std::vector<std::optional<double>> execute(const std::function<void(Commands&)>& record);
 
+  // From now on each timed section is a submission of its own, timed by the host's clock.
+  void time_on_host();
+  bool times_on_host() const;
+
   void upload(std::span<const std::byte> data, const Buffer& to);
   void download(const Buffer& from, std::span<std::byte> data);
 
@@ -126,7 +137,6 @@ class Device {
   Buffer staging_;
   Buffer receipt_;
   Buffer values_;
-  uint32_t submissions_ = 0;
 };
 
 }  // namespace vkb::gpu

@@ -17,6 +17,8 @@ bool lists(const std::vector<vk::ExtensionProperties>& extensions, std::string_v
   return std::ranges::any_of(extensions, [&](auto& extension) { return name == extension.extensionName.data(); });
 }
 
+constexpr uint32_t kVulkan14 = VK_MAKE_API_VERSION(0, 1, 4, 0);
+
 vk::raii::Context load_vulkan() {
   try {
     return {};
@@ -27,7 +29,7 @@ vk::raii::Context load_vulkan() {
 
 vk::raii::Instance create_instance(const vk::raii::Context& context) {
   try {
-    const vk::ApplicationInfo application("vkbench", 1, nullptr, 0, VK_API_VERSION_1_3);
+    const vk::ApplicationInfo application("vkbench", 1, nullptr, 0, kVulkan14);
     vk::InstanceCreateInfo create({}, &application);
     // MoltenVK is hidden without it.
     const char* const portability = VK_KHR_PORTABILITY_ENUMERATION_EXTENSION_NAME;
@@ -87,6 +89,18 @@ void add_properties(const Instance& instance, const vk::raii::PhysicalDevice& ph
   info.properties["memory_bytes"] = largest_local_heap(physical.getMemoryProperties());
 }
 
+DeviceInfo::Presence presence_of(const vk::raii::PhysicalDevice& physical) {
+  using Ids = vk::PhysicalDeviceIDProperties;
+  using Bus = vk::PhysicalDevicePCIBusInfoPropertiesEXT;
+  DeviceInfo::Presence presence;
+  const Ids ids = physical.getProperties2<vk::PhysicalDeviceProperties2, Ids>().get<Ids>();
+  for (const uint8_t byte : ids.deviceUUID) presence.uuid += fmt::format("{:02x}", byte);
+  if (!lists(physical.enumerateDeviceExtensionProperties(), VK_EXT_PCI_BUS_INFO_EXTENSION_NAME)) return presence;
+  const Bus bus = physical.getProperties2<vk::PhysicalDeviceProperties2, Bus>().get<Bus>();
+  presence.pci_address = int64_t{bus.pciDomain + 1} << 24 | bus.pciBus << 16 | bus.pciDevice << 8 | bus.pciFunction;
+  return presence;
+}
+
 }  // namespace
 
 Instance::Instance() : context(load_vulkan()), handle(create_instance(context)) {}
@@ -114,14 +128,22 @@ Capabilities::Capabilities(const vk::raii::PhysicalDevice& physical) {
   if (vulkan13 || enable(VK_KHR_SHADER_INTEGER_DOT_PRODUCT_EXTENSION_NAME)) chain(integer_dot);
   if (vulkan13 || enable(VK_KHR_MAINTENANCE_4_EXTENSION_NAME)) chain(maintenance4);
   if (enable(VK_KHR_PIPELINE_EXECUTABLE_PROPERTIES_EXTENSION_NAME)) chain(statistics);
-  if (enable(VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME)) chain(robustness);
+  if (enable(VK_EXT_PIPELINE_ROBUSTNESS_EXTENSION_NAME) || api >= kVulkan14) chain(robustness);
   if (enable(VK_EXT_SHADER_ATOMIC_FLOAT_EXTENSION_NAME)) chain(atomic_float);
   if (enable(VK_KHR_WORKGROUP_MEMORY_EXPLICIT_LAYOUT_EXTENSION_NAME)) chain(shared_layout);
 #ifdef VK_KHR_cooperative_matrix
   if (enable(VK_KHR_COOPERATIVE_MATRIX_EXTENSION_NAME)) chain(coopmat);
 #endif
 #ifdef VK_NV_cooperative_matrix2
-  if (enable(VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME)) chain(coopmat2);
+  // Intel's driver lists it without the features that it is for, and then it must not be enabled.
+  using Features2 = vk::PhysicalDeviceCooperativeMatrix2FeaturesNV;
+  if (lists(available, VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME) &&
+      physical.getFeatures2<vk::PhysicalDeviceFeatures2, Features2>()
+              .get<Features2>()
+              .cooperativeMatrixWorkgroupScope != VK_FALSE) {
+    enable(VK_NV_COOPERATIVE_MATRIX_2_EXTENSION_NAME);
+    chain(coopmat2);
+  }
 #endif
   physical.getDispatcher()->vkGetPhysicalDeviceFeatures2(*physical, &static_cast<VkPhysicalDeviceFeatures2&>(core));
 
@@ -159,6 +181,7 @@ DeviceInfo describe(const Instance& instance, const vk::raii::PhysicalDevice& ph
   const std::string number = driver_version_text(info.property("driver_id"), properties.driverVersion);
   info.driver_version = words.find(number) != std::string::npos ? words : std::string(trim(number + " " + words));
   add_properties(instance, physical, capabilities, info);
+  info.presence = presence_of(physical);
   return info;
 }
 

@@ -65,6 +65,8 @@ struct DeviceState {
   std::vector<VkDescriptorSet> sets;
   vk::raii::QueryPool queries{nullptr};
   vk::raii::Fence fence{nullptr};
+  uint32_t submissions = 0;
+  std::optional<double> idle_seconds;  // Of an empty submission, once the host times them.
 };
 
 struct BufferState {

@@ -228,6 +228,11 @@ static inline VkResult vkbench_bind_operands(vkbench_launcher* launcher, const v
   for (size_t i = 0; i < source_count && i < VKBENCH_MAX_BINDINGS; ++i) bound->sources[i] = sources[i];
   launcher->error = vkbench_misfit(bound);
   if (launcher->error) return VK_ERROR_INITIALIZATION_FAILED;
+  /* A buffer may be longer than its tensor, and a shader may ask for its length or clear it. */
+  if (plan->result_bytes > 0) bound->result.buffer.range = plan->result_bytes;
+  for (size_t i = 0; i < VKBENCH_MAX_SOURCES; ++i) {
+    if (plan->source_bytes[i] > 0) bound->sources[i].buffer.range = plan->source_bytes[i];
+  }
   bound->vk = &launcher->vk;
   uint32_t others = 0;
   for (uint32_t i = 0; i < plan->pass_count; ++i) others += plan->passes[i].forms ? plan->passes[i].binding_count : 0;
@@ -265,13 +270,8 @@ static inline void vkbench_record(vkbench_bound* bound, VkCommandBuffer commands
   for (uint32_t i = 0; i < plan->pass_count; ++i) {
     const vkbench_pass* pass = &plan->passes[i];
     for (uint32_t j = 0; pass->forms && j < pass->binding_count; ++j) {
-      const vkbench_binding binding = pass->bindings[j];
-      vkbench_operand operand = vkbench_operand_of(bound, i, j);
+      const vkbench_operand operand = vkbench_operand_of(bound, i, j);
       if (!bound->cleared) vkbench_write_values(bound->vk, commands, &pass->forms[j], &operand, pass->push);
-      /* The buffer may be longer than its tensor. */
-      if (binding.kind == VKBENCH_RESULT) operand.buffer.range = plan->result_bytes;
-      if (binding.kind == VKBENCH_SOURCE && binding.index < VKBENCH_MAX_SOURCES)
-        operand.buffer.range = plan->source_bytes[binding.index];
       if (pass->forms[j].cleared) vkbench_clear(bound->vk, commands, &operand);
     }
     vkbench_dispatch(bound->vk, commands, bound->pipelines[i], bound->sets[i], pass->push, pass->groups);

@@ -158,6 +158,7 @@ static inline void vkbench_describe_vulkan(PFN_vkGetInstanceProcAddr get_functio
     VkPhysicalDeviceProperties2 core;
     VkPhysicalDeviceDriverProperties driver;
     VkPhysicalDeviceSubgroupProperties subgroups;
+    VkPhysicalDeviceFloatControlsProperties floats;
     VkPhysicalDeviceSubgroupSizeControlProperties control;
   } asked;
   memset(&asked, 0, sizeof asked);
@@ -166,8 +167,10 @@ static inline void vkbench_describe_vulkan(PFN_vkGetInstanceProcAddr get_functio
   asked.driver.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_DRIVER_PROPERTIES;
   asked.driver.pNext = &asked.subgroups;
   asked.subgroups.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_PROPERTIES;
+  asked.subgroups.pNext = &asked.floats;
+  asked.floats.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_FLOAT_CONTROLS_PROPERTIES;
   /* A driver that does not know this one leaves it as it is. */
-  asked.subgroups.pNext = &asked.control;
+  asked.floats.pNext = &asked.control;
   asked.control.sType = VK_STRUCTURE_TYPE_PHYSICAL_DEVICE_SUBGROUP_SIZE_CONTROL_PROPERTIES;
   ((PFN_vkGetPhysicalDeviceProperties2)get_function(instance, "vkGetPhysicalDeviceProperties2"))(physical, &asked.core);
 
@@ -184,7 +187,15 @@ static inline void vkbench_describe_vulkan(PFN_vkGetInstanceProcAddr get_functio
   for (const VkBaseInStructure* link = (const VkBaseInStructure*)created->pNext; link; link = link->pNext) {
     enabled |= vkbench_add_features(to, link);
   }
-  const int has_range = asked.control.maxSubgroupSize != 0;
+  /* MoltenVK gives Apple's GPUs a range that no shader can ask for; their compute shaders all get the default. */
+  const int has_range = asked.control.maxSubgroupSize != 0 && asked.core.properties.vendorID != 0x106B;
+  const int preserves = asked.floats.shaderDenormPreserveFloat16 &&
+                        asked.floats.denormBehaviorIndependence != VK_SHADER_FLOAT_CONTROLS_INDEPENDENCE_NONE;
+  vkbench_add_property(to, "denorm_preserve_f16", preserves);
+  /* These two keep fp16 denormals without being asked. */
+  vkbench_add_property(
+      to, "flushes_f16",
+      !preserves && asked.core.properties.vendorID != 0x10DE && asked.driver.driverID != VK_DRIVER_ID_MESA_LLVMPIPE);
   vkbench_add_property(to, "driver_id", asked.driver.driverID);
   vkbench_add_property(to, "min_subgroup_size",
                        has_range ? asked.control.minSubgroupSize : asked.subgroups.subgroupSize);
