@@ -57,16 +57,22 @@ class Matrix:
         loader = next(self.libraries.glob("ld-linux*"))
         search = f"{self.libraries}:{BUILD}/env/lib"
         patchelf = BUILD / "driver-tools/bin/patchelf"
-        subprocess.run([patchelf, "--set-interpreter", loader, "--force-rpath", "--set-rpath", search, self.relinked], check=True)
+        subprocess.run(
+            [patchelf, "--set-interpreter", loader, "--force-rpath", "--set-rpath", search, self.relinked], check=True
+        )
 
     def run(self, gpu: str, arguments: list[str]) -> tuple[Any, list[str]]:
         """The JSON that it prints, and what went wrong."""
         program, variables = str(self.vkbench), {"VK_DRIVER_FILES": str(SWIFTSHADER)}
         if gpu in GPUS:
-            program, variables = self.relinked, GPUS[gpu].variables | {
-                "VK_DRIVER_FILES": f"{DRIVERS}/usr/share/vulkan/icd.d/{GPUS[gpu].driver}_icd.json",
-                "LD_PRELOAD": f"{self.libraries}/lib{GPUS[gpu].shim}_noop_drm_shim.so",
-            }
+            program, variables = (
+                self.relinked,
+                GPUS[gpu].variables
+                | {
+                    "VK_DRIVER_FILES": f"{DRIVERS}/usr/share/vulkan/icd.d/{GPUS[gpu].driver}_icd.json",
+                    "LD_PRELOAD": f"{self.libraries}/lib{GPUS[gpu].shim}_noop_drm_shim.so",
+                },
+            )
         command = [program, *arguments, "--json", "--jobs", "1", "--timeout", "120s"]
         done = subprocess.run(command, env=self.environment | variables, capture_output=True, text=True, check=False)
         problems = sorted({part[:600] for part in done.stderr.split("\n\n") if "Validation Error" in part})
@@ -111,7 +117,9 @@ def main() -> int:
         def try_gpu(gpu: str) -> tuple[dict[str, int], list[str]]:
             start = time.monotonic()
             if gpu in GPUS:
-                report, problems = matrix.run(gpu, ["compile", f"--workload={HERE}/cases.txt", "--budget", options.budget])
+                report, problems = matrix.run(
+                    gpu, ["compile", f"--workload={HERE}/cases.txt", "--budget", options.budget]
+                )
                 if not matrix.run(gpu, ["compile", f"--kernel={HERE}/invalid.toml", "--case=SUM_ROWS"])[1]:
                     problems.append("the shader of invalid.toml was not noticed")
             else:
