@@ -144,8 +144,9 @@ TEST(RegisterUse, IsTheMostOfAnyPassUnderEachDriversNames) {
   EXPECT_THAT(register_use(
                   {{{"Register Count", 40}, {"Binary Size", 900}}, {{"Register Count", 32}, {"Local Memory Size", 16}}})
                   .value(),
-              testing::FieldsAre(40, 16));
-  EXPECT_THAT(register_use({{{"SGPRs", 100}, {"VGPRs", 24}, {"Spilled VGPRs", 0}}}).value(), testing::FieldsAre(24, 0));
+              testing::FieldsAre(40, 16, std::nullopt));
+  EXPECT_THAT(register_use({{{"SGPRs", 100}, {"VGPRs", 24}, {"Spilled VGPRs", 0}, {"Subgroups per SIMD", 16}}}).value(),
+              testing::FieldsAre(24, 0, 16));
   EXPECT_FALSE(register_use({{{"Binary Size", 900}}}));
 }
 

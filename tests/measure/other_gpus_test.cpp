@@ -75,10 +75,10 @@ TEST(Watchdog, SkipsAPlanOverTheLimitAndNoOther) {
   EXPECT_THAT(check_duration(device, workspace, plan, 1e-9).reason, HasSubstr("resets the GPU"));
 }
 
-std::set<uint32_t> subgroup_sizes(const DeviceInfo& device, const std::string& kernel) {
+std::set<int64_t> subgroup_sizes(const DeviceInfo& device, const std::string& kernel) {
   const Variants variants(*std::ranges::find(builtin_kernels(), kernel, &Kernel::name),
                           parse_case("GATED_DELTA_NET(head_size=64)"), device);
-  std::set<uint32_t> sizes;
+  std::set<int64_t> sizes;
   variants.for_each([&](const Config& config) {
     if (!variants.rejection(config)) sizes.insert(std::get<int64_t>(*variants.scope_for(config).find("SUBGROUP")));
   });
