@@ -18,16 +18,17 @@ bool clocks_agree(const std::function<TwoClocks(uint32_t amount)>& run) {
   run(1);
   TwoClocks little = run(1);
   uint32_t amount = 4;
-  while (amount < most_work && run(amount).host < little.host + enough_us) amount *= 2;
   // A busy machine only adds to the host's times, so the least of them tell.
   TwoClocks much = run(amount);
   for (int attempt = 0; attempt < attempts; ++attempt) {
+    // In every attempt, since a pause of the host may have passed for work.
+    while (amount < most_work && much.host < little.host + enough_us) much = run(amount *= 2);
     // The least work may be shorter than a tick.
     const double on_device = much.device.value_or(0) - little.device.value_or(0);
     const double on_host = much.host - little.host;
-    if (on_host > enough_us / 2 && std::abs(on_device / on_host - 1) <= slack) return true;
+    if (on_host > 0 && std::abs(on_device / on_host - 1) <= slack) return true;
     if (const TwoClocks again = run(1); again.host < little.host) little = again;
-    if (attempt % 3 == 2 && amount < most_work) much = run(amount *= 2);
+    if (attempt % 4 == 3 && amount < most_work) much = run(amount *= 2);
     if (const TwoClocks again = run(amount); again.host < much.host || !much.device) much = again;
   }
   return false;

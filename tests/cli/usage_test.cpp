@@ -81,7 +81,7 @@ TEST_F(Usage, ASelectionInWhichNothingCanRunIsNoSuccess) {
 
 TEST_F(Usage, EveryCommandHasHelpWithAnExample) {
   const std::vector<std::string> commands = offered({""});
-  EXPECT_THAT(commands, SizeIs(19));
+  EXPECT_THAT(commands, SizeIs(20));
   for (const std::string& command : commands) {
     const Finished help = vkbench({command, "--help"});
     EXPECT_EQ(help.exit_code, 0);

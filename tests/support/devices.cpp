@@ -31,6 +31,7 @@ DeviceInfo minimal_gpu() {
                        {"max_buffer_bytes", 128 << 20},
                        {"max_bindings", 4},
                        {"max_subgroups", 32},
+                       {"subgroup_size_control", 0},
                        {"memory_bytes", 1 << 30}};
   return with_subgroups_of(32, device);
 }

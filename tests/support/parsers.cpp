@@ -104,7 +104,9 @@ void read_manifest_text(std::string_view text) {
   Manifest manifest = read_manifest({"configs/op/input.toml", {}}, read);
   if (manifest.own_op) return;
   const Case shape = suite_cases("quick", find_op(manifest.kernel.op)).at(0);
-  const Variants variants(std::make_shared<Kernel>(std::move(manifest.kernel)), shape, known_table.device);
+  DeviceInfo device = known_table.device;
+  device.properties["subgroup_size_control"] = 0;
+  const Variants variants(std::make_shared<Kernel>(std::move(manifest.kernel)), shape, device);
   if (!variants.unfit()) variants.rejection(variants.default_config());
 }
 
