@@ -53,7 +53,7 @@ class Matrix:
             "VK_LAYER_CHECK_SHADERS_CACHING": "0",
         }
         # The drivers need a newer C library, and vkbench starts copies of itself.
-        self.relinked = shutil.copy(vkbench, folder)
+        self.relinked = Path(shutil.copy(vkbench, folder))
         loader = next(self.libraries.glob("ld-linux*"))
         search = f"{self.libraries}:{BUILD}/env/lib"
         patchelf = BUILD / "driver-tools/bin/patchelf"
@@ -63,18 +63,16 @@ class Matrix:
 
     def run(self, gpu: str, arguments: list[str]) -> tuple[Any, list[str]]:
         """The JSON that it prints, and what went wrong."""
-        program, variables = str(self.vkbench), {"VK_DRIVER_FILES": str(SWIFTSHADER)}
+        program, variables = self.vkbench, {"VK_DRIVER_FILES": str(SWIFTSHADER)}
         if gpu in GPUS:
-            program, variables = (
-                self.relinked,
-                GPUS[gpu].variables
-                | {
-                    "VK_DRIVER_FILES": f"{DRIVERS}/usr/share/vulkan/icd.d/{GPUS[gpu].driver}_icd.json",
-                    "LD_PRELOAD": f"{self.libraries}/lib{GPUS[gpu].shim}_noop_drm_shim.so",
-                },
-            )
-        command = [program, *arguments, "--json", "--jobs", "1", "--timeout", "120s"]
-        done = subprocess.run(command, env=self.environment | variables, capture_output=True, text=True, check=False)
+            program = self.relinked
+            variables = {
+                **GPUS[gpu].variables,
+                "VK_DRIVER_FILES": f"{DRIVERS}/usr/share/vulkan/icd.d/{GPUS[gpu].driver}_icd.json",
+                "LD_PRELOAD": f"{self.libraries}/lib{GPUS[gpu].shim}_noop_drm_shim.so",
+            }
+        command = [str(program), *arguments, "--json", "--jobs", "1", "--timeout", "120s"]
+        done = subprocess.run(command, env={**self.environment, **variables}, capture_output=True, text=True, check=False)
         problems = sorted({part[:600] for part in done.stderr.split("\n\n") if "Validation Error" in part})
         report = json.loads(done.stdout or '{"results": []}')
         for result in report["results"]:

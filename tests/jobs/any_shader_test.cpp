@@ -85,8 +85,9 @@ TEST_F(AnyShader, TheBlurExampleIsHeldToItsEdges) {
 TEST_F(AnyShader, IntegersOfEveryWidthAreComparedExactly) {
   for (const std::string bits : {"8", "16", "32", "64"}) {
     for (const std::string sign : {"", "u"}) {
-      const std::string kernel = elementwise(sign + "int" + bits + "_t", (sign.empty() ? "i" : "u") + bits, "x[i]",
-                                             R"(reference.command = ["sh", "-c", "cp $0/src0.npy $0/dst.npy"])");
+      const std::string kernel =
+          elementwise(fmt::format("{}int{}_t", sign, bits), (sign.empty() ? "i" : "u") + bits, "x[i]",
+                      R"(reference.command = ["sh", "-c", "cp $0/src0.npy $0/dst.npy"])");
       EXPECT_THAT(by_parameter(vkbench_json({"verify", "--kernel", kernel}, ExitCode::CheckFailed), "OFF", "status"),
                   ElementsAre(testing::Pair(0, "ok"), testing::Pair(1, "wrong")))
           << sign << bits;

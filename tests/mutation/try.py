@@ -9,11 +9,10 @@ import shutil
 import subprocess
 import sys
 import tempfile
+import tomllib
 from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
-
-import tomllib
 
 BUGS = Path(__file__).resolve().with_name("bugs.toml")
 ROOT = BUGS.parents[2]

@@ -73,7 +73,7 @@ void add_knobs(const std::string& text, const std::map<std::string, std::string>
     std::string name = !constant.name.empty() ? constant.name
                        : axis < 3             ? fmt::format("LOCAL_SIZE_{}", "XYZ"[axis])
                                               : fmt::format("CONSTANT_{}", id);
-    if (std::ranges::count(kStarterKeys, name) > 0) name = "SHADER_" + name;
+    if (std::ranges::count(kStarterKeys, name) > 0) name.insert(0, "SHADER_");
     const bool is_float = shader.float_spec_ids.contains(id);
     add({name,
          is_float ? Value(double{std::bit_cast<float>(constant.bits)})

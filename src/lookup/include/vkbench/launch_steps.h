@@ -3,7 +3,7 @@
 #ifndef VKBENCH_LAUNCH_STEPS_H
 #define VKBENCH_LAUNCH_STEPS_H
 
-/* NOLINTBEGIN(modernize-use-using, modernize-use-nullptr, modernize-use-auto): this is C. */
+/* NOLINTBEGIN(modernize-use-using, modernize-use-nullptr, modernize-use-auto, modernize-loop-convert): this is C. */
 #include <stdlib.h>
 
 #include "lookup_vulkan.h"
@@ -248,5 +248,5 @@ static inline void vkbench_compute_barrier(const vkbench_vulkan* vk, VkCommandBu
                   VK_ACCESS_SHADER_READ_BIT);
 }
 
-/* NOLINTEND(modernize-use-using, modernize-use-nullptr, modernize-use-auto) */
+/* NOLINTEND(modernize-use-using, modernize-use-nullptr, modernize-use-auto, modernize-loop-convert) */
 #endif
