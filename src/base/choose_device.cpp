@@ -60,6 +60,11 @@ DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::stri
   const DeviceInfo& best = *std::ranges::min_element(matching, {}, preference);
   if (!best.unusable.empty())
     throw environment_error("{} cannot be used: {}. Update its driver", best.name, best.unusable);
+  return best;
+}
+
+DeviceInfo device_to_measure(const std::vector<DeviceInfo>& devices, const std::string& wish) {
+  DeviceInfo best = choose_device(devices, wish);
   const bool is_task = environment_variable("SLURM_ARRAY_TASK_ID") || environment_variable("SLURM_JOB_GPUS") ||
                        environment_variable("SLURM_STEP_GPUS");
   if (is_task && wish.empty() && best.is_cpu()) {

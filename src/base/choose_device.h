@@ -15,6 +15,8 @@ std::set<std::string> keys_matching(const std::set<std::string>& keys, const std
 
 // Of this machine's devices, the best that matches. Here a driver's name will do too.
 DeviceInfo choose_device(const std::vector<DeviceInfo>& devices, const std::string& wish);
+// The same, but a cluster's task that was meant for a GPU does not settle for the CPU.
+DeviceInfo device_to_measure(const std::vector<DeviceInfo>& devices, const std::string& wish);
 // Of those in a file, the one that matches. Several are an input error.
 std::optional<DeviceInfo> recorded_device(const std::vector<DeviceInfo>& devices, const std::string& wish);
 

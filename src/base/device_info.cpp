@@ -12,6 +12,13 @@ namespace {
 
 constexpr const char* kWithout = " without ";
 
+// Without the chip or the compiler, which follow in brackets. Empty for a name like "AMD Radeon Graphics".
+std::string model_of(const DeviceInfo& device) {
+  std::string model = device.real_name();
+  if (model.ends_with(')')) model = model.substr(0, model.rfind(" ("));
+  return model.find_first_of("0123456789") == std::string::npos ? "" : model;
+}
+
 }  // namespace
 
 int64_t DeviceInfo::property(const std::string& key) const {
@@ -30,15 +37,20 @@ bool DeviceInfo::is_same_as(const DeviceInfo& other) const {
     // Apple's IDs hold the version of macOS. Elsewhere one ID may cover cards that differ in their memory.
     const bool goes_by_name = device.property("vendor_id") == apple || device.property("driver_id") == 0;
     const int64_t gibibytes = device.type == "discrete" ? (device.property("memory_bytes") + (1 << 29)) >> 30 : 0;
-    const size_t hidden = std::min(device.name.find(kWithout), device.name.size());
+    const size_t hidden = device.real_name().size();
     return std::tuple(device.property("vendor_id"), device.property("driver_id"),
                       device.name.substr(goes_by_name ? 0 : hidden),
                       goes_by_name ? std::array<int64_t, 4>{}
                                    : std::array{device.property("device_id"), device.property("min_subgroup_size"),
                                                 device.property("max_subgroup_size"), gibibytes});
   };
-  return identity(*this) == identity(other);
+  // The RX 6800 and the 6900 XT differ in nothing but their names.
+  const std::string model = model_of(*this);
+  const std::string other_model = model_of(other);
+  return identity(*this) == identity(other) && (model == other_model || model.empty() || other_model.empty());
 }
+
+std::string DeviceInfo::real_name() const { return name.substr(0, name.find(kWithout)); }
 
 void DeviceInfo::hide(const std::vector<std::string>& features) {
   const std::vector<std::string> known{

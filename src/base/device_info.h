@@ -39,11 +39,15 @@ struct DeviceInfo {
 
   // Tells one GPU under one driver from others, and survives driver updates, which deviceUUID does not.
   std::string key() const;
-  // Whether it is the same kind of GPU under the same driver, whatever either is called.
+  // Whether it is the same kind of GPU under the same driver, though a driver's update renamed it. A name with no
+  // model in it is the same as any, so this is not transitive.
   bool is_same_as(const DeviceInfo& other) const;
   // Takes away these features, and with "vendor_kernels" the kernels that only one vendor can run. It then counts as
   // another device.
   void hide(const std::vector<std::string>& features);
+  // As the driver gives it, whatever is hidden.
+  std::string real_name() const;
+  bool hides_features() const { return real_name() != name; }
   void add_to(Scope& scope) const;
 };
 

@@ -69,7 +69,7 @@ static void declare(Flags& flags, TuneOptions& options) {
   flags.number("--budget", options.budget, 1, kMaxBudget, "Variants per case and class (default: 128; 10 on a CPU)");
   flags.text("--tokens", "N[,N]", options.tokens,
              "Counts of tokens to tune for beside the program's (default: 1,8,512,32,128; 1,8 on a CPU)");
-  declare_worker(flags, options.common);
+  declare_engine_worker(flags, options.common);
 }
 
 static void declare(Flags& flags, ExecOptions& options) {

@@ -49,9 +49,13 @@ void declare_cache(Flags& flags, CommonOptions& options) {
              "Whether the tensors are in the GPU's cache when a run starts (default: warm)");
 }
 
-void declare_worker(Flags& flags, CommonOptions& options) {
+void declare_engine_worker(Flags& flags, CommonOptions& options) {
   declare_timeout(flags, options, "When a variant or its compiler counts as hung (default: 10s; 60s to run on a CPU)");
   flags.number("--jobs", options.jobs, 1, 1024, "Threads that compile (default: all cores)");
+}
+
+void declare_worker(Flags& flags, CommonOptions& options) {
+  declare_engine_worker(flags, options);
   flags.text("--hide", "FEATURE[,FEATURE]", options.hidden,
              "Treat the GPU as another that lacks coopmat, coopmat2, float16, integer_dot, f16_denormals, "
              "subgroup_size_control or vendor_kernels");

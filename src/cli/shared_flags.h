@@ -24,6 +24,8 @@ void declare_timeout(Flags& flags, CommonOptions& options, const std::string& he
 void declare_seed(Flags& flags, CommonOptions& options);
 void declare_cache(Flags& flags, CommonOptions& options);
 void declare_worker(Flags& flags, CommonOptions& options);
+// Without --hide, since an engine sees the whole GPU.
+void declare_engine_worker(Flags& flags, CommonOptions& options);
 void declare(Flags& flags, CaseOptions& options, const std::string& suite_default);
 void declare(Flags& flags, KernelOptions& options);
 void declare(Flags& flags, FleetOptions& options);

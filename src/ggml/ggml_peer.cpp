@@ -109,7 +109,7 @@ void GgmlPeer::require_same_device(const std::string& output) const {
   for (const std::string& line : split_lines(output)) {
     if (!trim(line).starts_with(heading)) continue;
     const std::string_view name = trim(trim(line).substr(heading.size()));
-    if (name == trim(device_.name)) return;
+    if (name == trim(device_.real_name())) return;
     throw environment_error("{} ran on {}, not on {}", binary_.string(), name, device_.name);
   }
   throw environment_error("{} has no Vulkan device; build it with -DGGML_VULKAN=ON", binary_.string());

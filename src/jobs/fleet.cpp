@@ -33,7 +33,7 @@ Shard parse_shard(const std::string& text) {
 
 std::vector<DeviceInfo> every_gpu() {
   std::vector<DeviceInfo> devices = Worker().list_devices();
-  const bool on_cpu = choose_device(devices, "").is_cpu();
+  const bool on_cpu = device_to_measure(devices, "").is_cpu();
   std::erase_if(devices, [&](const DeviceInfo& device) {
     return !device.unusable.empty() || device.is_cpu() != on_cpu || (device.presence && device.presence->is_left_out);
   });

@@ -25,7 +25,7 @@ double CommonOptions::timeout_seconds() const { return timeout.empty() ? 0 : par
 std::unique_ptr<Worker> CommonOptions::open_worker(bool timing) const {
   auto worker = std::make_unique<Worker>(
       WorkerOptions{.jobs = jobs.value_or(0), .timeout_seconds = timeout_seconds(), .timing = timing});
-  worker->open(choose_device(worker->list_devices(), device));
+  worker->open(device_to_measure(worker->list_devices(), device));
   return worker;
 }
 

@@ -47,6 +47,8 @@ Outcome Session::admit(const Plan& plan) {
   if (!durations_.contains(key)) {
     ensure_timer();
     durations_[key] = check_duration(device_, *workspace_, plan, *limit);
+    // The check that would notice and mend a changed input does not follow.
+    if (!durations_.at(key).ok()) workspace_->restore_inputs();
   }
   return durations_.at(key);
 }

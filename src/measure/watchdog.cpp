@@ -4,6 +4,9 @@
 
 #include <algorithm>
 
+#include "base/embedded.h"
+#include "plan/reflect.h"
+
 namespace vkb {
 namespace {
 
@@ -23,6 +26,10 @@ std::array<uint32_t, 3> shrunk(std::array<uint32_t, 3> groups, uint64_t wanted) 
 }
 
 }  // namespace
+
+bool may_share_out_work(const Pass& pass) {
+  return !embedded_files().contains(pass.shader) && reflect(pass.program).counts_groups;
+}
 
 std::optional<double> longest_run_seconds(const DeviceInfo& device) {
   if (device.is_cpu()) return std::nullopt;
@@ -52,7 +59,7 @@ Outcome check_duration(gpu::Device& device, Workspace& workspace, const Plan& pl
   for (const Pass& pass : plan.passes) {
     start.passes.push_back(pass);
     const Workspace::Setup setup = workspace.set_up(start);
-    total += estimate_seconds(count_of(pass.groups), limit - total, [&](uint64_t groups) {
+    const auto run = [&](uint64_t groups) {
       const auto part = start.passes.back().groups = shrunk(pass.groups, groups);
       const auto times = device.execute([&](gpu::Commands& commands) {
         workspace.reset(commands, start, setup.buffers);
@@ -62,7 +69,9 @@ Outcome check_duration(gpu::Device& device, Workspace& workspace, const Plan& pl
         commands.timed([&] { bound.dispatch(start.passes.size() - 1); });
       });
       return times.front().value_or(1) * 1e-6 * static_cast<double>(groups) / static_cast<double>(count_of(part));
-    });
+    };
+    total += may_share_out_work(pass) ? run(count_of(pass.groups))
+                                      : estimate_seconds(count_of(pass.groups), limit - total, run);
     start.passes.back().groups = pass.groups;
     if (total > limit) {
       return {Status::Skipped,

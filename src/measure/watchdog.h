@@ -15,6 +15,10 @@ std::optional<double> longest_run_seconds(const DeviceInfo& device);
 // workgroups, and is not asked for more than seem to fit the limit.
 double estimate_seconds(uint64_t groups, double limit, const std::function<double(uint64_t groups)>& run);
 
+// Whether fewer workgroups might each do more, so that a part of them takes longer than all. Built-in shaders with many
+// workgroups only use their count to number them.
+bool may_share_out_work(const Pass& pass);
+
 // Skipped if a run would take too long. It runs parts of the plan, which leaves its buffers in any state.
 Outcome check_duration(gpu::Device& device, Workspace& workspace, const Plan& plan, double limit);
 

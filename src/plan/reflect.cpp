@@ -49,6 +49,8 @@ class Reflector {
         result_.asks_lengths = true;
         break;
       case OpVariable:
+        if (module_.decoration(word(1), word_of(spv::Decoration::BuiltIn)) == word_of(spv::BuiltIn::NumWorkgroups))
+          result_.counts_groups = true;
         read_variable(module_.type(word(0)).inner, word(1), word(2));
         break;
       default:

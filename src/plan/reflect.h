@@ -75,6 +75,7 @@ struct Reflection {
   std::set<uint32_t> wide_spec_ids;  // Of another size than 32 bits.
   std::set<uint32_t> capabilities;
   bool asks_lengths = false;
+  bool counts_groups = false;
 };
 
 // Throws an input error for anything that is not a compute module with the program's entry point.

@@ -153,7 +153,7 @@ TEST_F(InEngine, AModelOfKQuantsIsTunedAndServed) {
 }
 
 TEST_F(InEngine, AModelOfExpertsIsTunedAndServed) {
-  use_model("square-moe", 8);
+  use_model("square-moe");
   tune_and_serve();
   EXPECT_GT(substituted({"MUL_MAT_ID(", "b=1,", "n=1,"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT_ID(", "mul=1"}), 0U);

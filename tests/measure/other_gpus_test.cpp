@@ -70,7 +70,11 @@ TEST(Watchdog, SkipsAPlanOverTheLimitAndNoOther) {
   const Measured baseline = Field(builtin_kernels(), shape, device.info(), {}).defaults().front();
   Compiler compiler;
   Plan plan = make_plan(Variants(baseline.kernel, shape, device.info()), baseline.config, compiler).plan;
-  plan.passes.push_back(plan.passes.front());
+  Pass users = plan.passes.front();
+  EXPECT_FALSE(may_share_out_work(users));
+  users.shader = "mine.comp";
+  EXPECT_TRUE(may_share_out_work(users));
+  plan.passes.push_back(users);
   EXPECT_TRUE(check_duration(device, workspace, plan, 1000).ok());
   EXPECT_THAT(check_duration(device, workspace, plan, 1e-9).reason, HasSubstr("resets the GPU"));
 }
@@ -162,6 +166,7 @@ TEST_F(OtherGpus, ASlurmTaskTunesTheCpuOnlyIfItIsNamed) {
   const Arguments run{"run", "--case", kSmallSum, "--budget", "1"};
   EXPECT_THAT(complaint(run, ExitCode::Environment), HasSubstr("--device llvmpipe"));
   vkbench_json(run + Arguments{"--device", "llvmpipe"});
+  EXPECT_THAT(vkbench_json({"devices"}).at("devices"), Not(IsEmpty()));
 }
 
 }  // namespace

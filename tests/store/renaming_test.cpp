@@ -1,3 +1,4 @@
+#include "jobs/tables/selection.h"
 #include "store/merge.h"
 #include "support/stored_winners.h"
 
@@ -36,6 +37,44 @@ TEST_F(Renaming, AGpuKeepsItsResultsAndAnotherOfItsChipDoesNotGetThem) {
   EXPECT_THAT(query("SELECT DISTINCT device_name AS value FROM history_points UNION SELECT device_name FROM winners"),
               ElementsAre("AMD Radeon RX 7900 XTX"));
   EXPECT_EQ(database_->devices().at(0).key(), radeon("AMD Radeon RX 7900 XTX").key());
+}
+
+TEST_F(Renaming, ModelsThatDifferOnlyInTheirNamesStayApart) {
+  const std::vector<std::string> names{"AMD Radeon RX 6800 (RADV NAVI21)", "AMD Radeon RX 6900 XT (RADV NAVI21)",
+                                       "AMD Radeon Graphics (RADV NAVI21)"};
+  start_run(radeon(names[0]));
+  crown(variant(1));
+  EXPECT_FALSE(has_winner(radeon(names[1])));
+  EXPECT_TRUE(has_winner(radeon("AMD Radeon RX 6800 (RADV SIENNA_CICHLID)")));
+  start_run(radeon(names[1]));
+  EXPECT_FALSE(has_winner(radeon(names[2]))) << "it could be either";
+
+  std::vector<std::filesystem::path> files;
+  for (const std::string& name : names) {
+    Database database(files.emplace_back(path(name)));
+    database.select(radeon(name));
+    database.begin_run("run", {});
+    database.record({parse_case(kTuned)}, Stage::Screen, variant(1));
+  }
+  EXPECT_EQ(merge_databases(path("all"), files).devices, 3U);
+}
+
+TEST_F(Renaming, ADeviceWithHiddenFeaturesStaysOutOfItsGpusTable) {
+  DeviceInfo lessened = radeon("AMD Radeon RX 7900 XTX");
+  lessened.hide({"coopmat"});
+  start_run(lessened);
+  crown(variant(1));
+  const auto names = [&] {
+    std::set<std::string> found;
+    for (const Selection& selection : select_for_table(*database_, {.trust_other_compilers = true})) {
+      for (const DeviceInfo& device : selection.devices) found.insert(device.name);
+    }
+    return found;
+  };
+  EXPECT_THAT(names(), ElementsAre(lessened.name));
+  start_run(radeon(lessened.real_name()));
+  crown(variant(2));
+  EXPECT_THAT(names(), ElementsAre("AMD Radeon RX 7900 XTX"));
 }
 
 TEST_F(Renaming, AnAppleGpuGoesByItsName) {

@@ -149,9 +149,13 @@ std::vector<Selection> select_for_table(Database& database, const TableRequest& 
     for (const FailedVariant& failure : TableRows(database).failures())
       failed[device.property("vendor_id")].emplace(failure.source_hash, failure.config);
   }
-  for (const DeviceInfo& device : TableRows(database).drivers()) {
-    if (request.wants_device(device)) selections.push_back(own_winners(database, device, request));
-  }
+  std::vector<DeviceInfo> devices = TableRows(database).drivers();
+  std::erase_if(devices, std::not_fn(request.wants_device));
+  // Their winners would stand in for the faster ones of the whole GPU.
+  if (!std::ranges::all_of(devices, &DeviceInfo::hides_features))
+    std::erase_if(devices, std::mem_fn(&DeviceInfo::hides_features));
+  selections.reserve(devices.size());
+  for (const DeviceInfo& device : devices) selections.push_back(own_winners(database, device, request));
 
   std::vector<Selection> defaults;
   for (const AudienceKind kind : {AudienceKind::Architecture, AudienceKind::Vendor}) {

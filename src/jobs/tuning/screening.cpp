@@ -10,6 +10,8 @@ namespace vkb {
 namespace {
 
 constexpr size_t kBorrowedWinners = 8;
+// Variants that the device may refuse before the budget and the deadline count them.
+constexpr size_t kPatience = 16;
 constexpr const char* kRemembered = " (in an earlier run; --force tries it again)";
 constexpr const char* kRememberedWrong = " (in an earlier run; it stands until the kernel or its manifest changes)";
 // A lone run reads a few microseconds long, hence the margin beside the factor.
@@ -73,6 +75,7 @@ bool Screening::search(Precision precision, double deadline) {
   const size_t budget = settings_.effort.budget;
   const auto strategy = make_strategy(settings_.strategy, field_.spaces(precision), budget, question_.seed);
   size_t spent = 0;
+  size_t refused = 0;  // By the driver, or as too long. Other skips take no time.
   double fastest_us = 0;
   const auto observe = [&](const Proposal& proposal, const Measured& result) {
     std::optional<double> time;
@@ -85,7 +88,9 @@ bool Screening::search(Precision precision, double deadline) {
     spent += result.outcome.status == Status::Skipped ? 0 : 1;
   };
   // Without one right variant there is nothing to confirm, so the deadline waits for that.
-  const auto out_of_time = [&](double needed) { return fastest_us > 0 && now_seconds() + needed > deadline; };
+  const auto out_of_time = [&](double needed) {
+    return (fastest_us > 0 || refused >= kPatience) && now_seconds() + needed > deadline;
+  };
   // Each batch waits for its slowest pipeline, so batches are as large as the strategy and the deadline allow.
   const size_t batch_size =
       std::max<size_t>(bench_.jobs(), 2) * (strategy->learns() || deadline != kNoDeadline ? 1 : 8);
@@ -114,9 +119,13 @@ bool Screening::search(Precision precision, double deadline) {
       if (!first && out_of_time(0)) return false;
       bench_.progress().status(fmt::format("{} {}/{}, best {:.4g} us: {}", name_of(precision), spent + 1, budget,
                                            fastest_us, candidate->label()));
-      if (candidate->outcome.ok()) candidate->outcome = screen(candidate->plan, fastest_us);
+      if (candidate->outcome.ok()) {
+        candidate->outcome = screen(candidate->plan, fastest_us);
+        refused += candidate->outcome.status == Status::Skipped ? 1 : 0;
+      }
       database_.record(question_, Stage::Screen, *candidate);
       observe(proposal, *candidate++);
+      if (refused >= budget + kPatience) return true;
     }
   }
   return true;
