@@ -55,6 +55,20 @@ install_debian() {
     fail "could not install the packages"
 }
 
+# Takes an empty folder, and sets `apt` to a command that keeps its state there. It sees the next Debian, and nothing installed.
+use_later_debian() {
+  mkdir -p "$1"/{lists,cache/archives}/partial
+  local mirror
+  # shellcheck disable=SC2016
+  mirror=$(apt-get indextargets --no-release-info --format '$(REPO_URI)' 'Identifier: Packages' | grep -m 1 '/debian/$') ||
+    fail "apt knows no mirror of Debian"
+  printf '%s\n' {deb,deb-src}" $mirror "trixie{,-backports}" main" >"$1/sources.list"
+  touch "$1/status"
+  apt=(apt-get -qq -o "Dir::Etc::SourceList=$1/sources.list" -o Dir::Etc::SourceParts=- -o "Dir::State::Lists=$1/lists"
+    -o "Dir::State::status=$1/status" -o "Dir::Cache=$1/cache" -o Debug::NoLocking=1 -o "APT::Sandbox::User=$(id -un)")
+  "${apt[@]}" update
+}
+
 set_up() {
   mkdir -p "$build_root" || fail "cannot create $build_root; set VKBENCH_BUILD to a folder that you can write"
   # Two first runs at once would install and build over each other.

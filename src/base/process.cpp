@@ -116,6 +116,7 @@ Process::Process(const Options& options) : state_(std::make_unique<State>()) {
   std::vector<uv_stdio_container_t> streams(std::max(3, options.output_descriptor + 1), inherited(2));
   streams[0] = options.in_foreground ? inherited(0) : pipe_to(state_->input, UV_READABLE_PIPE);
   if (!options.in_foreground) streams[options.output_descriptor] = pipe_to(state_->output, UV_WRITABLE_PIPE);
+  if (options.keeps_output) streams[1] = inherited(1);
   if (collects_errors) streams[2] = pipe_to(state_->errors, UV_WRITABLE_PIPE);
 
   uv_process_options_t spawn{};
@@ -123,7 +124,7 @@ Process::Process(const Options& options) : state_(std::make_unique<State>()) {
   spawn.args = arguments.data();
   spawn.env = variables.data();
   if (!options.folder.empty()) spawn.cwd = options.folder.c_str();
-  spawn.flags = UV_PROCESS_WINDOWS_HIDE | (options.detached ? UV_PROCESS_DETACHED : 0);
+  spawn.flags = (options.in_foreground ? 0 : UV_PROCESS_WINDOWS_HIDE) | (options.detached ? UV_PROCESS_DETACHED : 0);
   spawn.stdio = streams.data();
   spawn.stdio_count = static_cast<int>(streams.size());
   spawn.exit_cb = [](uv_process_t* process, int64_t exit_code, int signal) {
@@ -213,13 +214,22 @@ bool write_descriptor(int descriptor, std::string_view bytes) {
   return true;
 }
 
-void become(std::vector<std::string> command, [[maybe_unused]] const std::map<std::string, std::string>& environment) {
-#ifndef _WIN32
+void become(std::vector<std::string> command, const std::map<std::string, std::string>& environment) {
+#ifdef _WIN32
+  // The console gives Ctrl-C to the program too, which decides whether to end. Unlike ignoring it, this is not
+  // inherited.
+  SetConsoleCtrlHandler([](DWORD) -> BOOL { return TRUE; }, TRUE);
+  Process program(
+      {.command = std::move(command), .environment = environment, .in_foreground = true, .keeps_output = true});
+  while (program.wait(3600, [] { return false; }) != Process::Wait::Ended) {
+  }
+  std::_Exit(program.exit_code());
+#else
   for (const auto& [name, value] : environment) uv_os_setenv(name.c_str(), value.c_str());
   for (const int ignored : {SIGPIPE, SIGXFSZ}) std::signal(ignored, SIG_DFL);
   execvp(command[0].c_str(), pointers_to(command).data());
-#endif
   throw input_error("cannot run {}: {}", command[0], uv_strerror(uv_translate_sys_error(errno)));
+#endif
 }
 
 void exit_as_orphan() {

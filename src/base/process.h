@@ -24,6 +24,7 @@ class Process {
     bool shows_errors = false;   // Its standard error goes to ours in any case.
     std::string folder = {};     // Where it starts; empty for ours.
     bool in_foreground = false;  // It has no pipes: it reads our standard input, and writes to our standard error.
+    bool keeps_output = false;   // In the foreground, its standard output is ours instead.
   };
   enum class Wait { Done, TimedOut, Ended };
 
@@ -54,7 +55,8 @@ class Process {
 bool read_descriptor(int descriptor, std::string& append_to);
 bool write_descriptor(int descriptor, std::string_view bytes);
 
-// Replaces this process by the command, with these variables added to ours.
+// Replaces this process by the command, with these variables added to ours. Windows cannot, so there this one waits
+// and ends with its exit code.
 [[noreturn]] void become(std::vector<std::string> command, const std::map<std::string, std::string>& environment);
 
 // For a child whose parent has gone. It runs no destructors, since tearing down a lost or hung device can block for

@@ -34,14 +34,8 @@ ExitCode run_with_winners(const ExecOptions& options) {
   const auto precision = options.common.precision();
   if (!options.tables.empty() && !options.common.database.empty()) throw input_error("give --db or --table, not both");
   Environment environment = layer_environment();
-  std::vector<std::string> tables = options.tables.empty() ? stored_tables(options.common) : options.tables;
-  for (std::string& table : tables) {
-    // The program may change its folder.
-    table = std::filesystem::absolute(table).string();
-    if (table.find(':') != std::string::npos)
-      throw input_error("the layer cannot be given {}, since that path has a colon", table);
-  }
-  environment[layer::kTablesVariable] = join(tables, ":");
+  environment[layer::kTablesVariable] =
+      path_list(options.tables.empty() ? stored_tables(options.common) : options.tables);
   if (precision) environment[layer::kPrecisionVariable] = name_of(*precision);
   if (options.force) environment[layer::kForceVariable] = "1";
   if (!options.summary.empty()) {

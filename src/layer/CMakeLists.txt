@@ -9,7 +9,7 @@ set(without_vulkan rules.cpp contest.cpp ${CMAKE_CURRENT_BINARY_DIR}/engine_file
 add_library(vkb_layer STATIC ${without_vulkan})
 target_link_libraries(vkb_layer PUBLIC vkb_base PRIVATE tomlplusplus::tomlplusplus)
 
-if(NOT CMAKE_SYSTEM_NAME STREQUAL Linux)
+if(NOT LINUX AND NOT MINGW)
   return()
 endif()
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
@@ -17,16 +17,24 @@ set(shared_with_base expression expression_operations outcome statistics text va
 list(TRANSFORM shared_with_base REPLACE ".+" "../base/\\0.cpp")
 add_library(VkLayer_vkbench MODULE ${sources} ${shared_with_base} ${CMAKE_CURRENT_BINARY_DIR}/engine_files.cpp)
 set_source_files_properties(${without_vulkan} ${shared_with_base} PROPERTIES UNITY_GROUP rules)
-list(FILTER sources EXCLUDE REGEX "/(rules|contest)\\.cpp$")
+list(FILTER sources EXCLUDE REGEX "/(rules|contest|platform)\\.cpp$")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP vulkan)
 target_include_directories(VkLayer_vkbench SYSTEM PRIVATE
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(VkLayer_vkbench PRIVATE
   vkb_lookup Vulkan::Headers fmt::fmt-header-only nlohmann_json::nlohmann_json imported::headers)
 target_compile_options(VkLayer_vkbench PRIVATE $<$<AND:$<CONFIG:Release>,$<NOT:$<BOOL:${VKBENCH_SANITIZE}>>>:-O2>)
-file(CONFIGURE OUTPUT exports.map CONTENT "{ global: vkNegotiateLoaderLayerInterfaceVersion; local: *; };\n")
-target_link_options(VkLayer_vkbench PRIVATE -static-libstdc++ -static-libgcc
-  "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map" LINKER:-z,nodelete LINKER:--disable-new-dtags)
+target_link_options(VkLayer_vkbench PRIVATE -static-libstdc++ -static-libgcc)
+if(LINUX)
+  file(CONFIGURE OUTPUT exports.map CONTENT "{ global: vkNegotiateLoaderLayerInterfaceVersion; local: *; };\n")
+  target_link_options(VkLayer_vkbench PRIVATE
+    "LINKER:--version-script=${CMAKE_CURRENT_BINARY_DIR}/exports.map" LINKER:-z,nodelete LINKER:--disable-new-dtags)
+  set(library_path ./libVkLayer_vkbench.so)
+else()
+  file(CONFIGURE OUTPUT exports.def CONTENT "EXPORTS vkNegotiateLoaderLayerInterfaceVersion\n")
+  target_sources(VkLayer_vkbench PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/exports.def)
+  set(library_path [[.\\libVkLayer_vkbench.dll]])
+endif()
 set_target_properties(VkLayer_vkbench PROPERTIES UNITY_BUILD_MODE GROUP CXX_VISIBILITY_PRESET hidden
   LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/${private_libraries} INSTALL_RPATH "$ORIGIN")
 
@@ -37,7 +45,7 @@ file(CONFIGURE OUTPUT ${manifest} @ONLY CONTENT [[
   "layer": {
     "name": "VK_LAYER_VKBENCH_engine",
     "type": "GLOBAL",
-    "library_path": "./libVkLayer_vkbench.so",
+    "library_path": "@library_path@",
     "api_version": "1.4.0",
     "implementation_version": "1",
     "description": "Profiles an engine's compute shaders, and replaces them with tuned ones"

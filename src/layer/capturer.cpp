@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <filesystem>
 #include <fstream>
 
 #include "base/json.h"
@@ -30,7 +31,8 @@ std::string obstacle(const Recording& recording) {
 }
 
 void save_bytes(const std::string& path, std::span<const char> bytes) {
-  if (!(std::ofstream(path, std::ios::binary).write(bytes.data(), std::ssize(bytes)) << std::flush))
+  if (!(std::ofstream(std::filesystem::path(path), std::ios::binary).write(bytes.data(), std::ssize(bytes))
+        << std::flush))
     throw std::runtime_error("cannot write " + path);
 }
 

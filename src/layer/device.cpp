@@ -1,7 +1,7 @@
 #include "layer/device.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
+#include "layer/platform.h"
 
 #include <thread>
 
@@ -15,7 +15,7 @@ namespace vkb::layer {
 
 Device::Device(PFN_vkGetInstanceProcAddr get_function, VkInstance instance, VkPhysicalDevice physical, VkDevice device,
                const VkDeviceCreateInfo& created)
-    : gpu(get_function, instance, physical, device, created), spares_(std::in_place, gpu), process_(getpid()) {
+    : gpu(get_function, instance, physical, device, created), spares_(std::in_place, gpu), process_(process_number()) {
   guarded([&] { start_work(); });
 }
 
@@ -201,7 +201,7 @@ void Device::poll() {
 
 void Device::write_last_report() {
   // A child of fork() has the parent's counts, and perhaps its lock.
-  if (!work_ || getpid() != process_) return;
+  if (!work_ || process_number() != process_) return;
   // A signal handler may call exit() on the very thread that holds the lock.
   std::unique_lock lock(mutex_, std::defer_lock);
   for (int tries = 0; !lock.try_lock(); ++tries) {

@@ -4,6 +4,7 @@
 #include <shared_mutex>
 
 #include "layer/intercepts.h"
+#include "layer/platform.h"
 
 namespace vkb::layer {
 namespace {
@@ -167,6 +168,7 @@ Device& device_of(const void* handle) {
 extern "C" [[gnu::visibility("default")]] VkResult vkNegotiateLoaderLayerInterfaceVersion(
     VkNegotiateLayerInterface* pVersionStruct) {  // NOLINT(readability-identifier-naming)
   if (pVersionStruct->loaderLayerInterfaceVersion < 2) return VK_ERROR_INITIALIZATION_FAILED;
+  vkb::layer::stay_loaded();
   pVersionStruct->loaderLayerInterfaceVersion = 2;
   pVersionStruct->pfnGetInstanceProcAddr = vkb::layer::instance_function;
   pVersionStruct->pfnGetDeviceProcAddr = vkb::layer::device_function;

@@ -3,6 +3,7 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <fstream>
 
 #include "base/json.h"
@@ -70,7 +71,9 @@ void Profiler::report(bool /*is_last*/) {
   write_report(
       path_, gpu_.described(),
       {{"rows", std::move(rows)}, {"untimed", untimed_}, {"untraced", traced_ - std::min(traced_, kMostTraced)}});
-  if (!trace_.empty()) std::ofstream(path_ + ".trace", std::ios::app) << std::exchange(trace_, {});
+  if (!trace_.empty())
+    std::ofstream(std::filesystem::path(path_ + ".trace"), std::ios::app | std::ios::binary)
+        << std::exchange(trace_, {});
 }
 
 }  // namespace vkb::layer

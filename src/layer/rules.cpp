@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <filesystem>
 #include <fstream>
 #include <sstream>
 
@@ -198,7 +199,7 @@ Rules read_rules(const std::string& file) {
     return rules;
   }
   std::ostringstream content;
-  if (!(content << std::ifstream(file).rdbuf()))
+  if (!(content << std::ifstream(std::filesystem::path(file)).rdbuf()))
     throw input_error("the engine's rules, {}, are missing, unreadable or empty", file);
   rules.add(content.str(), file);
   return rules;

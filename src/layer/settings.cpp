@@ -1,28 +1,20 @@
 #include "layer/settings.h"
 
 #include <cstdio>
-#include <cstdlib>
 #include <mutex>
 #include <nlohmann/json.hpp>
 #include <set>
 #include <sstream>
 
+#include "layer/platform.h"
 #include "layer/variables.h"
 
 namespace vkb::layer {
-namespace {
-
-std::string variable(const char* name) {
-  const char* value = std::getenv(name);
-  return value ? value : "";
-}
-
-}  // namespace
 
 Settings read_settings() {
   Settings settings;
   std::istringstream tables(variable(kTablesVariable));
-  for (std::string path; std::getline(tables, path, ':');) {
+  for (std::string path; std::getline(tables, path, kPathSeparator);) {
     if (!path.empty()) settings.tables.push_back(path);
   }
   if (const std::string name = variable(kPrecisionVariable); !name.empty()) settings.precision = parse_precision(name);

@@ -1,12 +1,9 @@
 #include "layer/summary.h"
 
-#include <sys/file.h>
-
-#include <cstdio>
 #include <fstream>
-#include <memory>
 
 #include "base/json.h"
+#include "layer/platform.h"
 #include "layer/settings.h"
 
 namespace vkb::layer {
@@ -28,10 +25,11 @@ uint64_t& Summary::calls(const std::string& name, const std::string& case_text, 
 }
 
 void Summary::add_to_file(const std::string& path) {
-  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> locked(std::fopen(path.c_str(), "ae"), std::fclose);
-  if (!locked || flock(fileno(locked.get()), LOCK_EX) != 0) return say("cannot write " + path);
-  Json file = Json::parse(std::ifstream(path), nullptr, false);
-  if (std::ftell(locked.get()) == 0)
+  const std::filesystem::path place = path;
+  const FileTurn turn(place);
+  if (!turn.is_held()) return say("cannot write " + path);
+  Json file = Json::parse(std::ifstream(place), nullptr, false);
+  if (std::filesystem::is_empty(place))
     file = {{"schema", 1}, {"substituted", 0}, {"untouched", 0}, {"sites", Json::array()}};
   if (!file.is_object() || !file.contains("sites")) return say(path + " is no summary, and was left as it is");
 
@@ -57,7 +55,7 @@ void Summary::add_to_file(const std::string& path) {
     (site.at("kernel").is_null() ? untouched : substituted) += count;
   }
   file.update({{"substituted", substituted}, {"untouched", untouched}});
-  if (!(std::ofstream(path) << to_json_text(file, 2) << '\n' << std::flush)) say("cannot write " + path);
+  if (!(std::ofstream(place) << to_json_text(file, 2) << '\n' << std::flush)) say("cannot write " + path);
 }
 
 std::string Summary::why_nothing() const {

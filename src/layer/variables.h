@@ -5,6 +5,13 @@ namespace vkb::layer {
 
 inline constexpr const char* kName = "VK_LAYER_VKBENCH_engine";
 
+// Between the items of a variable, ours and the loader's.
+#ifdef _WIN32
+inline constexpr char kPathSeparator = ';';
+#else
+inline constexpr char kPathSeparator = ':';
+#endif
+
 inline constexpr const char* kTablesVariable = "VKBENCH_TABLE";
 inline constexpr const char* kPrecisionVariable = "VKBENCH_PRECISION";
 inline constexpr const char* kSummaryVariable = "VKBENCH_SUMMARY";

@@ -1,10 +1,9 @@
 #include "layer/work.h"
 
 #include <fmt/format.h>
-#include <unistd.h>
+#include "layer/platform.h"
 
 #include <atomic>
-#include <cstdio>
 #include <fstream>
 
 #include "base/json.h"
@@ -17,14 +16,16 @@ void write_report(const std::string& path, const vkbench_device& device, Json co
   content["device"] = {{"name", device.name},
                        {"vendor_id", vkbench_property_of(&device, "vendor_id")},
                        {"device_id", vkbench_property_of(&device, "device_id")}};
-  const std::string partial = path + ".partial";
-  const bool written = static_cast<bool>(std::ofstream(partial) << to_json_text(content) << std::flush);
-  if (!written || std::rename(partial.c_str(), (path + ".json").c_str()) != 0) say("cannot write " + partial);
+  const std::filesystem::path partial = path + ".partial";
+  if (!(std::ofstream(partial) << to_json_text(content) << std::flush)) return say("cannot write " + partial.string());
+  std::error_code error;
+  std::filesystem::rename(partial, path + ".json", error);
+  if (error) say("cannot write " + path + ".json");
 }
 
 std::string new_report_path(const std::string& folder) {
   static std::atomic<int> count;
-  return fmt::format("{}/{}-{}", folder, getpid(), count++);
+  return fmt::format("{}/{}-{}", folder, process_number(), count++);
 }
 
 }  // namespace vkb::layer

@@ -3,6 +3,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "measure/watchdog.h"
 #include "plan/instrument.h"
 
 namespace vkb {
@@ -41,7 +42,12 @@ struct PassReport {
   size_t first_word = 0;  // Among the words of all the passes.
 };
 
-Outcome run_checked(gpu::Device& device, Workspace& workspace, const Plan& plain, const CheckedPlan& checked) {
+Outcome memory_unchecked(std::string_view cause) {
+  return {Status::Skipped, fmt::format("its memory accesses cannot be checked: {}", cause)};
+}
+
+Outcome run_checked(gpu::Device& device, Workspace& workspace, const Plan& plain, const CheckedPlan& checked,
+                    std::optional<double> limit) {
   const Workspace::Setup setup = workspace.set_up(checked.plan);
   const auto copies = working_copies(plain);
   std::vector<PassReport> reports(plain.passes.size());
@@ -66,11 +72,20 @@ Outcome run_checked(gpu::Device& device, Workspace& workspace, const Plan& plain
     return exchange.slice(report.first_word * sizeof(uint32_t), report.on_device.size);
   };
   std::memcpy(exchange.host, words.data(), exchange.size);
-  device.execute([&](gpu::Commands& commands) {
-    workspace.reset(commands, checked.plan, setup.buffers);
+  const auto start_reports = [&](gpu::Commands& commands) {
     commands.full_barrier();
     for (const PassReport& report : reports) commands.copy(on_host(report), report.on_device);
     commands.full_barrier();
+  };
+  if (limit) {
+    const double seconds = estimate_seconds(device, workspace, checked.plan, *limit, start_reports);
+    // No finding is read from those runs, so nothing tells whether they wrote to an input.
+    workspace.restore_inputs();
+    if (seconds > *limit) return memory_unchecked(too_long(seconds).reason);
+  }
+  device.execute([&](gpu::Commands& commands) {
+    workspace.reset(commands, checked.plan, setup.buffers);
+    start_reports(commands);
     workspace.bind(commands, setup, setup.buffers).run();
     commands.full_barrier();
     for (const PassReport& report : reports) commands.copy(report.on_device, on_host(report));
@@ -87,10 +102,6 @@ Outcome run_checked(gpu::Device& device, Workspace& workspace, const Plan& plain
   return {};
 }
 
-Outcome memory_unchecked(const std::exception& cause) {
-  return {Status::Skipped, fmt::format("its memory accesses cannot be checked: {}", cause.what())};
-}
-
 }  // namespace
 
 Plan instrumented(const Plan& plan, const DeviceInfo& device) {
@@ -101,18 +112,19 @@ Plan instrumented(const Plan& plan, const DeviceInfo& device) {
   }
 }
 
-Outcome check_memory(gpu::Device& device, Pipelines& pipelines, Workspace& workspace, const Plan& plan) {
+Outcome check_memory(gpu::Device& device, Pipelines& pipelines, Workspace& workspace, const Plan& plan,
+                     std::optional<double> limit) {
   std::optional<CheckedPlan> checked;
   try {
     checked.emplace(plan, device.info());
   } catch (const Error& error) {
-    return memory_unchecked(error);
+    return memory_unchecked(error.what());
   }
   try {
     pipelines.prepare({checked->plan});
-    return run_checked(device, workspace, plan, *checked);
+    return run_checked(device, workspace, plan, *checked, limit);
   } catch (const gpu::PipelineRefused& refusal) {
-    return memory_unchecked(refusal);
+    return memory_unchecked(refusal.what());
   }
 }
 

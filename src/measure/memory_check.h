@@ -9,7 +9,9 @@ namespace vkb {
 Plan instrumented(const Plan& plan, const DeviceInfo& device);
 
 // Runs instrumented(plan) once on the workspace's loaded inputs, from reset buffers. Wrong if it leaves a buffer or an
-// array, or races on shared memory; Skipped if it cannot be instrumented or the driver then refuses it.
-Outcome check_memory(gpu::Device& device, Pipelines& pipelines, Workspace& workspace, const Plan& plan);
+// array, or races on shared memory; Skipped if it cannot be instrumented or the driver then refuses it, or if it would
+// take more than `limit` seconds.
+Outcome check_memory(gpu::Device& device, Pipelines& pipelines, Workspace& workspace, const Plan& plan,
+                     std::optional<double> limit = {});
 
 }  // namespace vkb

@@ -1,13 +1,13 @@
 #include "measure/session.h"
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/error.h"
 #include "base/parallel.h"
 #include "measure/memory_check.h"
 #include "measure/sampling.h"
 #include "measure/timer_check.h"
-#include "measure/watchdog.h"
 #include "ops/registry.h"
 #include "ops/tensor_files.h"
 #include "plan/instrument.h"
@@ -18,6 +18,8 @@ namespace vkb {
 namespace {
 
 constexpr uint32_t kMaxBatch = 1000;
+// Of a run under the memory checks, against a plain one.
+constexpr double kMostCheckSlowdown = 1000;
 
 }  // namespace
 
@@ -36,19 +38,18 @@ void Session::ensure_timer() {
   if (!std::exchange(has_timer_, true)) choose_timer(device_, pipelines_);
 }
 
-Outcome Session::admit(const Plan& plan) {
+double Session::run_seconds(const Plan& plan) {
   // No GPU needs long for less.
   constexpr double much_work = 1e9;
-  const auto limit = longest_run_seconds(device_.info());
   const Cost cost = op_->cost(parse_case(problem_.case_text));
-  if (!limit || plan.instrumented || cost.flops + 10 * cost.bytes < much_work) return {};
+  if (std::isinf(longest_run_) || cost.flops + 10 * cost.bytes < much_work) return 0;
   std::string key = problem_.case_text;
   for (const Pass& pass : plan.passes) key += pass.program.key();
   if (!durations_.contains(key)) {
     ensure_timer();
-    durations_[key] = check_duration(device_, *workspace_, plan, *limit);
+    durations_[key] = estimate_seconds(device_, *workspace_, plan, longest_run_);
     // The check that would notice and mend a changed input does not follow.
-    if (!durations_.at(key).ok()) workspace_->restore_inputs();
+    if (durations_.at(key) > longest_run_) workspace_->restore_inputs();
   }
   return durations_.at(key);
 }
@@ -141,9 +142,11 @@ void Session::prepare(std::vector<Plan> plans) {
 
 Outcome Session::check(const Plan& plan, const CheckRequest& request) {
   const auto held = hold_heater();
-  if (Outcome refusal = admit(plan); !refusal.ok()) return refusal;
+  const double seconds = run_seconds(plan);
+  if (seconds > longest_run_) return too_long(seconds);
+  const auto limit = seconds * kMostCheckSlowdown > longest_run_ ? std::optional(longest_run_) : std::nullopt;
   const Tolerance tolerance = op_->tolerance(plan.precision);
-  Outcome outcome = plan.instrumented ? check_memory(device_, pipelines_, *workspace_, plan)
+  Outcome outcome = plan.instrumented ? check_memory(device_, pipelines_, *workspace_, plan, limit)
                                       : verifier_->check(plan, tolerance, request);
   if (plan.instrumented && outcome.ok() && !may_limit_loop_turns(device_.info())) {
     outcome = verifier_->judge_output(tolerance);

@@ -6,6 +6,7 @@
 #include "measure/heater.h"
 #include "measure/streams.h"
 #include "measure/verifier.h"
+#include "measure/watchdog.h"
 
 namespace vkb {
 
@@ -32,8 +33,8 @@ class Session {
   // Nothing if part of the result was not written.
   std::optional<Reference> results_of(Workspace& workspace, const Plan& plan);
   void ensure_timer();
-  // Skipped if it would take too long to be run at all.
-  Outcome admit(const Plan& plan);
+  // An estimate, or 0 where no watchdog could object.
+  double run_seconds(const Plan& plan);
   Outcome sample(const Plan& plan, TimingRequest request);
 
   gpu::Device device_;
@@ -42,7 +43,8 @@ class Session {
   std::unique_ptr<Heater> heater_;
   std::unique_ptr<ClockGuard> clock_;
   bool has_timer_ = false;
-  std::map<std::string, Outcome> durations_;
+  double longest_run_ = longest_run_seconds(device_.info());
+  std::map<std::string, double> durations_;
   Problem problem_;
   const Op* op_ = nullptr;
   std::unique_ptr<Workspace> workspace_;

@@ -20,7 +20,8 @@ void stream(gpu::Commands& commands, const gpu::Pipeline& pipeline, const gpu::B
 }  // namespace
 
 uint64_t beyond_cache_bytes(const DeviceInfo& device) {
-  const int64_t wanted = int64_t{device.is_cpu() ? 64 : 1024} << 20;
+  // An integrated GPU has smaller caches, and its memory is the machine's.
+  const int64_t wanted = int64_t{device.is_cpu() ? 64 : device.type == "integrated" ? 256 : 1024} << 20;
   return std::bit_floor(static_cast<uint64_t>(std::min(wanted, device.property("memory_bytes") / 8)));
 }
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <limits>
 
 #include "base/embedded.h"
 #include "plan/reflect.h"
@@ -10,9 +11,9 @@
 namespace vkb {
 namespace {
 
-// A dispatch of fewer may loop over its work, so that fewer still would take no less time.
-constexpr uint64_t kManyGroups = 1024;
 constexpr uint64_t kFirstShare = 64;
+// A rough estimate above this share of the limit would leave the later passes too little.
+constexpr double kRoughShare = 0.125;
 constexpr double kLargestGrowth = 16;
 
 uint64_t count_of(const std::array<uint32_t, 3>& groups) { return uint64_t{groups[0]} * groups[1] * groups[2]; }
@@ -28,11 +29,13 @@ std::array<uint32_t, 3> shrunk(std::array<uint32_t, 3> groups, uint64_t wanted) 
 }  // namespace
 
 bool may_share_out_work(const Pass& pass) {
-  return !embedded_files().contains(pass.shader) && reflect(pass.program).counts_groups;
+  const auto built_in = embedded_files().find(pass.shader);
+  if (built_in == embedded_files().end()) return reflect(pass.program).counts_groups;
+  return built_in->second.find("gl_NumWorkGroups") != std::string_view::npos;
 }
 
-std::optional<double> longest_run_seconds(const DeviceInfo& device) {
-  if (device.is_cpu()) return std::nullopt;
+double longest_run_seconds(const DeviceInfo& device) {
+  if (device.is_cpu()) return std::numeric_limits<double>::infinity();
   constexpr int64_t qualcomm = 0x5143;
   constexpr int64_t intel = 0x8086;
   const int64_t vendor = device.property("vendor_id");
@@ -41,17 +44,18 @@ std::optional<double> longest_run_seconds(const DeviceInfo& device) {
 }
 
 double estimate_seconds(uint64_t groups, double limit, const std::function<double(uint64_t groups)>& run) {
-  for (uint64_t tried = groups < kManyGroups ? groups : groups / kFirstShare;;) {
+  for (uint64_t tried = std::max<uint64_t>(1, groups / kFirstShare);;) {
     const double seconds = run(tried);
     // Too much while so few leave the GPU part idle.
     const double whole = seconds * static_cast<double>(groups) / static_cast<double>(tried);
     const double growth = std::min(limit / seconds, kLargestGrowth);
-    if (whole <= limit || tried == groups || growth < 2) return whole;
+    if (whole <= kRoughShare * limit || tried == groups || growth < 2) return whole;
     tried = std::min(groups, static_cast<uint64_t>(static_cast<double>(tried) * growth));
   }
 }
 
-Outcome check_duration(gpu::Device& device, Workspace& workspace, const Plan& plan, double limit) {
+double estimate_seconds(gpu::Device& device, Workspace& workspace, const Plan& plan, double limit,
+                        const std::function<void(gpu::Commands&)>& prepare) {
   // Each pass after those before it, whose results it may need to find its work.
   Plan start = plan;
   start.passes.clear();
@@ -63,6 +67,7 @@ Outcome check_duration(gpu::Device& device, Workspace& workspace, const Plan& pl
       const auto part = start.passes.back().groups = shrunk(pass.groups, groups);
       const auto times = device.execute([&](gpu::Commands& commands) {
         workspace.reset(commands, start, setup.buffers);
+        if (prepare) prepare(commands);
         const BoundPlan bound = workspace.bind(commands, setup, setup.buffers);
         bound.load_images();
         for (size_t i = 0; i + 1 < start.passes.size(); ++i) bound.dispatch(i);
@@ -73,14 +78,16 @@ Outcome check_duration(gpu::Device& device, Workspace& workspace, const Plan& pl
     total += may_share_out_work(pass) ? run(count_of(pass.groups))
                                       : estimate_seconds(count_of(pass.groups), limit - total, run);
     start.passes.back().groups = pass.groups;
-    if (total > limit) {
-      return {Status::Skipped,
-              fmt::format(
-                  "a run would take {:.2g} s or more, which is too near the time at which the driver resets the GPU",
-                  total)};
-    }
+    if (total > limit) break;
   }
-  return {};
+  return total;
+}
+
+Outcome too_long(double seconds) {
+  return {
+      Status::Skipped,
+      fmt::format("a run would take {:.2g} s or more, which is too near the time at which the driver resets the GPU",
+                  seconds)};
 }
 
 }  // namespace vkb

@@ -1,4 +1,5 @@
 // What other vendors' GPUs and drivers need, as far as lavapipe can stand in for them.
+#include "measure/memory_check.h"
 #include "measure/timer_check.h"
 #include "measure/watchdog.h"
 #include "ops/registry.h"
@@ -44,19 +45,22 @@ TEST(TimerCheck, TheHostTimesSectionsThatKeepTheirOrderAndTheirData) {
 }
 
 TEST(Watchdog, FindsThatADispatchIsTooLongWithoutRunningItsLength) {
-  constexpr uint64_t groups = 1 << 16;
   constexpr double limit = 0.16;
-  for (const double whole : {0.001, 0.07, 0.2, 4.0, 9.0}) {
-    // Fewer workgroups than fill the GPU take no less time.
-    for (const uint64_t filling : {uint64_t{1}, groups / 16}) {
-      double longest = 0;
-      const double estimate = estimate_seconds(groups, limit, [&](uint64_t tried) {
-        const double seconds = whole * static_cast<double>(std::max(tried, filling)) / groups;
-        longest = std::max(longest, seconds);
-        return seconds;
-      });
-      EXPECT_EQ(estimate > limit, whole > limit) << whole << " " << filling;
-      EXPECT_LE(longest, std::max(limit, whole * static_cast<double>(filling) / groups));
+  for (const uint64_t groups : {32, 1 << 16}) {
+    for (const double whole : {0.001, 0.07, 0.2, 4.0, 9.0}) {
+      // Fewer workgroups than fill the GPU take no less time.
+      for (const uint64_t filling : {uint64_t{1}, groups / 16}) {
+        const auto seconds_of = [&](uint64_t tried) {
+          return whole * static_cast<double>(std::max(tried, filling)) / static_cast<double>(groups);
+        };
+        double longest = 0;
+        const double estimate = estimate_seconds(groups, limit, [&](uint64_t tried) {
+          longest = std::max(longest, seconds_of(tried));
+          return seconds_of(tried);
+        });
+        EXPECT_EQ(estimate > limit, whole > limit) << groups << " " << whole << " " << filling;
+        EXPECT_LE(longest, std::max(limit, seconds_of(1)));
+      }
     }
   }
 }
@@ -72,11 +76,16 @@ TEST(Watchdog, SkipsAPlanOverTheLimitAndNoOther) {
   Plan plan = make_plan(Variants(baseline.kernel, shape, device.info()), baseline.config, compiler).plan;
   Pass users = plan.passes.front();
   EXPECT_FALSE(may_share_out_work(users));
+  users.shader = "shaders/product/row_queue.comp";
+  EXPECT_TRUE(may_share_out_work(users));
   users.shader = "mine.comp";
   EXPECT_TRUE(may_share_out_work(users));
   plan.passes.push_back(users);
-  EXPECT_TRUE(check_duration(device, workspace, plan, 1000).ok());
-  EXPECT_THAT(check_duration(device, workspace, plan, 1e-9).reason, HasSubstr("resets the GPU"));
+  EXPECT_THAT(estimate_seconds(device, workspace, plan, 1000), AllOf(testing::Gt(0), testing::Lt(1000)));
+  EXPECT_TRUE(check_memory(device, pipelines, workspace, plan, 1000).ok());
+  const Outcome refusal = check_memory(device, pipelines, workspace, plan, 1e-9);
+  EXPECT_EQ(refusal.status, Status::Skipped);
+  EXPECT_THAT(refusal.reason, HasSubstr("resets the GPU"));
 }
 
 std::set<int64_t> subgroup_sizes(const DeviceInfo& device, const std::string& kernel) {

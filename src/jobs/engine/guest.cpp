@@ -38,18 +38,28 @@ class CtrlCGuard {
 
 void put_first(Environment& environment, const char* variable, const std::string& item) {
   const auto others = environment_variable(variable);
-  environment[variable] = others ? item + ":" + *others : item;
+  environment[variable] = others ? item + layer::kPathSeparator + *others : item;
 }
 
 }  // namespace
+
+std::string path_list(const std::vector<std::string>& paths) {
+  std::vector<std::string> items;
+  for (const std::string& path : paths) {
+    // The program may change its folder.
+    if (items.emplace_back(std::filesystem::absolute(path).string()).find(layer::kPathSeparator) != std::string::npos)
+      throw input_error("a Vulkan program cannot be given {}, since '{}' separates paths there", items.back(),
+                        layer::kPathSeparator);
+  }
+  return join(items, std::string(1, layer::kPathSeparator));
+}
 
 Environment layer_environment() {
   const auto folder = (executable_path().parent_path() / VKBENCH_BIN_TO_LIBRARIES).lexically_normal();
   std::error_code ignored;
   if (!std::filesystem::exists(folder / "VkLayer_vkbench.json", ignored))
-    throw environment_error("vkbench's Vulkan layer, which is built for Linux only, is not in {}", folder.string());
-  if (folder.string().find(':') != std::string::npos)
-    throw environment_error("Vulkan cannot load a layer from {}, since that path has a colon", folder.string());
+    throw environment_error("vkbench's Vulkan layer, which is built for Linux and Windows only, is not in {}",
+                            folder.string());
   const auto rules = environment_variable(layer::kRulesVariable);
   Environment environment = layer::read_rules(rules.value_or("")).environment;
   // The program may change its folder.
@@ -58,7 +68,7 @@ Environment layer_environment() {
   put_first(environment, "VK_INSTANCE_LAYERS", layer::kName);
   // The first makes the loader ignore the second.
   put_first(environment, environment_variable("VK_LAYER_PATH") ? "VK_LAYER_PATH" : "VK_ADD_LAYER_PATH",
-            folder.string());
+            path_list({folder.string()}));
   return environment;
 }
 

@@ -14,7 +14,9 @@ using Environment = std::map<std::string, std::string>;
 
 // What switches the layer on. Throws if it is not installed.
 Environment layer_environment();
-// As a POSIX shell would take it.
+// For a variable of the layer or the loader. Throws if a path cannot stand in one.
+std::string path_list(const std::vector<std::string>& paths);
+// As a POSIX shell would take it, and PowerShell unless a word has an apostrophe.
 std::string shell_text(const std::vector<std::string>& words);
 
 // One run, with the reports that the layer left. Ctrl-C ends the program, and not this process.

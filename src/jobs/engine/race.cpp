@@ -69,7 +69,7 @@ std::vector<std::string> write_tables(Database& database, const DeviceInfo& devi
   std::vector<std::string> paths;
   for (const Selection& place : places) {
     if (place.picks.empty()) break;
-    paths.push_back(std::filesystem::absolute(folder / std::to_string(paths.size())).string());
+    paths.push_back((folder / std::to_string(paths.size())).string());
     write_file(paths.back(), table_export(assemble_table(database, place)));
   }
   return paths;
@@ -160,7 +160,7 @@ std::optional<Measured> served_variant(Database& database, const Target& target)
 std::vector<Gain> race_in_place(Database& database, const DeviceInfo& device, const std::vector<Target>& targets,
                                 const Profile& profile, Visit::Request request) {
   const TemporaryFolder folder;
-  request.environment[layer::kTablesVariable] = join(write_tables(database, device, targets, folder), ":");
+  request.environment[layer::kTablesVariable] = path_list(write_tables(database, device, targets, folder));
   const Visit visit(request, {{"job", "race"},
                               {"most_retunings", device.is_cpu() ? kRetuningsOnCpu : kMostRetunings},
                               {"retuned", cases_to_retune(database, device, targets, profile)},
