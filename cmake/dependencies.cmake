@@ -25,6 +25,10 @@ endfunction()
 
 vkbench_import(shaderc shaderc/shaderc.hpp shaderc_shared shaderc)
 vkbench_import(uv uv.h uv)
+if(WIN32)
+  # For a static libuv.
+  target_link_libraries(imported::uv INTERFACE dbghelp iphlpapi psapi userenv ws2_32)
+endif()
 vkbench_import(xxhash xxhash.h xxhash)
 
 # Libraries of headers alone. glslang carries a copy of Khronos's, for where spirv-headers is missing.

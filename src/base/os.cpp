@@ -99,6 +99,11 @@ uint64_t host_memory_bytes() {
   return limit > 0 ? std::min(limit, uv_get_total_memory()) : uv_get_total_memory();
 }
 
+uint64_t free_memory_bytes() {
+  // Before 1.45, libuv counts cached files as used.
+  return uv_version() < 0x012D00 ? host_memory_bytes() : std::min(host_memory_bytes(), uv_get_free_memory());
+}
+
 uint64_t resident_bytes() {
   size_t bytes = 0;
   uv_resident_set_memory(&bytes);

@@ -27,6 +27,8 @@ std::filesystem::path user_data_folder();
 std::filesystem::path user_cache_folder();
 size_t core_count();
 uint64_t host_memory_bytes();
+// What can be had without swapping.
+uint64_t free_memory_bytes();
 // Of this process.
 uint64_t resident_bytes();
 

@@ -1,6 +1,7 @@
 #include "ggml/gguf.h"
 
 #include <array>
+#include <bit>
 
 #include "base/error.h"
 #include "ggml/ggml_names.h"
@@ -75,7 +76,9 @@ void read_key(Cursor& cursor, GgufHeader& header) {
   const uint64_t type = cursor.value_type();
   if (type == String && key == "general.architecture") {
     header.architecture = cursor.text(kMaxNameBytes);
-  } else if (type == String || type == Array || type == Float32 || type == Float64) {
+  } else if (type == Float32) {
+    header.reals[key] = std::bit_cast<float>(static_cast<uint32_t>(cursor.number(sizeof(float))));
+  } else if (type == String || type == Array || type == Float64) {
     skip_values(cursor, type, 1, 0);
   } else {
     header.integers[key] = static_cast<int64_t>(cursor.number(kValueBytes.at(type)));

@@ -23,6 +23,7 @@ struct GgufHeader {
 
   std::string architecture;
   std::map<std::string, int64_t> integers;
+  std::map<std::string, float> reals;
   std::vector<Tensor> tensors;
 };
 

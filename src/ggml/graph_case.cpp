@@ -41,11 +41,13 @@ std::string excuse_differences(const std::string& op, GraphOp& given, const Sign
     ids.nb = own.sources[2].nb;
     return "MUL_MAT_ID: the file packs the expert IDs; the cases give each token a row of n_mats, as a model does.";
   }
-  if (op == "SOFT_MAX" && given.sources.size() > 1) {
-    Shape& mask = given.sources[1].ne;
-    if (mask[1] <= given.dst.ne[1] || mask[2] > 1 || mask[3] > 1) return "";
-    mask[1] = given.dst.ne[1];
-    return "SOFT_MAX: the cases' masks lack the rows of padding that the op never reads.";
+  const size_t masked = op == "SOFT_MAX" ? 1 : op == "FLASH_ATTN_EXT" ? 3 : SIZE_MAX;
+  if (masked < given.sources.size()) {
+    Shape& mask = given.sources[masked].ne;
+    const int64_t rows = given.sources[0].ne[1];
+    if (mask[1] <= rows || mask[2] > 1 || mask[3] > 1) return "";
+    mask[1] = rows;
+    return op + ": the cases' masks lack the rows of padding that the op never reads.";
   }
   return "";
 }

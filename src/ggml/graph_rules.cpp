@@ -81,6 +81,8 @@ bool solve_tensors(const Op& op, const GraphOp& given, const std::set<std::pair<
       strides.push_back({&*operand.stored_row, row_room(tensor)});
   }
   if (next != given.sources.size() + 1) return false;
+  // A repeat is what is left over, so the tensors without one come first.
+  std::ranges::stable_partition(extents, [](const Equation& one) { return !holds(one.side->text(), "* nr"); });
   std::vector<Equation> equations = extents;
   // Where a view takes half of a row, only the stride shows whether its length is odd.
   const auto halves = std::ranges::find_if(equations, [](const Equation& one) { return holds(one.side->text(), "/"); });
@@ -100,8 +102,21 @@ std::vector<std::string> fitting_cases(const Op& op, const GraphOp& given) {
       (given.params != GraphOp{}.params && op.ggml_params(usual, Precision::F32).empty()))
     return {};
   std::vector<Scope> choices{usual.scope()};
+  std::string reals;
+  const std::vector<std::string>& param_keys = op.description().param_keys;
   std::set<std::pair<std::string, size_t>> unknown;
   for (const CaseKey& key : op.keys()) {
+    if (const auto place = std::ranges::find(param_keys, key.name); place != param_keys.end()) {
+      const int32_t word = given.params.at(place - param_keys.begin());
+      if (std::holds_alternative<double>(key.fallback)) {
+        reals += fmt::format("{}={},", key.name, std::bit_cast<float>(word));
+      } else {
+        const bool is_word = std::holds_alternative<std::string>(key.fallback);
+        if (is_word && (word < 0 || word >= std::ssize(key.only))) return {};
+        for (Scope& keys : choices) keys.set(key.name, is_word ? key.only[word] : Value(int64_t{word}));
+      }
+      continue;
+    }
     const auto* list = std::get_if<IntList>(&key.fallback);
     if (!list && !std::holds_alternative<int64_t>(key.fallback)) continue;
     const bool is_size = key.only.empty() || key.minimum > 0;
@@ -119,16 +134,11 @@ std::vector<std::string> fitting_cases(const Op& op, const GraphOp& given) {
     } catch (const Error&) {
       continue;
     }
-    // Real keys are the op_params, in their order, unless their defaults give those.
+    // Real keys keep their defaults if those give the op_params.
     std::string plain = op.name() + "(";
-    std::string reals;
-    size_t param = 0;
     for (const CaseKey& key : op.keys()) {
-      if (std::holds_alternative<double>(key.fallback)) {
-        reals += fmt::format("{}={},", key.name, std::bit_cast<float>(given.params.at(param++)));
-      } else {
+      if (!std::holds_alternative<double>(key.fallback))
         plain += fmt::format("{}={},", key.name, to_text(*keys.find(key.name)));
-      }
     }
     cases.push_back(plain + ")");
     if (!reals.empty()) cases.push_back(plain + reals + ")");

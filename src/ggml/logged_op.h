@@ -11,8 +11,10 @@ struct LoggedOp {
   bool fused = false;
   std::string type = {};
   std::map<std::string, int64_t> sizes = {{"batch", 1}};
+  std::string keys = {};  // Of the case, for another op whose name has its shape.
 
   bool has_shape() const {
+    if (!keys.empty()) return true;
     return !type.empty() && sizes.contains("m") && sizes.contains("n") && sizes.contains("k") &&
            (op == "MUL_MAT" || sizes.contains("n_expert"));
   }

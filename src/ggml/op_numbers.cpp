@@ -24,7 +24,8 @@ std::string_view identify(const Lines& lines) {
   std::vector<std::string_view> fitting;
   for (const Op* op : all_ops()) {
     // Others take the same tensors as these, as MEAN takes those of SUM_ROWS.
-    if (!usual_ggml_number(*op) || op->name() == "SOFT_MAX" || op->name() == "SUM_ROWS") continue;
+    if (!usual_ggml_number(*op) || op->name() == "SOFT_MAX" || op->name() == "SUM_ROWS" || op->name() == "GLU")
+      continue;
     if (std::ranges::all_of(lines, [&](const GraphOp* line) { return may_be(*op, *line); }))
       fitting.push_back(op->name());
   }

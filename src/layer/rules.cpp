@@ -19,9 +19,10 @@ class RuleReader {
 
   ShaderRule read() const {
     static const std::vector<std::string> known{
-        "like",      "name",     "captures", "type_number",      "push",    "bindings", "constants",
-        "let",       "requires", "case",     "converts",         "adds_up", "tokens",   "varies",
-        "precision", "sources",  "addends",  "may_be_converted", "offsets", "result",   "tune"};
+        "like",      "name",   "captures",  "type_number", "push",     "bindings",
+        "constants", "let",    "requires",  "case",        "converts", "adds_up",
+        "tokens",    "varies", "precision", "sources",     "addends",  "may_be_converted",
+        "offsets",   "result", "tune",      "errs_as"};
     for (const auto& [key, value] : table_) {
       if (std::ranges::count(known, key.str()) == 0)
         throw input_error("{}: {}", origin_, unknown_name("key", key.str(), known));
@@ -45,8 +46,10 @@ class RuleReader {
     rule.adds_up = expression("adds_up");
     if (table_.contains("case")) {
       read_op(rule);
-    } else if (rule.bindings.size() != 2 || (rule.converts.size() == 2) == rule.adds_up.has_value()) {
+    } else if (rule.bindings.size() < 2 || (rule.converts.size() == 2) == rule.adds_up.has_value()) {
       throw input_error("{}: give 'case' or, with two bindings, 'converts' or 'adds_up'", origin_);
+    } else if (rule.adds_up) {
+      rule.result = rule.bindings.size() - 1;
     }
     return rule;
   }
@@ -58,6 +61,7 @@ class RuleReader {
     rule.varies = texts("varies");
     if (!rule.tokens.empty()) rule.varies.push_back(rule.tokens);
     rule.precision = expression("precision").value_or(rule.precision);
+    rule.errs_as = expression("errs_as").value_or(rule.precision);
     rule.sources = expressions("sources");
     rule.addends = expressions("addends");
     if (table_.contains("may_be_converted")) rule.may_be_converted = rule.binding(text("may_be_converted"));

@@ -50,6 +50,7 @@ struct ShaderRule {
   std::string tokens;
   std::vector<std::string> varies;
   Expression precision{"'f32'"};
+  Expression errs_as;
   std::vector<Expression> sources;
   std::vector<Expression> addends;
   std::optional<size_t> may_be_converted;

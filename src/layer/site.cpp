@@ -46,6 +46,7 @@ void describe_op(const ShaderRule& rule, const Scope& scope, Site& site) {
   if (site.result_bytes == 0) throw input_error("its result is empty");
   site.in_parts = rule.in_parts.holds(scope);
   site.precision = parse_precision(to_text(rule.precision.evaluate(scope)));
+  site.errs_as = parse_precision(to_text(rule.errs_as.evaluate(scope)));
   site.family = rule.case_text->family(scope);
   site.case_text = rule.case_text->text(scope);
 }

@@ -25,6 +25,7 @@ struct Site {
   std::string case_text;
   std::string family;
   Precision precision = Precision::F32;
+  Precision errs_as = Precision::F32;  // How closely the engine's own result can be trusted.
   std::vector<std::optional<Place>> sources;
   std::vector<size_t> addends;  // Bindings.
   Place result;

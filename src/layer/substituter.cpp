@@ -54,7 +54,7 @@ void Substituter::dispatch(Recording& recording, const std::shared_ptr<Site>& si
       engine();
     };
     const bool replaced =
-        serve({recording, *held->site, {held->sources, held->dispatch.ranges, bound.ranges[1]}, both});
+        serve({recording, *held->site, {held->sources, held->dispatch.ranges, bound.ranges[site->rule->result]}, both});
     const std::shared_ptr<Site> product = std::exchange(recording.held, std::nullopt)->site;
     count(*site, replaced ? product->offer->outcome : "", replaced ? "" : site->problem);
     return;
@@ -250,7 +250,7 @@ void Substituter::check_substitute(const Call& call, Substitute& substitute,
   gpu_.copy(recording.commands, call.operands.result, copies->whole().part(0, bytes));
   recording.barrier();
   recording.when_done([conclude, &copies = *copies, bytes, has_addends, row = site.row,
-                       precision = std::max(site.precision, substitute.precision)](std::span<const double> /*times*/) {
+                       precision = std::max(site.errs_as, substitute.precision)](std::span<const double> /*times*/) {
     conclude(compare_results(copies.view<float>(0, bytes), copies.view<float>(bytes, bytes),
                              copies.view<float>(has_addends ? 2 * bytes : 0, bytes), row, precision));
   });

@@ -60,6 +60,12 @@ void require_implemented(const std::string& op, const CaseKey& key, const Value&
 
 }  // namespace
 
+CaseKey fusion_key(std::string name, int64_t most) {
+  CaseKey key = CaseKey::extra(std::move(name), int64_t{0});
+  for (int64_t count = 0; count <= most; ++count) key.only.emplace_back(count);
+  return key;
+}
+
 CaseText split_case(std::string_view text) {
   text = trim(text);
   if (text.size() > kMaxCaseLength)

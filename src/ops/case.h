@@ -25,6 +25,9 @@ struct CaseKey {
   static CaseKey extra(std::string name, Value fallback) { return {std::move(name), std::move(fallback), 0, {}, true}; }
 };
 
+// A key of our own that counts, from 0 to `most`, what an engine does in the same dispatch.
+CaseKey fusion_key(std::string name, int64_t most);
+
 // A case string taken apart, before any op has looked at it.
 struct CaseText {
   std::string op;

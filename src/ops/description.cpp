@@ -25,6 +25,7 @@ Layout layout_of(const Operand& operand, const Case& shape, const Scope& keys) {
   Layout layout = Layout::dense(type, row, ne[1], ne[2], ne[3]).padded(0, operand.offset.integer(keys));
   if (const auto& order = operand.order; !order.empty())
     layout = layout.stored_as({0, order[0].integer(keys), order[1].integer(keys), order[2].integer(keys)});
+  if (operand.spare_rows) layout.nb[3] += product({operand.spare_rows->integer(keys), layout.row_bytes()});
   layout.ne = Layout::dense(type, ne[0], ne[1], ne[2], ne[3]).ne;
   return layout;
 }

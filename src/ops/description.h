@@ -24,6 +24,7 @@ struct Operand {
   OfKeys offset = "0";                    // Elements before the first.
   std::vector<OfKeys> order = {};         // In which the three outer dimensions are stored, if not in their own.
   OfKeys when = "1";
+  std::optional<OfKeys> spare_rows = {};  // Unused ones before each step along the last dimension.
 
   Shape extents(const Scope& keys) const;
 };
@@ -64,6 +65,9 @@ struct Description {
   OfKeys in_place = "0";
   OfKeys unwritten = "0";
   std::vector<Operand> further = {};  // The results after dst.
+  std::vector<std::string> param_keys =
+      {};                    // The key at each place of ggml's op_params. A word is its place in `only`.
+  std::string context = {};  // The key that grows with a conversation.
 
   // Throws an input error for a case that makes no sense.
   Signature signature(const Case& shape) const;

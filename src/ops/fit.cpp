@@ -6,7 +6,7 @@
 
 namespace vkb {
 
-void require_fit(const Case& shape, const DeviceInfo& device) {
+void require_fit(const Case& shape, const DeviceInfo& device, std::optional<uint64_t> free_host_bytes) {
   const Signature signature = find_op(shape.op()).signature(shape);
   const auto require = [&](const std::string& what, int64_t bytes, const std::string& holder, int64_t limit) {
     if (bytes <= limit) return;
@@ -23,6 +23,11 @@ void require_fit(const Case& shape, const DeviceInfo& device) {
   require("checking it", total, "the memory of " + device.name, device.property("memory_bytes"));
   require("checking it", total * (device.type == "discrete" ? 1 : 2), "this machine's memory",
           static_cast<int64_t>(host_memory_bytes()));
+  if (!free_host_bytes) return;
+  // Beside a third copy of the tensors: the flush of the caches, the copies that keep a run cold, and the compilers.
+  constexpr int64_t fixed_bytes = int64_t{1} << 30;
+  require("tuning it", fixed_bytes + total * (device.type == "discrete" ? 1 : 3), "this machine's free memory",
+          static_cast<int64_t>(*free_host_bytes));
 }
 
 }  // namespace vkb

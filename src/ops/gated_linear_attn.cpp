@@ -15,7 +15,7 @@ float output_scale(const Case& shape) { return static_cast<float>(scale_in_use()
 
 Description describe_linear_attention() {
   Description op = describe_recurrence("GATED_LINEAR_ATTN", {CaseKey::extra("scale", 0.0)});
-  op.scalars = {"scale"};
+  op.scalars = op.param_keys = {"scale"};
   op.variables = {{"scale", scale_in_use()}};
   return op;
 }

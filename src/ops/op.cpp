@@ -1,6 +1,7 @@
 #include "ops/op.h"
 
 #include <algorithm>
+#include <bit>
 #include <cmath>
 
 namespace vkb {
@@ -17,6 +18,22 @@ void Reference::set_row(size_t begin, std::span<const double> row) {
 
 Tolerance Op::tolerance(Precision precision) const {
   return precision == Precision::F32 ? Tolerance{} : Tolerance{5e-4, 0.1};
+}
+
+std::vector<int32_t> Op::ggml_params(const Case& shape, Precision /*precision*/) const {
+  std::vector<int32_t> words;
+  for (const std::string& name : description_.param_keys) {
+    const Value value = name.empty() ? Value(int64_t{0}) : shape.value(name);
+    if (const auto* real = std::get_if<double>(&value)) {
+      words.push_back(std::bit_cast<int32_t>(static_cast<float>(*real)));
+    } else if (const auto* number = std::get_if<int64_t>(&value)) {
+      words.push_back(static_cast<int32_t>(*number));
+    } else {
+      const std::vector<Value>& only = std::ranges::find(keys(), name, &CaseKey::name)->only;
+      words.push_back(static_cast<int32_t>(std::ranges::find(only, value) - only.begin()));
+    }
+  }
+  return words;
 }
 
 double Op::tensor_bytes(const Case& shape) const {

@@ -88,6 +88,9 @@ struct Draw {
 // How much of a large result a reference may leave out.
 enum class Coverage { Complete, MaySample, Sparse };
 
+// Among op_params, it asks for sums in fp32.
+inline constexpr int32_t kGgmlPrecisionF32 = 10;
+
 class Op {
  public:
   explicit Op(Description description) : description_(std::move(description)) {}
@@ -121,7 +124,7 @@ class Op {
   virtual std::vector<std::string> own_cases() const { return {}; }
 
   // ggml's op_params.
-  virtual std::vector<int32_t> ggml_params(const Case& /*shape*/, Precision /*precision*/) const { return {}; }
+  virtual std::vector<int32_t> ggml_params(const Case& shape, Precision precision) const;
 
  protected:
   // Every source read once and the result written once.

@@ -147,19 +147,12 @@ std::vector<Neighbour> Product::resized(const Case& shape) {
 }
 
 std::vector<int32_t> Product::ggml_params(const Case& /*shape*/, Precision precision) const {
-  constexpr int32_t ggml_prec_f32 = 10;
-  return precision == Precision::F32 ? std::vector{ggml_prec_f32} : std::vector<int32_t>{};
+  return precision == Precision::F32 ? std::vector{kGgmlPrecisionF32} : std::vector<int32_t>{};
 }
 
 void Product::fill_addend(Tensors& sources, size_t operand, const Draw& draw) {
   const float size = draw.kind == "uniform" || draw.kind == "zero" || draw.kind == "crowded experts" ? 4 : 0;
   fill_uniform(sources, operand, draw, -size, size);
-}
-
-CaseKey fusion_key(std::string name, int64_t most) {
-  CaseKey key = CaseKey::extra(std::move(name), int64_t{0});
-  for (int64_t count = 0; count <= most; ++count) key.only.emplace_back(count);
-  return key;
 }
 
 std::vector<CaseKey> product_keys(std::vector<CaseKey> before, const std::vector<CaseKey>& after) {

@@ -12,9 +12,6 @@ void fill_factors(const BlockFormat& format, const Type& activation_type, size_t
 // The types, `before`, the sizes m, n and k, and `after`.
 std::vector<CaseKey> product_keys(std::vector<CaseKey> before, const std::vector<CaseKey>& after);
 
-// How many operands of an op that follows the product are fused with it.
-CaseKey fusion_key(std::string name, int64_t most);
-
 // What MUL_MAT and MUL_MAT_ID share: src0 is matrices of m rows of k block values, src1 is columns of k activations,
 // and each column of the result is one matrix times one of those.
 class Product : public Op {

@@ -19,11 +19,19 @@ const Op& cross_entropy_loss();
 const Op& cross_entropy_loss_back();
 const Op& soft_max();
 const Op& sum_rows();
+const Op& flash_attn_ext();
+const Op& rms_norm();
+const Op& glu();
+const Op& addition();
+const Op& multiplication();
+const Op& rope();
 
 const std::vector<const Op*>& all_ops() {
   static const std::vector<const Op*> ops{
-      &gated_linear_attn(), &rwkv_wkv6(), &rwkv_wkv7(),          &gated_delta_net(),         &mul_mat(),  &mul_mat_id(),
-      &get_rows(),          &dequant(),   &cross_entropy_loss(), &cross_entropy_loss_back(), &soft_max(), &sum_rows(),
+      &gated_linear_attn(), &rwkv_wkv6(),      &rwkv_wkv7(),      &gated_delta_net(),    &mul_mat(),
+      &mul_mat_id(),        &get_rows(),       &dequant(),        &cross_entropy_loss(), &cross_entropy_loss_back(),
+      &soft_max(),          &sum_rows(),       &flash_attn_ext(), &rms_norm(),           &glu(),
+      &addition(),          &multiplication(), &rope(),
   };
   return ops;
 }
@@ -75,8 +83,21 @@ const Op& find_op(std::string_view name) {
   return found != known_ops().end() ? **found : *ops_called(spoken_name(std::string(name))).front();
 }
 
+std::string respelled(std::string_view text) {
+  text = trim(text);
+  const std::string name = lower(trim(text.substr(0, text.find('('))));
+  const std::vector<Value>& gates = std::ranges::find(glu().keys(), "op", &CaseKey::name)->only;
+  const auto is_own = [&](const Op* op) { return lower(op->name()) == name; };
+  if (std::ranges::count(gates, Value(name)) == 0 || !text.ends_with(')') || std::ranges::any_of(known_ops(), is_own))
+    return std::string(text);
+  std::string keys(text.substr(text.find('(') + 1));
+  if (keys.find("sources=") != std::string::npos) return "GLU(" + keys;
+  if (keys.ends_with(",split)")) keys.insert(keys.size() - 1, "=1");
+  return fmt::format("GLU(op={},{}{}", name, name == "swiglu_oai" ? "split=1," : "", keys);
+}
+
 Case parse_case(std::string_view text) {
-  const CaseText parts = split_case(text);
+  const CaseText parts = split_case(respelled(text));
   const std::vector<const Op*> called = ops_called(parts.op);
   const auto has_every_key = [&](const Op* op) {
     return std::ranges::all_of(parts.settings, [&](const auto& setting) {

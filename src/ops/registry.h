@@ -27,8 +27,11 @@ Case parse_case(std::string_view text);
 // The case's keys, its tensors' layouts and the op's own variables, for a manifest's expressions.
 void add_case_variables(const Case& shape, Scope& scope);
 
+// test-backend-ops calls a GLU after its gate, as in SWIGLU(ne_a=[8,1,1,1],split). Any other text stays as it is.
+std::string respelled(std::string_view text);
+
 // Throws an input error if the case's tensors are too large for the device, or checking them is for the host.
-void require_fit(const Case& shape, const DeviceInfo& device);
+void require_fit(const Case& shape, const DeviceInfo& device, std::optional<uint64_t> free_host_bytes = {});
 
 std::vector<std::string> suite_names();
 std::vector<Case> suite_cases(std::string_view suite, const Op& op);

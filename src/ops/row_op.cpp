@@ -1,6 +1,7 @@
 #include "ops/row_op.h"
 
 #include <array>
+#include <bit>
 #include <numeric>
 
 #include "ops/fill.h"
@@ -107,6 +108,12 @@ void RowOp::for_each_row(size_t rows, size_t length, const std::function<void(si
     std::vector<double> buffer(length);
     for (size_t row = begin; row < end; ++row) visit(row, buffer);
   });
+}
+
+double alibi_slope(double max_bias, size_t head, size_t heads) {
+  const size_t whole = std::bit_floor(heads);
+  const double steps = head < whole ? static_cast<double>(head + 1) : static_cast<double>(head - whole) + 0.5;
+  return std::exp2(-max_bias * steps / static_cast<double>(whole));
 }
 
 LogSum soft_max_in_place(std::span<double> logits, double extra_logit) {

@@ -34,6 +34,9 @@ class RowOp : public Op {
   static void for_each_row(size_t rows, size_t length, const std::function<void(size_t, std::span<double>)>& visit);
 };
 
+// ALiBi's weight of the mask for one head.
+double alibi_slope(double max_bias, size_t head, size_t heads);
+
 // The logarithm of a sum of exponentials, in two terms so that a huge peak does not swallow the rest.
 struct LogSum {
   double peak;

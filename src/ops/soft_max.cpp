@@ -1,5 +1,3 @@
-#include <bit>
-
 #include "base/error.h"
 #include "base/half.h"
 #include "ops/fill.h"
@@ -9,13 +7,6 @@ namespace vkb {
 namespace {
 
 enum SoftMaxOperand : uint8_t { Logits, Mask, Sinks };
-
-// ALiBi's weight of the mask for one head.
-double slope(double max_bias, size_t head, size_t heads) {
-  const size_t whole = std::bit_floor(heads);
-  const double steps = head < whole ? static_cast<double>(head + 1) : static_cast<double>(head - whole) + 0.5;
-  return std::exp2(-max_bias * steps / static_cast<double>(whole));
-}
 
 // Finite within a window that moves with the row and is never empty, as under a causal or sliding-window mask.
 float mask_value(Random& random, size_t index, size_t length, bool windowed) {
@@ -47,6 +38,7 @@ Description describe_soft_max() {
   op.scalars = {"scale"};
   op.rules = {{"max_bias == 0 || (max_bias > 0 && mask)", "max_bias must be 0, or positive with mask=1"}};
   op.in_place = "inplace";
+  op.param_keys = {"scale", "max_bias"};
   return op;
 }
 
@@ -104,7 +96,7 @@ class SoftMax final : public RowOp {
       if (!mask.absent()) {
         const size_t at =
             ((row / (ne[1] * ne[2]) % mask.ne[3] * mask.ne[2] + head % mask.ne[2]) * ne[1] + row % ne[1]) * length;
-        const double weight = slope(shape.real("max_bias"), head, ne[2]);
+        const double weight = alibi_slope(shape.real("max_bias"), head, ne[2]);
         for (size_t i = 0; i < length; ++i) {
           z[i] += weight * (mask.type == &kF16 ? half_to_float(sources[Mask].as<uint16_t>()[at + i])
                                                : sources[Mask].as<float>()[at + i]);
@@ -125,11 +117,6 @@ class SoftMax final : public RowOp {
   }
   Cost cost(const Case& shape) const override {
     return {tensor_bytes(shape), 5.0 * static_cast<double>(signature(shape).dst.elements())};
-  }
-
-  std::vector<int32_t> ggml_params(const Case& shape, Precision /*precision*/) const override {
-    const auto bits = [&](const char* key) { return std::bit_cast<int32_t>(static_cast<float>(shape.real(key))); };
-    return {bits("scale"), bits("max_bias")};
   }
 };
 

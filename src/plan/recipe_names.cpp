@@ -80,14 +80,23 @@ void RecipeNames::add_tensor(const std::string& name, const Layout& layout, cons
     if (layout.type->block_length > 1)
       builder_.require(builder_.apply(Operator::Equal, builder_.apply(Operator::Remainder, ne[0], block_length)));
     const Term row = extents->stored_row ? of(*extents->stored_row) : ne[0];
-    std::vector<Term> stride{{int64_t{1}}, builder_.apply(Operator::Divide, row, block_length)};
-    for (size_t axis = 1; axis < ne.size(); ++axis)
-      stride.push_back(builder_.apply(Operator::Multiply, stride.back(), ne[axis]));
+    const Term row_blocks = builder_.apply(Operator::Divide, row, block_length);
+    std::vector<Term> stride(ne.size(), Term{int64_t{1}});
+    Term blocks = row_blocks;
+    for (size_t place = 1; place < ne.size(); ++place) {
+      const size_t axis = extents->order.empty() ? place : std::get<int64_t>(of(extents->order[place - 1]).value);
+      stride[axis] = blocks;
+      blocks = builder_.apply(Operator::Multiply, blocks, ne[axis]);
+    }
+    if (extents->spare_rows) {
+      const Term spare = builder_.apply(Operator::Multiply, of(*extents->spare_rows), row_blocks);
+      stride[3] = builder_.apply(Operator::Add, stride[3], spare);
+      const Term gaps = builder_.apply(Operator::Subtract, ne[3], Term{int64_t{1}});
+      blocks = builder_.apply(Operator::Add, blocks, builder_.apply(Operator::Multiply, spare, gaps));
+    }
     std::vector<Term> nb;
-    for (const Term& blocks : stride) nb.push_back(builder_.apply(Operator::Multiply, blocks, block_bytes));
-    bytes = nb.back();
-    stride.pop_back();
-    nb.pop_back();
+    for (const Term& step : stride) nb.push_back(builder_.apply(Operator::Multiply, step, block_bytes));
+    bytes = builder_.apply(Operator::Multiply, blocks, block_bytes);
     terms_[name + ".ne"] = list_of(ne);
     terms_[name + ".nb"] = list_of(nb);
     terms_[name + ".stride"] = list_of(stride);

@@ -1,6 +1,8 @@
 #include "jobs/engine/targets.h"
 
 #include "base/error.h"
+#include "base/os.h"
+#include "jobs/tuning/console.h"
 #include "ops/registry.h"
 
 namespace vkb {
@@ -9,11 +11,13 @@ namespace {
 // Engines ask for the logits of one token or a few, and checking those of many would take most of the time.
 constexpr int64_t kMostCompanionBytes = 48 << 20;
 
-bool fits(const Case& shape, const DeviceInfo& device) {
+// A machine that shares its memory with a loaded model has far less than it says.
+bool fits(const Case& shape, const DeviceInfo& device, bool says_why = false) {
   try {
-    require_fit(parse_case(shape.text()), device);
+    require_fit(parse_case(shape.text()), device, free_memory_bytes());
     return true;
-  } catch (const Error&) {
+  } catch (const Error& error) {
+    if (says_why) print_note(fmt::format("Left out: {}", error.what()));
     return false;
   }
 }
@@ -41,9 +45,17 @@ void add_target(std::vector<Target>& targets, const Target& target) {
 // Engines fuse a neighbour into a product of one token only.
 Case unfused(Case shape) {
   for (const CaseKey& key : find_op(shape.op()).keys()) {
-    if (key.name == "add" || key.name == "mul") shape = shape.with(key.name, key.fallback);
+    if (shape.op().starts_with("MUL_MAT") && (key.name == "add" || key.name == "mul"))
+      shape = shape.with(key.name, key.fallback);
   }
   return shape;
+}
+
+// A range reaches four times further each way, so these leave no gap up to 65,536 keys.
+std::vector<Case> in_every_context(const Case& shape, const DeviceInfo& device) {
+  const std::string& key = find_op(shape.op()).description().context;
+  if (key.empty() || device.is_cpu()) return {shape};
+  return {shape.with(key, int64_t{256}), shape.with(key, int64_t{2048}), shape.with(key, int64_t{16384})};
 }
 
 }  // namespace
@@ -52,7 +64,7 @@ std::vector<Target> observed_targets(const std::vector<ProfileRow>& rows, const 
                                      std::optional<Precision> precision) {
   std::vector<Target> targets;
   for (const ProfileRow& row : rows) {
-    if (row.shape && fits(*row.shape, device))
+    if (row.shape && fits(*row.shape, device, true))
       add_target(
           targets,
           {{*row.shape, CacheMode::Cold, 1}, precision.value_or(row.precision), row.time_us(), row.tokens, row.varies});
@@ -67,9 +79,12 @@ std::vector<Target> companion_targets(const std::vector<Target>& observed, const
   for (const int64_t count : token_counts) {
     for (Target target : observed) {
       if (target.tokens.empty()) continue;
-      const Case shape = target.question.shape = unfused(target.question.shape.with(target.tokens, count));
-      if (fits(shape, device) && find_op(shape.op()).signature(shape).dst.dense_bytes() <= kMostCompanionBytes)
-        add_target(all, target);
+      const Case moved = unfused(target.question.shape.with(target.tokens, count));
+      for (const Case& shape : in_every_context(moved, device)) {
+        target.question.shape = shape;
+        if (fits(shape, device) && find_op(shape.op()).signature(shape).dst.dense_bytes() <= kMostCompanionBytes)
+          add_target(all, target);
+      }
     }
   }
   return {all.begin() + std::ssize(observed), all.end()};

@@ -8,7 +8,8 @@ namespace vkb {
 // Those of the profile that vkbench has an op for, the most time first. One stands for all that are near it.
 std::vector<Target> observed_targets(const std::vector<ProfileRow>& rows, const DeviceInfo& device,
                                      std::optional<Precision> precision);
-// The same at the counts of tokens that the program did not show, so that their ranges leave no gap.
+// The same at the counts of tokens and lengths of context that the program did not show, so that their ranges leave no
+// gap.
 std::vector<Target> companion_targets(const std::vector<Target>& observed, const DeviceInfo& device,
                                       const std::vector<int64_t>& token_counts);
 // The keys along which its range is verified; none if it needs no range.
