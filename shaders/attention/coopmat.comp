@@ -36,6 +36,8 @@
 // Weights are rounded to fp16 at 2^LIFT, which keeps the many small ones of a long context out of the denormals.
 #define LIFT 11.0
 #define HEADROOM 4.0
+// lavapipe takes a subgroup's barrier for the workgroup's, so there no subgroup may skip one.
+#define IN_STEP (DEVICE_IS_CPU != 0)
 
 // In units of 16 bytes, and odd, so that rows fall in different banks.
 #define K_PITCH (HSK / 8 + 1)
@@ -172,7 +174,8 @@ void weigh(Chunk masked[CHUNKS], float factor, float slope) {
     highest = max(highest, largest_of(max(scores[i].low, scores[i].high)));
   }
   subgroupBarrier();
-  if (subgroupAny(highest - peak > HEADROOM)) raise_peak(max(peak, row_max(highest)));
+  const bool rises = subgroupAny(highest - peak > HEADROOM);
+  if (rises || IN_STEP) raise_peak(rises ? max(peak, row_max(highest)) : peak);
   UNROLLED(i, CHUNKS) {
     const Chunk weights = Chunk(exp2(scores[i].low - peak), exp2(scores[i].high - peak));
     total += dot(weights.low + weights.high, vec4(1.0));
@@ -220,7 +223,7 @@ void main() {
     if (is_needed == 0) continue;
     stage(start, units);
     barrier();
-    if (!is_live) continue;
+    if (!is_live && !IN_STEP) continue;
     multiply_keys();
     weigh(masked, factor, slope);
     add_values();

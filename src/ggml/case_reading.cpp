@@ -47,8 +47,9 @@ std::optional<Gap> unimplemented_value(const Op& op, const CaseText& parts, Auth
   return std::nullopt;
 }
 
-Reading read_keys(const Op& op, std::string_view text, Author author) {
+Reading read_keys(std::string_view text, Author author) {
   CaseText parts = split_case(text);
+  const Op& op = op_of(parts);
   parts.op = op.name();
   if (auto gap = update_keys(parts)) return *gap;
   if (auto gap = unimplemented_value(op, parts, author)) return *gap;
@@ -96,7 +97,7 @@ Reading read_case(std::string_view given, Author author) {
   }
   if (is_graph_op_text(text)) return graph_case(op->name(), parse_graph_op(text));
   try {
-    return read_keys(*op, text, author);
+    return read_keys(text, author);
   } catch (const Error& error) {
     if (author == Author::Person) throw;
     return Gap{op->name(), Gap::Kind::Layout, fmt::format("{:.300}", error.what())};

@@ -96,8 +96,7 @@ std::string respelled(std::string_view text) {
   return fmt::format("GLU(op={},{}{}", name, name == "swiglu_oai" ? "split=1," : "", keys);
 }
 
-Case parse_case(std::string_view text) {
-  const CaseText parts = split_case(respelled(text));
+const Op& op_of(const CaseText& parts) {
   const std::vector<const Op*> called = ops_called(parts.op);
   const auto has_every_key = [&](const Op* op) {
     return std::ranges::all_of(parts.settings, [&](const auto& setting) {
@@ -106,7 +105,12 @@ Case parse_case(std::string_view text) {
     });
   };
   const auto fitting = std::ranges::find_if(called, has_every_key);
-  const Op& op = fitting == called.end() ? *called.front() : **fitting;
+  return fitting == called.end() ? *called.front() : **fitting;
+}
+
+Case parse_case(std::string_view text) {
+  const CaseText parts = split_case(respelled(text));
+  const Op& op = op_of(parts);
   try {
     Case shape(op.name(), op.keys(), parts);
     for (const auto& [name, layout] : named_layouts(op.signature(shape))) check_size(name, layout);

@@ -27,6 +27,9 @@ Case parse_case(std::string_view text);
 // The case's keys, its tensors' layouts and the op's own variables, for a manifest's expressions.
 void add_case_variables(const Case& shape, Scope& scope);
 
+// Of a user's op and a built-in one of this name, the first that has these keys.
+const Op& op_of(const CaseText& parts);
+
 // test-backend-ops calls a GLU after its gate, as in SWIGLU(ne_a=[8,1,1,1],split). Any other text stays as it is.
 std::string respelled(std::string_view text);
 

@@ -46,8 +46,8 @@ TEST(WorkloadSamples, EachLoadsAndEveryLineIsAccountedFor) {
     std::vector<std::string> gaps;
   };
   for (const Expected& expected :
-       std::vector<Expected>{{kConsole, "console", 42, 47, {"RMS_NORM op x2 8.77 us"}},
-                             {kTestFile, "test-file", 42, 47, {"RMS_NORM op x2 0 us"}},
+       std::vector<Expected>{{kConsole, "console", 44, 47, {}},
+                             {kTestFile, "test-file", 44, 47, {}},
                              {"perf-logger.txt", "perf-logger", 11, 19, {"GATED_LINEAR_ATTN no_shape x1 549647 us"}},
                              {"test-backend-ops-perf.sql", "sql", 3, 3, {}},
                              {"test-backend-ops-support.csv", "csv", 215, 223, {"ARGMAX op x7 0 us"}}}) {
@@ -62,7 +62,7 @@ TEST(WorkloadSamples, EachLoadsAndEveryLineIsAccountedFor) {
 
 TEST(WorkloadSamples, ATestFileAndItsOutputJoinIntoTheSameCases) {
   const Workload workload = read_workload({workload_sample(kTestFile), workload_sample(kConsole)});
-  EXPECT_THAT(workload.items(), SizeIs(42));
+  EXPECT_THAT(workload.items(), SizeIs(44));
   const std::string product = "MUL_MAT(type_a=nvfp4,m=4096,n=512,k=14336)";
   EXPECT_THAT(
       uses_of(workload),
@@ -177,20 +177,23 @@ TEST(WorkloadLog, SumsBlocksAndAccountsForAllTheTime) {
       "MUL_MAT_ID_VEC q8_0 m=512 n=4 k=1024 n_expert=32: 8 x 5 us = 40 us\n"
       "MUL_MAT_ID_MUL MUL_MAT_ID_VEC q8_0 m=1024 n=4 k=512 n_expert=32: 4 x 5 us = 20 us\n"
       "RMS_NORM_MUL RMS_NORM(1024,1,1,1): 8 x 2.5 us = 20 us\n"
-      "FLASH_ATTN_EXT dst(1,2,1,1),  q(1,1,2,1),  k(1,1,2,1),  v(1,1,2,1),  m(1,1,1,1): 1 x 7 us = 7 us\n"
+      "FLASH_ATTN_EXT dst(32,6,5,1),  q(64,5,6,1),  k(64,256,2,1),  v(32,256,2,1),  m(256,64,1,1): 1 x 7 us = 7 us\n"
       "CONV_2D M=Cout=1, K=Cin*KW*KH=2, N=N*OW*OH=3: 1 x 3 us = 3 us\n"
       "Total time: 300 us.\n"
       "Vulkan Timings:\n"
       "MUL_MAT_VEC q8_0 m=64 n=1 k=256: 2 x 0.5 ms\n"
       "MUL_MAT m=64 n=8 k=32: 3 x 2 us\n"
       "SOFT_MAX, MUL_MAT q4_0 m=64 n=9 k=256 batch=2: 5 x 10 us = 50 us\n");
-  EXPECT_THAT(uses_of(workload), ElementsAre(use("MUL_MAT(type_a=q8_0,m=64)", 12, 1200),
-                                             use("MUL_MAT_ID(type_a=q8_0,n_mats=32,n_used=4,b=1,m=512,k=1024)", 8, 40),
-                                             use("MUL_MAT_ID(type_a=q8_0,n_mats=32,n_used=4,b=0,m=1024,k=512)", 4, 20),
-                                             use("MUL_MAT(type_a=q4_0,m=64,n=9,bs=[2,1])", 5)));
-  EXPECT_THAT(gaps_of(workload), ElementsAre("RMS_NORM op x8 20 us", "FLASH_ATTN_EXT op x1 7 us", "CONV_2D op x1 3 us",
-                                             "MUL_MAT no_shape x3 6 us", "SOFT_MAX no_shape x5 0 us",
-                                             "(several) no_shape x0 50 us", "(unknown) no_shape x0 10 us"));
+  EXPECT_THAT(uses_of(workload),
+              ElementsAre(use("MUL_MAT(type_a=q8_0,m=64)", 12, 1200),
+                          use("MUL_MAT_ID(type_a=q8_0,n_mats=32,n_used=4,b=1,m=512,k=1024)", 8, 40),
+                          use("MUL_MAT_ID(type_a=q8_0,n_mats=32,n_used=4,b=0,m=1024,k=512)", 4, 20),
+                          use("RMS_NORM(ne=[1024,1,1,1],mul=1)", 8, 20),
+                          use("FLASH_ATTN_EXT(hsk=64,hsv=32,nh=2,nr23=[3,1],kv=256,nb=5,permute=[0,2,1,3])", 1, 7),
+                          use("MUL_MAT(type_a=q4_0,m=64,n=9,bs=[2,1])", 5)));
+  EXPECT_THAT(gaps_of(workload),
+              ElementsAre("CONV_2D op x1 3 us", "MUL_MAT no_shape x3 6 us", "SOFT_MAX no_shape x5 0 us",
+                          "(several) no_shape x0 50 us", "(unknown) no_shape x0 10 us"));
   EXPECT_THAT(refusal([] { workload_of("\nADD: 2 x 1,5 us = 3 us"); }), StartsWith("file:2: '1,5 us' is not a time"));
 }
 
@@ -199,12 +202,16 @@ TEST(WorkloadTensors, ACaseComesBackFromItsOwnTestLine) {
   for (const Op* op : all_ops()) {
     for (const Case& shape : suite_cases("quick", *op)) cases.push_back(shape);
   }
-  for (const char* text : {"MUL_MAT(m=16,n=3,bs=[2,3],nr=[2,1],per=[0,2,1,3])", "MUL_MAT(n=1,k=128,k_v=256)",
-                           "MUL_MAT(type_b=f16,n=2,k_v=320)", "MUL_MAT_ID(b=0,n=3)", "GET_ROWS(r=4,be1=7,v=1)",
-                           "SUM_ROWS(ne=[11,5,6,3],permute=1,row_pad=2)",
-                           "SOFT_MAX(ne=[16,2,3,1],mask=1,sinks=1,m_prec=f16,nr23=[2,1],scale=0.1,max_bias=8)",
-                           "CROSS_ENTROPY_LOSS(row_pad=3)", "GATED_LINEAR_ATTN(n_seqs=2,scale=0.3)",
-                           "GATED_DELTA_NET(n_seqs=2,v_repeat=2,permuted=1,kda=1,K=3)"}) {
+  for (const char* text :
+       {"MUL_MAT(m=16,n=3,bs=[2,3],nr=[2,1],per=[0,2,1,3])", "MUL_MAT(n=1,k=128,k_v=256)",
+        "MUL_MAT(type_b=f16,n=2,k_v=320)", "MUL_MAT_ID(b=0,n=3)", "GET_ROWS(r=4,be1=7,v=1)",
+        "SUM_ROWS(ne=[11,5,6,3],permute=1,row_pad=2)",
+        "SOFT_MAX(ne=[16,2,3,1],mask=1,sinks=1,m_prec=f16,nr23=[2,1],scale=0.1,max_bias=8)",
+        "CROSS_ENTROPY_LOSS(row_pad=3)", "GATED_LINEAR_ATTN(n_seqs=2,scale=0.3)",
+        "GATED_DELTA_NET(n_seqs=2,v_repeat=2,permuted=1,kda=1,K=3)",
+        "FLASH_ATTN_EXT(hsv=64,nh=2,nr23=[3,2],sinks=1,max_bias=8,type_K=q8_0,permute=[0,2,1,3],scale=0.5)",
+        "RMS_NORM(eps=0.25)", "GLU(swapped=1,op=geglu)", "GLU(v=1,split=1,op=swiglu_oai,alpha=1.5,limit=7)",
+        "MUL(nr=[2,1,3,1])", "ROPE(n_dims=8,mode=2,fs=0.5,ef=1,ff=1,freq_base=500000,n_ctx_orig=4096,beta_fast=32)"}) {
     cases.push_back(parse_case(text));
   }
   for (const Case& shape : cases) {
@@ -212,7 +219,7 @@ TEST(WorkloadTensors, ACaseComesBackFromItsOwnTestLine) {
     const auto line = number ? ggml_test_line(shape, Precision::F32, *number, "a name") : std::nullopt;
     if (!line) continue;
     EXPECT_THAT(uses_of(workload_of(*line)),
-                ElementsAre(use(shape.text(), 1, 0, shape.op().starts_with("MUL_MAT") ? "f32" : "any")));
+                ElementsAre(use(shape.text(), 1, 0, find_op(shape.op()).cost(shape).on_matrix_units ? "f32" : "any")));
   }
 }
 
@@ -281,8 +288,8 @@ TEST(WorkloadOpNumbers, AnOpWithTheSameTensorsIsNotMistakenAndAGuessIsNamed) {
       "2 0 32 32 1 1 0 2 0 32 32 1 1 4 128 4096 4096 0 32 32 1 1 4 128 4096 4096 sum\n"
       "15 0 1 4 1 1 0 1 0 8 4 1 1 4 32 128 128 -\n"
       "17 0 1 4 1 1 0 1 0 8 4 1 1 4 32 128 128 -\n");
-  EXPECT_THAT(uses_of(workload), ElementsAre(use("SUM_ROWS(ne=[8,4,1,1])")));
-  EXPECT_THAT(gaps_of(workload), ElementsAre("ADD op x1 0 us", "MEAN op x1 0 us"));
+  EXPECT_THAT(uses_of(workload), ElementsAre(use("ADD(ne=[32,32,1,1])"), use("SUM_ROWS(ne=[8,4,1,1])")));
+  EXPECT_THAT(gaps_of(workload), ElementsAre("MEAN op x1 0 us"));
   EXPECT_THAT(workload.notes(), ElementsAre(HasSubstr("15 is SUM_ROWS")));
   EXPECT_THAT(refusal([] { workload_of("\n15 0 1 4 1 1 0 1 0 8 4 1 1 4 32"); }), StartsWith("file:2: the line ends"));
 }

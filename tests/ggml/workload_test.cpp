@@ -32,9 +32,21 @@ TEST_F(WorkloadModel, GivesTheOpsOfItsWeightsWithoutReadingThem) {
               ElementsAre(use("GET_ROWS(type=q8_0,n=256,m=1000,r=512)"), use("MUL_MAT(type_a=q8_0,m=1000,n=1,k=256)"),
                           use("MUL_MAT(type_a=nvfp4,m=512,n=512,k=256)", 2),
                           use("MUL_MAT_ID(type_a=nvfp4,n_mats=8,n_used=2,b=1,m=128,n=512,k=256)", 4),
+                          use("GLU(ne_a=[128,2,512,1],split=1)", 2),
                           use("MUL_MAT_ID(type_a=nvfp4,n_mats=8,n_used=2,b=0,m=256,n=512,k=128)", 2)));
   EXPECT_THAT(gaps_of(prompt), ElementsAre("(other tensors) op x4 0 us", "MUL_MAT type x2 0 us"));
-  EXPECT_THAT(read_workload({file}).items(), SizeIs(19));
+  EXPECT_THAT(read_workload({file}).items(), SizeIs(23));
+}
+
+TEST_F(WorkloadModel, GivesAttentionAndNormsFromItsMetadata) {
+  Model model = toy_model().integer("toy.attention.head_count", 8).integer("toy.attention.head_count_kv", 2);
+  model.real("toy.attention.layer_norm_rms_epsilon", 0.25).real("toy.rope.freq_base", 1000);
+  model.tensor("blk.0.attn_k_norm.weight", kF32Id, {64}).tensor("blk.0.attn_output.weight", kQ8Id, {512, 256});
+  EXPECT_THAT(uses_of(read_workload({write("model.gguf", model.bytes())}, {.token_counts = {3}})),
+              ElementsAre(use("RMS_NORM(ne=[64,2,3,1],eps=0.25,mul=1)"), use("MUL_MAT(type_a=q8_0,m=256,n=3,k=512)"),
+                          use("FLASH_ATTN_EXT(hsk=64,hsv=64,nh=2,nr23=[4,1],kv=4096,nb=3,permute=[0,2,1,3])"),
+                          use("ROPE(ne_a=[64,8,3,1],n_dims=64,mode=2,freq_base=1000)"),
+                          use("ROPE(ne_a=[64,2,3,1],n_dims=64,mode=2,freq_base=1000)")));
 }
 
 TEST_F(WorkloadModel, AnyPartOfASplitOneStandsForAllOfIt) {
@@ -177,10 +189,10 @@ TEST_F(WorkloadCommands, AListMayHoldAUsersOwnOp) {
 }
 
 TEST_F(WorkloadCommands, AnEmptyOrSenselessSelectionIsAnError) {
-  const std::string list = write("list.txt", kTooLarge + "\nADD(n=1)");
+  const std::string list = write("list.txt", kTooLarge + "\nSUB(n=1)");
   for (const char* command : {"run", "verify"}) {
     EXPECT_THAT(complaint({command, "--workload", list}),
-                AllOf(HasSubstr("no case of the workload is left"), HasSubstr("ADD")));
+                AllOf(HasSubstr("no case of the workload is left"), HasSubstr("SUB")));
   }
   EXPECT_THAT(complaint({"peer", "--ggml", "x", "--workload", list, "--op", "SOFT_MAX"}),
               HasSubstr("not chosen by --op"));

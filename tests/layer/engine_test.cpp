@@ -134,7 +134,7 @@ TEST_F(InEngine, ADenseModelIsTunedAndServed) {
   EXPECT_GT(substituted({"MUL_MAT(", "n=1,", "add=1"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT(type_a=nvfp4", "n=4,"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT(type_a=nvfp4", "n=24,"}), 0U);
-  EXPECT_GT(substituted({"SOFT_MAX("}), 0U);
+  for (const char* op : {"SOFT_MAX(", "RMS_NORM(", "GLU(", "ROPE(", "ADD("}) EXPECT_GT(substituted({op}), 0U) << op;
 
   // Counts of tokens that tuning did not see.
   command_.insert(command_.end(), {"37", "3"});
@@ -158,6 +158,26 @@ TEST_F(InEngine, AModelOfExpertsIsTunedAndServed) {
   EXPECT_GT(substituted({"MUL_MAT_ID(", "b=1,", "n=1,"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT_ID(", "mul=1"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT_ID(", "n=24,"}), 0U);
+}
+
+TEST_F(InEngine, AttentionIsServedAsAQuantisedContextGrows) {
+  set_variable("FLASH_ATTENTION", "q8_0");
+  use_model("square", 8, "nvfp4", {"600", "4"});
+  const Json profile = vkbench_json(Arguments{"profile"} + command_);
+  Arguments run{"run", "--budget", "1", "--ranges"};
+  for (const Json& row : profile.at("dispatches")) {
+    if (row.at("case").dump().find("FLASH_ATTN_EXT(") == std::string::npos) continue;
+    const Case shape = parse_case(row.at("case").get<std::string>());
+    // At half the keys, so that only its range can serve it.
+    if (shape.integer("nb") == 1) run.insert(run.end(), {"--case", shape.with("kv", shape.integer("kv") / 2).text()});
+  }
+  vkbench_json(run);
+  exec_under_validation();
+  EXPECT_GT(substituted({"FLASH_ATTN_EXT(", "kv=768,nb=1,", "type_K=q8_0"}), 0U) << summary_.dump(1);
+  EXPECT_GT(substituted({"FLASH_ATTN_EXT(", "kv=768,nb=4,"}), 0U);
+  const double nmse = logits_nmse();
+  EXPECT_GT(nmse, 0);
+  EXPECT_LT(nmse, 1e-3);
 }
 
 TEST_F(InEngine, AShaderThatVkbenchHasNoOpForGetsOtherConstants) {
@@ -248,7 +268,7 @@ TEST_F(InEngine, AProfileRanksShadersAndACaptureIsTuned) {
     by_name[row.at("case").is_null() ? row.at("name") : row.at("case")] = row;
   }
   EXPECT_NEAR(shares, 1, 1e-9);
-  EXPECT_TRUE(by_name.contains("rms_norm_mul_f32"));
+  EXPECT_TRUE(by_name.contains("set_rows_f16_i64"));
   // One for each of ten batches, twice.
   const Json& output = by_name.at(parse_case("MUL_MAT(type_a=nvfp4,m=512,n=1,k=256)").text());
   EXPECT_EQ(output.at("count"), 20);

@@ -1,5 +1,6 @@
 // Runs a model in llama.cpp on a prompt, a short batch and single tokens, and saves the logits of each:
 //     logits MODEL OUTPUT [TOKENS [PROMPT BATCH]]
+// FLASH_ATTENTION=f16 or q8_0 switches that on, with a cache of this type.
 // It does so twice and keeps the second, by when the layer has checked its substitutes.
 #include <llama.h>
 
@@ -24,7 +25,9 @@ int main(int count, char** arguments) {
   llama_context_params sizes = llama_context_default_params();
   sizes.n_ctx = 1024;
   // Otherwise no SOFT_MAX runs.
-  if (!std::getenv("FLASH_ATTENTION")) sizes.flash_attn_type = LLAMA_FLASH_ATTN_TYPE_DISABLED;
+  const char* cache = std::getenv("FLASH_ATTENTION");
+  sizes.flash_attn_type = cache ? LLAMA_FLASH_ATTN_TYPE_ENABLED : LLAMA_FLASH_ATTN_TYPE_DISABLED;
+  if (cache && std::string(cache) == "q8_0") sizes.type_k = sizes.type_v = GGML_TYPE_Q8_0;
   llama_context* context = llama_init_from_model(model, sizes);
   if (!context) return 1;
   const int vocabulary = llama_vocab_n_tokens(llama_model_get_vocab(model));

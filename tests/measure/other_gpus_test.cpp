@@ -88,6 +88,15 @@ TEST(Watchdog, SkipsAPlanOverTheLimitAndNoOther) {
   EXPECT_THAT(refusal.reason, HasSubstr("resets the GPU"));
 }
 
+TEST(SmallMachine, ACaseThatWouldFillTheFreeMemoryIsNotTuned) {
+  DeviceInfo device = open_lavapipe()->device();
+  const Case shape = parse_case("SUM_ROWS(ne=[4096,4096,1,1])");
+  constexpr uint64_t free = (1024 + 128) << 20;
+  EXPECT_THAT(refusal([&] { require_fit(shape, device, free); }), HasSubstr("this machine's free memory"));
+  device.type = "discrete";
+  EXPECT_NO_THROW(require_fit(shape, device, free));
+}
+
 std::set<int64_t> subgroup_sizes(const DeviceInfo& device, const std::string& kernel) {
   const Variants variants(*std::ranges::find(builtin_kernels(), kernel, &Kernel::name),
                           parse_case("GATED_DELTA_NET(head_size=64)"), device);

@@ -15,6 +15,7 @@ inline constexpr uint32_t kNvfp4Id = 40;
 class Model {
  public:
   Model& integer(const std::string& key, uint32_t value) { return add_key(key, 4, bytes_of(value)); }
+  Model& real(const std::string& key, float value) { return add_key(key, 6, bytes_of(value)); }
   Model& text(const std::string& key, const std::string& value) { return add_key(key, 8, string_of(value)); }
   Model& vocabulary(uint64_t words) {
     std::string value = bytes_of(uint32_t{8}) + bytes_of(words);
