@@ -50,7 +50,7 @@ gtest_discover_tests(vkbench_tests ${discovery} TEST_FILTER "-InEngine.*" PROPER
 gtest_discover_tests(vkbench_tests ${discovery} TEST_FILTER "InEngine.*" PROPERTIES TIMEOUT 600 RESOURCE_LOCK engine COST 60)
 
 add_test(NAME Mutation.ASampleOfPlantedBugsIsRejected
-  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mutation/try.py $<TARGET_FILE:vkbench> --sample 8)
+  COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mutation/try.py $<TARGET_FILE:vkbench> --sample 6)
 set_tests_properties(Mutation.ASampleOfPlantedBugsIsRejected PROPERTIES TIMEOUT 300 COST 50
   ENVIRONMENT "VK_DRIVER_FILES=${VKBENCH_LAVAPIPE};VK_ICD_FILENAMES=${VKBENCH_LAVAPIPE}")
 

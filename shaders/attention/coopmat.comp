@@ -66,10 +66,13 @@ float peak = LOWEST, total = 0.0;
 // A power of two under which this magnitude is high in fp16's range.
 float unit_for(float largest) { return uintBitsToFloat(clamp(floatBitsToUint(largest) >> 23, 15, 254) - 14 << 23); }
 
-uvec4 as_halves(Chunk chunk, float factor) {
-  return uvec4(packHalf2x16(chunk.low.xy * factor), packHalf2x16(chunk.low.zw * factor),
-               packHalf2x16(chunk.high.xy * factor), packHalf2x16(chunk.high.zw * factor));
+// packHalf2x16 may truncate, which would shrink every operand alike.
+uvec2 rounded_halves(vec4 quad) {
+  const vec4 near = uintBitsToFloat(floatBitsToUint(quad) + 0x1000u & 0xFFFFE000u);
+  return uvec2(packHalf2x16(near.xy), packHalf2x16(near.zw));
 }
+
+uvec4 as_halves(Chunk chunk, float factor) { return uvec4(rounded_halves(chunk.low * factor), rounded_halves(chunk.high * factor)); }
 
 float largest_of(vec4 quad) { return max(max(quad.x, quad.y), max(quad.z, quad.w)); }
 

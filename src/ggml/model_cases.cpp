@@ -69,8 +69,8 @@ std::vector<Reading> attention_of(const GgufHeader& model, const Tensor& output,
   const auto base = real_of(model, "rope.freq_base");
   for (const int64_t count : {heads, cache_heads}) {
     if (base)
-      cases.push_back(read_own_case(fmt::format("ROPE(ne_a=[{},{},{},1],n_dims={},mode={},freq_base={})", size, count,
-                                                tokens, number("rope.dimension_count", size),
+      cases.push_back(read_own_case(fmt::format("ROPE(ne_a=[{},{},{},1],n_dims={},mode={},n_ctx=32768,freq_base={})",
+                                                size, count, tokens, number("rope.dimension_count", size),
                                                 model.architecture == "llama" ? 0 : 2, *base)));
   }
   return cases;

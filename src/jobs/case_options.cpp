@@ -30,6 +30,14 @@ std::vector<const Op*> ops_of(const std::vector<std::string>& names) {
   return found;
 }
 
+// Where a user's op and a built-in one share a name, it means the user's only beside a kernel of that one.
+std::vector<const Op*> ops_meant(const std::vector<std::string>& lists, const std::vector<const Op*>& implied) {
+  std::vector<const Op*> meant;
+  for (const Op* op : ops_named(lists))
+    meant.push_back(std::ranges::count(implied, op) > 0 ? op : ops_called(spoken_name(op->name())).back());
+  return meant;
+}
+
 }  // namespace
 
 std::vector<const Op*> ops_named(const std::vector<std::string>& lists) {
@@ -57,7 +65,7 @@ Workload CaseOptions::select(const std::string& default_suite, const std::vector
                              const DeviceInfo* device) const {
   Workload workload = files_content();
   for (const Case& shape : named_cases(default_suite, implied_ops)) workload.add_named(shape);
-  const std::vector<const Op*> wanted = ops.empty() ? ops_of(implied_ops) : ops_named(ops);
+  const std::vector<const Op*> wanted = ops.empty() ? ops_of(implied_ops) : ops_meant(ops, ops_of(implied_ops));
   workload.leave_out([&](const Case& shape) -> std::optional<Gap> {
     if (wanted.empty() || std::ranges::count(wanted, shape.op(), &Op::name) > 0) {
       return device ? misfit(shape, *device) : std::nullopt;
@@ -85,7 +93,7 @@ std::vector<Case> CaseOptions::named_cases(const std::string& default_suite,
   // Beside a workload, --op only filters, unless a suite is asked for as well.
   if (!workload_files.empty() && suite.empty() && !all) return chosen;
   const std::vector<const Op*> implied = ops_of(implied_ops);
-  std::vector<const Op*> named = ops.empty() && chosen.empty() ? implied : ops_named(ops);
+  std::vector<const Op*> named = ops.empty() && chosen.empty() ? implied : ops_meant(ops, implied);
   if (all || (named.empty() && chosen.empty() && !suite.empty())) named = all_ops();
   for (const Op* own : all ? implied : std::vector<const Op*>()) add_once(named, own);
   if (named.empty() && !suite.empty()) throw input_error("--suite beside --case also needs --op or --all");

@@ -19,7 +19,9 @@ void name_push_constants(const ShaderRule& rule, const Dispatch& dispatch, Scope
   for (size_t i = 0; i < rule.push.size(); ++i) {
     const std::string& name = rule.push[i];
     if (name.ends_with(":f32")) {
-      scope.set(name.substr(0, name.find(':')), double{std::bit_cast<float>(dispatch.push.at(i))});
+      // By way of its shortest digits, so that a case reads 1e-05 as a person or a model's file would have it.
+      const auto real = std::bit_cast<float>(dispatch.push.at(i));
+      scope.set(name.substr(0, name.find(':')), parse_real(fmt::format("{}", real)).value_or(real));
     } else {
       scope.set(name, int64_t{dispatch.push.at(i)});
     }

@@ -11,6 +11,8 @@
 namespace vkb {
 namespace {
 
+// A user's dispatch of fewer may draw its work from a queue, or wait for all its workgroups.
+constexpr uint64_t kManyGroups = 1024;
 constexpr uint64_t kFirstShare = 64;
 // A rough estimate above this share of the limit would leave the later passes too little.
 constexpr double kRoughShare = 0.125;
@@ -30,7 +32,8 @@ std::array<uint32_t, 3> shrunk(std::array<uint32_t, 3> groups, uint64_t wanted) 
 
 bool may_share_out_work(const Pass& pass) {
   const auto built_in = embedded_files().find(pass.shader);
-  if (built_in == embedded_files().end()) return reflect(pass.program).counts_groups;
+  if (built_in == embedded_files().end())
+    return count_of(pass.groups) < kManyGroups || reflect(pass.program).counts_groups;
   return built_in->second.find("gl_NumWorkGroups") != std::string_view::npos;
 }
 

@@ -47,15 +47,10 @@ std::vector<const Op*>& known_ops() {
   return ops;
 }
 
-// One, or a user's and the built-in one of that name.
-std::vector<const Op*> ops_called(std::string_view name) {
-  std::vector<const Op*> found;
-  std::vector<std::string> names;
-  for (const Op* op : known_ops()) {
-    if (lower(names.emplace_back(spoken_name(op->name()))) == lower(name)) found.push_back(op);
-  }
-  if (found.empty()) throw input_error("{}", unknown_name("op", name, names));
-  return found;
+bool has_every_key(const Op& op, const CaseText& parts) {
+  return std::ranges::all_of(parts.settings, [&](const auto& setting) {
+    return std::ranges::any_of(op.keys(), [&](const CaseKey& key) { return lower(key.name) == lower(setting.first); });
+  });
 }
 
 void check_size(const std::string& name, const Layout& layout) {
@@ -76,6 +71,16 @@ void add_own_op(const Op& op) {
   known_ops().insert(known_ops().begin(), &op);
 }
 
+std::vector<const Op*> ops_called(std::string_view name) {
+  std::vector<const Op*> found;
+  std::vector<std::string> names;
+  for (const Op* op : known_ops()) {
+    if (lower(names.emplace_back(spoken_name(op->name()))) == lower(name)) found.push_back(op);
+  }
+  if (found.empty()) throw input_error("{}", unknown_name("op", name, names));
+  return found;
+}
+
 const Op& op_called(std::string_view name) { return *ops_called(name).front(); }
 
 const Op& find_op(std::string_view name) {
@@ -87,7 +92,9 @@ std::string respelled(std::string_view text) {
   text = trim(text);
   const std::string name = lower(trim(text.substr(0, text.find('('))));
   const std::vector<Value>& gates = std::ranges::find(glu().keys(), "op", &CaseKey::name)->only;
-  const auto is_own = [&](const Op* op) { return lower(op->name()) == name; };
+  const auto is_own = [&](const Op* op) {
+    return lower(op->name()) == name && !text.ends_with(",split)") && has_every_key(*op, split_case(text));
+  };
   if (std::ranges::count(gates, Value(name)) == 0 || !text.ends_with(')') || std::ranges::any_of(known_ops(), is_own))
     return std::string(text);
   std::string keys(text.substr(text.find('(') + 1));
@@ -98,13 +105,7 @@ std::string respelled(std::string_view text) {
 
 const Op& op_of(const CaseText& parts) {
   const std::vector<const Op*> called = ops_called(parts.op);
-  const auto has_every_key = [&](const Op* op) {
-    return std::ranges::all_of(parts.settings, [&](const auto& setting) {
-      return std::ranges::any_of(op->keys(),
-                                 [&](const CaseKey& key) { return lower(key.name) == lower(setting.first); });
-    });
-  };
-  const auto fitting = std::ranges::find_if(called, has_every_key);
+  const auto fitting = std::ranges::find_if(called, [&](const Op* op) { return has_every_key(*op, parts); });
   return fitting == called.end() ? *called.front() : **fitting;
 }
 

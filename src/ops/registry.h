@@ -20,6 +20,8 @@ void add_own_op(const Op& op);
 const Op& find_op(std::string_view name);
 // By a name that a user typed, in any letter case. An unknown one is an input error that suggests the nearest.
 const Op& op_called(std::string_view name);
+// One, or a user's and then the built-in one of that name.
+std::vector<const Op*> ops_called(std::string_view name);
 
 // Checks the keys, the values and the size of every tensor.
 Case parse_case(std::string_view text);

@@ -45,8 +45,8 @@ TEST_F(WorkloadModel, GivesAttentionAndNormsFromItsMetadata) {
   EXPECT_THAT(uses_of(read_workload({write("model.gguf", model.bytes())}, {.token_counts = {3}})),
               ElementsAre(use("RMS_NORM(ne=[64,2,3,1],eps=0.25,mul=1)"), use("MUL_MAT(type_a=q8_0,m=256,n=3,k=512)"),
                           use("FLASH_ATTN_EXT(hsk=64,hsv=64,nh=2,nr23=[4,1],kv=4096,nb=3,permute=[0,2,1,3])"),
-                          use("ROPE(ne_a=[64,8,3,1],n_dims=64,mode=2,freq_base=1000)"),
-                          use("ROPE(ne_a=[64,2,3,1],n_dims=64,mode=2,freq_base=1000)")));
+                          use("ROPE(ne_a=[64,8,3,1],n_dims=64,mode=2,n_ctx=32768,freq_base=1000)"),
+                          use("ROPE(ne_a=[64,2,3,1],n_dims=64,mode=2,n_ctx=32768,freq_base=1000)")));
 }
 
 TEST_F(WorkloadModel, AnyPartOfASplitOneStandsForAllOfIt) {

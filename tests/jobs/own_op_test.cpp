@@ -275,6 +275,7 @@ pass = [{ shader = "twice.comp", bind = ["src0", "dst"], groups = ["n", "1", "1"
   EXPECT_THAT(vkbench_json({"bench", "--restarts", "1"}).at("results"), SizeIs(2));
   EXPECT_EQ(vkbench_json({"report", "--output", path("report.html")}).at("cases"), 2);
   EXPECT_THAT(vkbench_json({"bench", "--restarts", "1", "--op", "SUM_ROWS"}).at("results"), SizeIs(2));
+  EXPECT_EQ(vkbench_json({"run", "--op", "SUM_ROWS", "--dry-run"}).at("spaces").at(0).at("kernel"), "sum_baseline");
 
   // Its keys are now those of the built-in op too.
   set_variable("VKBENCH_DB", path("overlapping.db"));

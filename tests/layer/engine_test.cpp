@@ -15,7 +15,7 @@ namespace {
 
 class InEngine : public Validated {
  protected:
-  static constexpr const char* kFusedProduct = "MUL_MAT(type_a=nvfp4,m=256,n=1,k=256,add=1)";
+  static constexpr const char* kFusedProduct = "MUL_MAT(type_a=q8_0,m=256,n=1,k=256,add=1)";
 
   void SetUp() override {
     if (!std::filesystem::exists(program_)) GTEST_SKIP() << "llama.cpp is not installed";
@@ -24,7 +24,7 @@ class InEngine : public Validated {
   }
 
   // Makes it, and the logits that the engine gives alone.
-  void use_model(const std::string& shape, int tokens = 32, const std::string& format = "nvfp4",
+  void use_model(const std::string& shape, int tokens = 32, const std::string& format = "q8_0",
                  const Arguments& batches = {}) {
     ASSERT_EQ(Child(test_file("layer/make_model.py"), {shape, format, path("model.gguf")}).wait().exit_code, 0);
     command_ = {"--", program_, path("model.gguf"), path("logits"), std::to_string(tokens)};
@@ -132,15 +132,15 @@ TEST_F(InEngine, ADenseModelIsTunedAndServed) {
   tune_and_serve();
   EXPECT_GT(substituted({"MUL_MAT(", "m=512,n=1,"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT(", "n=1,", "add=1"}), 0U);
-  EXPECT_GT(substituted({"MUL_MAT(type_a=nvfp4", "n=4,"}), 0U);
-  EXPECT_GT(substituted({"MUL_MAT(type_a=nvfp4", "n=24,"}), 0U);
+  EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=4,"}), 0U);
+  EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=24,"}), 0U);
   for (const char* op : {"SOFT_MAX(", "RMS_NORM(", "GLU(", "ROPE(", "ADD("}) EXPECT_GT(substituted({op}), 0U) << op;
 
   // Counts of tokens that tuning did not see.
   command_.insert(command_.end(), {"37", "3"});
   exec({"--force"});
-  EXPECT_GT(substituted({"MUL_MAT(type_a=nvfp4", "n=37,"}), 0U);
-  EXPECT_GT(substituted({"MUL_MAT(type_a=nvfp4", "n=3,"}), 0U);
+  EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=37,"}), 0U);
+  EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=3,"}), 0U);
 }
 
 TEST_F(InEngine, AModelOfKQuantsIsTunedAndServed) {
@@ -162,7 +162,7 @@ TEST_F(InEngine, AModelOfExpertsIsTunedAndServed) {
 
 TEST_F(InEngine, AttentionIsServedAsAQuantisedContextGrows) {
   set_variable("FLASH_ATTENTION", "q8_0");
-  use_model("square", 8, "nvfp4", {"600", "4"});
+  use_model("square", 8, "q8_0", {"600", "4"});
   const Json profile = vkbench_json(Arguments{"profile"} + command_);
   Arguments run{"run", "--budget", "1", "--ranges"};
   for (const Json& row : profile.at("dispatches")) {
@@ -270,7 +270,7 @@ TEST_F(InEngine, AProfileRanksShadersAndACaptureIsTuned) {
   EXPECT_NEAR(shares, 1, 1e-9);
   EXPECT_TRUE(by_name.contains("set_rows_f16_i64"));
   // One for each of ten batches, twice.
-  const Json& output = by_name.at(parse_case("MUL_MAT(type_a=nvfp4,m=512,n=1,k=256)").text());
+  const Json& output = by_name.at(parse_case("MUL_MAT(type_a=q8_0,m=512,n=1,k=256)").text());
   EXPECT_EQ(output.at("count"), 20);
   EXPECT_GT(output.at("ceiling_share"), 0);
   EXPECT_EQ(Json::parse(read_file(path("trace.json"))).at("traceEvents").size(), calls + 1);
@@ -281,7 +281,7 @@ TEST_F(InEngine, AProfileRanksShadersAndACaptureIsTuned) {
   EXPECT_THAT(complaint(capture + command_), HasSubstr("exists already"));
   // A wider workgroup of this shader has no more rows.
   const Json tuned =
-      vkbench_json({"run", "--kernel", manifest, "--set", "WG=32", "--set", "FEWER=0,1", "--strategy", "exhaustive"});
+      vkbench_json({"run", "--kernel", manifest, "--set", "WG=8", "--set", "FEWER=0,1", "--strategy", "exhaustive"});
   EXPECT_THAT(by_parameter(tuned, "FEWER", "status"), ElementsAre(testing::Pair(0, "ok"), testing::Pair(1, "wrong")));
   EXPECT_THAT(
       complaint(Arguments{"capture", "--match", "absent", "--output", path("none")} + command_, ExitCode::CheckFailed),

@@ -88,7 +88,8 @@ class BuiltinRecipes : public StoredWinners {
     size_t index = 0;
     for (const SlotName& slot : slot_names(op_keys(shape.op()))) {
       const int64_t tuned = slots[index++];
-      if (std::ranges::count(op.scalars, slot.key) > 0) shape = shape.with(slot.key, random_.unit());
+      if (std::ranges::count(op.scalars, slot.key) > 0)
+        shape = shape.with(slot.key, random_.unit() * (shape.real(slot.key) == 0 ? 1 : shape.real(slot.key)));
       if (std::ranges::count(op.sizes, slot.key) == 0 || random_.below(2) == 0) continue;
       const int64_t alignment = tuned % 64 == 0 && random_.below(4) > 0 ? 64 : 1;
       shape = with_size(
