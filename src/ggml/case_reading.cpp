@@ -86,9 +86,9 @@ const Op* op_named(std::string_view name) {
 
 Gap missing_op(std::string_view name) { return {upper(name), Gap::Kind::Op, "vkbench lacks the op"}; }
 
-Reading read_case(std::string_view given, Author author) {
-  const std::string spelled = respelled(given);
-  const std::string_view text = spelled;
+Reading read_case(std::string_view text, Author author) {
+  const std::string spelled = respelled(text);
+  text = spelled;
   const std::string_view name = trim(text.substr(0, text.find('(')));
   const Op* op = op_named(name);
   if (!op) {

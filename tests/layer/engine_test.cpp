@@ -133,13 +133,13 @@ TEST_F(InEngine, ADenseModelIsTunedAndServed) {
   EXPECT_GT(substituted({"MUL_MAT(", "m=512,n=1,"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT(", "n=1,", "add=1"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=4,"}), 0U);
-  EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=24,"}), 0U);
+  EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=12,"}), 0U);
   for (const char* op : {"SOFT_MAX(", "RMS_NORM(", "GLU(", "ROPE(", "ADD("}) EXPECT_GT(substituted({op}), 0U) << op;
 
   // Counts of tokens that tuning did not see.
-  command_.insert(command_.end(), {"37", "3"});
+  command_.insert(command_.end(), {"19", "3"});
   exec({"--force"});
-  EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=37,"}), 0U);
+  EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=19,"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=3,"}), 0U);
 }
 
@@ -157,7 +157,7 @@ TEST_F(InEngine, AModelOfExpertsIsTunedAndServed) {
   tune_and_serve();
   EXPECT_GT(substituted({"MUL_MAT_ID(", "b=1,", "n=1,"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT_ID(", "mul=1"}), 0U);
-  EXPECT_GT(substituted({"MUL_MAT_ID(", "n=24,"}), 0U);
+  EXPECT_GT(substituted({"MUL_MAT_ID(", "n=12,"}), 0U);
 }
 
 TEST_F(InEngine, AttentionIsServedAsAQuantisedContextGrows) {

@@ -31,7 +31,7 @@ int main(int count, char** arguments) {
   llama_context* context = llama_init_from_model(model, sizes);
   if (!context) return 1;
   const int vocabulary = llama_vocab_n_tokens(llama_model_get_vocab(model));
-  std::vector<int> batches{24, 4};
+  std::vector<int> batches{12, 4};
   if (count > 5) batches = {std::stoi(arguments[4]), std::stoi(arguments[5])};
   batches.resize(batches.size() + (count > 3 ? std::stoi(arguments[3]) : 32), 1);
 
