@@ -17,8 +17,8 @@ target_link_libraries(vkbench_tests PRIVATE vkb_engine vkb_dashboard GTest::gmoc
 target_precompile_headers(vkbench_tests PRIVATE
   <gmock/gmock.h> <nlohmann/json.hpp> <fmt/format.h> <filesystem> <future>)
 set_target_properties(vkbench_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
-# Compiling the tests takes longer than their own code ever runs.
-target_compile_options(vkbench_tests PRIVATE -O0)
+# Compiling the tests takes longer than their own code ever runs, and the sanitizers are for the libraries.
+target_compile_options(vkbench_tests PRIVATE -O0 "$<$<BOOL:${VKBENCH_SANITIZE}>:-g0;-fno-sanitize=all>")
 # scripts/test installs llama.cpp there. The tests that run it are skipped without it.
 set(VKBENCH_ENGINE ${PROJECT_BINARY_DIR}/../engine CACHE PATH "An environment made from tests/layer/environment.yml")
 cmake_path(NORMAL_PATH VKBENCH_ENGINE OUTPUT_VARIABLE engine)

@@ -255,7 +255,7 @@ TEST_F(InEngine, AFaultLeavesTheLogitsAsTheyWere) {
 }
 
 TEST_F(InEngine, AProfileRanksShadersAndACaptureIsTuned) {
-  use_model("square", 8);
+  use_model("square", 8, "nvfp4");
   const Json profile = vkbench_json(Arguments{"profile", "--trace", path("trace.json")} + command_);
   EXPECT_TRUE(take_logits() == alone_);
   double shares = 0;
@@ -270,7 +270,7 @@ TEST_F(InEngine, AProfileRanksShadersAndACaptureIsTuned) {
   EXPECT_NEAR(shares, 1, 1e-9);
   EXPECT_TRUE(by_name.contains("set_rows_f16_i64"));
   // One for each of ten batches, twice.
-  const Json& output = by_name.at(parse_case("MUL_MAT(type_a=q8_0,m=512,n=1,k=256)").text());
+  const Json& output = by_name.at(parse_case("MUL_MAT(type_a=nvfp4,m=512,n=1,k=256)").text());
   EXPECT_EQ(output.at("count"), 20);
   EXPECT_GT(output.at("ceiling_share"), 0);
   EXPECT_EQ(Json::parse(read_file(path("trace.json"))).at("traceEvents").size(), calls + 1);
@@ -281,7 +281,7 @@ TEST_F(InEngine, AProfileRanksShadersAndACaptureIsTuned) {
   EXPECT_THAT(complaint(capture + command_), HasSubstr("exists already"));
   // A wider workgroup of this shader has no more rows.
   const Json tuned =
-      vkbench_json({"run", "--kernel", manifest, "--set", "WG=8", "--set", "FEWER=0,1", "--strategy", "exhaustive"});
+      vkbench_json({"run", "--kernel", manifest, "--set", "WG=32", "--set", "FEWER=0,1", "--strategy", "exhaustive"});
   EXPECT_THAT(by_parameter(tuned, "FEWER", "status"), ElementsAre(testing::Pair(0, "ok"), testing::Pair(1, "wrong")));
   EXPECT_THAT(
       complaint(Arguments{"capture", "--match", "absent", "--output", path("none")} + command_, ExitCode::CheckFailed),
