@@ -35,6 +35,7 @@ class UnderWine(unittest.TestCase):
             capture_output=True,
             encoding="utf-8",
             timeout=600,
+            check=False,
         )
         self.assertEqual(done.returncode, code, done.stderr)
         return done.stdout
