@@ -19,6 +19,9 @@
 #ifndef KEYS
 #define KEYS 32  // Whole matrices either way, and a multiple of eight for each lane of a row.
 #endif
+#ifndef TERMS
+#define TERMS 2  // 2 adds what rounding to fp16 took from queries and quantised keys, since large scores magnify it.
+#endif
 #ifndef UNIT_PARTS
 #define UNIT_PARTS 16  // The parts that units.comp ran in.
 #endif
@@ -31,6 +34,7 @@
 #include "operands.glsl"
 
 #define SUBGROUPS (WG / SUBGROUP)
+#define KEY_TERMS (K_FORMAT == FORMAT_F16 ? 1 : TERMS)
 #define LANES (SUBGROUP / MAT_M)  // Of a row.
 #define CHUNKS (KEYS / 8 / LANES)  // Of a lane's scores.
 // Weights are rounded to fp16 at 2^LIFT, which keeps the many small ones of a long context out of the denormals.
@@ -52,14 +56,14 @@
 layout(binding = 6 + IN_PARTS) readonly buffer Units { vec4 largest_scales[]; };
 #endif
 
-shared uvec4 staged_keys[KEYS * K_PITCH];
+shared uvec4 staged_keys[KEY_TERMS * KEYS * K_PITCH];
 shared uvec4 staged_values[KEYS * V_PITCH];
 // Each subgroup's own matrix of MAT_M rows, for whatever passes between its lanes and its cooperative matrices.
 shared uvec4 desks[SUBGROUPS * MAT_M * OWN_PITCH];
 shared uint has_live_keys[2][SUBGROUPS];
 
 uint lane, row, desk, desk_row;
-Left query[HSK / MAT_K];
+Left query[TERMS][HSK / MAT_K];
 Sums sums[HSV / MAT_N];
 float peak = LOWEST, total = 0.0;
 
@@ -67,12 +71,16 @@ float peak = LOWEST, total = 0.0;
 float unit_for(float largest) { return uintBitsToFloat(clamp(floatBitsToUint(largest) >> 23, 15, 254) - 14 << 23); }
 
 // packHalf2x16 may truncate, which would shrink every operand alike.
-uvec2 rounded_halves(vec4 quad) {
-  const vec4 near = uintBitsToFloat(floatBitsToUint(quad) + 0x1000u & 0xFFFFE000u);
+vec4 rounded(vec4 quad) { return uintBitsToFloat(floatBitsToUint(quad) + 0x1000u & 0xFFFFE000u); }
+
+uvec2 halves_of(vec4 quad, const uint term) {
+  const vec4 near = rounded(term == 0 ? quad : quad - rounded(quad));
   return uvec2(packHalf2x16(near.xy), packHalf2x16(near.zw));
 }
 
-uvec4 as_halves(Chunk chunk, float factor) { return uvec4(rounded_halves(chunk.low * factor), rounded_halves(chunk.high * factor)); }
+uvec4 as_halves(Chunk chunk, float factor, const uint term) {
+  return uvec4(halves_of(chunk.low * factor, term), halves_of(chunk.high * factor, term));
+}
 
 float largest_of(vec4 quad) { return max(max(quad.x, quad.y), max(quad.z, quad.w)); }
 
@@ -97,13 +105,13 @@ float load_query() {
   float largest = 0.0;
   for (uint quad = lane; quad < HSK / 4; quad += LANES) largest = max(largest, largest_of(abs(queries[start + quad])));
   const float unit = unit_for(row_max(largest));
-  UNROLLED_ON_GPU(step, HSK / MAT_K) {
+  UNROLLED_ON_GPU(term, TERMS) UNROLLED_ON_GPU(step, HSK / MAT_K) {
     for (uint chunk = lane; chunk < MAT_K / 8; chunk += LANES) {
       const uint at = start + step * (MAT_K / 4) + 2 * chunk;
-      desks[desk_row + chunk] = as_halves(Chunk(queries[at], queries[at + 1]), 1.0 / unit);
+      desks[desk_row + chunk] = as_halves(Chunk(queries[at], queries[at + 1]), 1.0 / unit, term);
     }
     subgroupBarrier();
-    coopMatLoad(query[step], desks, desk, OWN_PITCH, gl_CooperativeMatrixLayoutRowMajor);
+    coopMatLoad(query[term][step], desks, desk, OWN_PITCH, gl_CooperativeMatrixLayoutRowMajor);
     subgroupBarrier();
   }
   return unit;
@@ -129,19 +137,23 @@ void stage(uint start, vec2 units) {
   }
   EACH_CHUNK(HSK, raw_keys[i] = load_key(key_row(start + key), chunk))
   EACH_CHUNK(HSV, raw_values[i] = load_value(value_row(start + key), chunk))
-  EACH_CHUNK(HSK, staged_keys[key * K_PITCH + chunk] = K_FORMAT == FORMAT_F16 ? raw_keys[i] :
-                      as_halves(decoded(K_FORMAT, raw_keys[i], key_row(start + key), chunk), 1.0 / units.x))
+  UNROLLED(term, KEY_TERMS) {
+    EACH_CHUNK(HSK, staged_keys[(term * KEYS + key) * K_PITCH + chunk] = K_FORMAT == FORMAT_F16 ? raw_keys[i] :
+                        as_halves(decoded(K_FORMAT, raw_keys[i], key_row(start + key), chunk), 1.0 / units.x, term))
+  }
   EACH_CHUNK(HSV, staged_values[key * V_PITCH + chunk] = V_FORMAT == FORMAT_F16 ? raw_values[i] :
-                      as_halves(decoded(V_FORMAT, raw_values[i], value_row(start + key), chunk), 1.0 / units.y))
+                      as_halves(decoded(V_FORMAT, raw_values[i], value_row(start + key), chunk), 1.0 / units.y, 0))
 }
 
 void multiply_keys() {
   UNROLLED_ON_GPU(column, KEYS / MAT_N) {
     Sums products = Sums(0.0);
-    UNROLLED_ON_GPU(step, HSK / MAT_K) {
+    UNROLLED_ON_GPU(key_term, KEY_TERMS) UNROLLED_ON_GPU(step, HSK / MAT_K) {
       Right keys;
-      coopMatLoad(keys, staged_keys, column * MAT_N * K_PITCH + step * (MAT_K / 8), K_PITCH, gl_CooperativeMatrixLayoutColumnMajor);
-      products = coopMatMulAdd(query[step], keys, products);
+      coopMatLoad(keys, staged_keys, (key_term * KEYS + column * MAT_N) * K_PITCH + step * (MAT_K / 8), K_PITCH,
+                  gl_CooperativeMatrixLayoutColumnMajor);
+      products = coopMatMulAdd(query[0][step], keys, products);
+      if (TERMS == 2 && key_term == 0) products = coopMatMulAdd(query[TERMS - 1][step], keys, products);
     }
     coopMatStore(products, desks, desk + column * (MAT_N / 4), OWN_PITCH, gl_CooperativeMatrixLayoutRowMajor);
   }
@@ -182,7 +194,7 @@ void weigh(Chunk masked[CHUNKS], float factor, float slope) {
   UNROLLED(i, CHUNKS) {
     const Chunk weights = Chunk(exp2(scores[i].low - peak), exp2(scores[i].high - peak));
     total += dot(weights.low + weights.high, vec4(1.0));
-    desks[desk_row + lane * CHUNKS + i] = as_halves(weights, exp2(LIFT));
+    desks[desk_row + lane * CHUNKS + i] = as_halves(weights, exp2(LIFT), 0);
   }
   subgroupBarrier();
 }

@@ -12,6 +12,7 @@
 #define IN_PARTS 0  // 1 leaves each part's share to join.comp.
 #endif
 
+#include <alibi.glsl>
 #include "rows.glsl"
 #include "cache.glsl"
 
@@ -72,12 +73,7 @@ uint value_row(uint key) {
   return min(key, key_end - 1) * v_strides[0] + cache_head * v_strides[1] + sequence * v_strides[2] & -ROW_ALIGNMENT(V_FORMAT, HSV);
 }
 
-// ALiBi's weight of the mask.
-float slope_of(uint row) {
-  const uint whole = 1u << findMSB(cache_heads * repeats);
-  const uint head = head_of(row);
-  return LOG2_E * exp2(-max_bias * (head < whole ? float(head + 1) : float(head - whole) + 0.5) / float(whole));
-}
+float slope_of(uint row) { return LOG2_E * alibi_slope(max_bias, head_of(row), cache_heads * repeats); }
 
 uint load_mask(uint start, uint key) { return MASK != 0 ? mask[(start + min(key, key_end - 1)) / 2] : 0; }
 float mask_in(uint word, uint start, uint key) {

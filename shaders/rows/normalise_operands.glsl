@@ -53,12 +53,8 @@ uint mask_start(uint index) {
   return ((batch % mask_extents[1] * mask_extents[0] + head_of(index) % mask_extents[0]) * extents[0] + index % extents[0]) * row_length;
 }
 
-// ALiBi's weight of the mask.
-float slope_of(uint index) {
-  const uint whole = 1u << findMSB(extents[1]);
-  const uint head = head_of(index);
-  return exp2(-max_bias * (head < whole ? float(head + 1) : float(head - whole) + 0.5) / float(whole));
-}
+#include <alibi.glsl>
+float slope_of(uint index) { return alibi_slope(max_bias, head_of(index), extents[1]); }
 #endif
 
 // Lets the row's sink, if it has one, compete with a finished peak and sum of exponentials.

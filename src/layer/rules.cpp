@@ -47,7 +47,7 @@ class RuleReader {
     if (table_.contains("case")) {
       read_op(rule);
     } else if (rule.bindings.size() < 2 || (rule.converts.size() == 2) == rule.adds_up.has_value()) {
-      throw input_error("{}: give 'case' or, with two bindings, 'converts' or 'adds_up'", origin_);
+      throw input_error("{}: give 'case' or, with two bindings or more, 'converts' or 'adds_up'", origin_);
     } else if (rule.adds_up) {
       rule.result = rule.bindings.size() - 1;
     }

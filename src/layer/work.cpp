@@ -1,12 +1,12 @@
 #include "layer/work.h"
 
 #include <fmt/format.h>
-#include "layer/platform.h"
 
 #include <atomic>
 #include <fstream>
 
 #include "base/json.h"
+#include "layer/platform.h"
 #include "layer/settings.h"
 #include "runtime/matching.h"
 

@@ -1,5 +1,3 @@
-#include <array>
-
 #include "base/half.h"
 #include "ops/attention.h"
 #include "ops/blocks.h"
@@ -8,16 +6,13 @@
 namespace vkb {
 namespace {
 
-// Beside larger scores than these, a query or a key that is rounded to fp16 would break the class by itself.
-bool has_large_scores(const Draw& draw) { return draw.kind == "wide" || draw.kind == "huge"; }
-
 void fill_cache(const BlockFormat& format, const Draw& draw, Tensors& sources, size_t operand) {
   const Scales scales = draw.kind == "tiny cache"    ? Scales::Smallest
                         : draw.kind == "large cache" ? Scales::Largest
                                                      : Scales::Ordinary;
   format.fill(sources, operand, draw, scales);
-  if (!format.type.is_packed() || !has_large_scores(draw)) return;
-  // A block starts with its scale. As a power of two, that makes every value exact in fp16.
+  if (!format.type.is_packed() || draw.kind != "huge") return;
+  // A block starts with its scale. As a power of two, that keeps unequal keys too far apart for rounding to swap them.
   const auto halves = sources[operand].as<uint16_t>();
   for (size_t at = 0; at < halves.size(); at += format.type.block_bytes / 2) halves[at] &= 0xFC00;
 }
@@ -40,8 +35,7 @@ void fill_queries(const Case& shape, const Draw& draw, Tensors& sources) {
   fill_with(sources, Queries, draw, [&](Random& random, size_t i) {
     // With one term, huge scores are equal or far apart. Beside the lowest mask, fp32 has no digits left for any.
     if (draw.kind == "lowest" || (draw.kind == "huge" && i % length != i / length * 7 % length)) return 0.0F;
-    const float value = random.uniform(-1, 1);
-    return size * (has_large_scores(draw) ? half_to_float(float_to_half(value)) : value);
+    return size * random.uniform(-1, 1);
   });
 }
 

@@ -65,8 +65,8 @@ struct Description {
   OfKeys in_place = "0";
   OfKeys unwritten = "0";
   std::vector<Operand> further = {};  // The results after dst.
-  std::vector<std::string> param_keys =
-      {};                    // The key at each place of ggml's op_params. A word is its place in `only`.
+  // The key at each place of ggml's op_params. A word is its place in `only`.
+  std::vector<std::string> param_keys = {};
   std::string context = {};  // The key that grows with a conversation.
 
   // Throws an input error for a case that makes no sense.

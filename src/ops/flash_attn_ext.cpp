@@ -15,6 +15,11 @@
 namespace vkb {
 namespace {
 
+const Expression& attention_scale_in_use() {
+  static const Expression scale("scale != 0 ? scale : 1 / sqrt(hsk)");
+  return scale;
+}
+
 // Each query gets the sum of the values under softmax(cap(scale q.k) + slope mask), with its head's sink as one more
 // score; or zeros, if every key is masked. nr23[0] adjacent heads of queries share one of the cache.
 Description describe_attention() {
@@ -55,7 +60,7 @@ Description describe_attention() {
                     {"max_bias == 0 || (max_bias > 0 && mask)", "max_bias must be 0, or positive with mask=1"},
                     {"logit_softcap >= 0", "logit_softcap must be 0, for none, or positive"},
                     {"kv_room == 0 || permute[3] == 3", "kv_room needs the sequences to be stored last"}},
-          .variables = {{"used_scale", "scale != 0 ? scale : 1 / sqrt(hsk)"}},
+          .variables = {{"used_scale", attention_scale_in_use()}},
           .param_keys = {"scale", "max_bias", "logit_softcap"},
           .context = "kv"};
 }
@@ -232,10 +237,7 @@ class FlashAttention final : public Op {
 
 }  // namespace
 
-double attention_scale(const Case& shape) {
-  const auto given = static_cast<float>(shape.real("scale"));
-  return given != 0 ? given : 1 / std::sqrt(static_cast<float>(shape.integer("hsk")));
-}
+double attention_scale(const Case& shape) { return static_cast<float>(attention_scale_in_use().real(shape.scope())); }
 
 const Op& flash_attn_ext() {
   static const FlashAttention op;

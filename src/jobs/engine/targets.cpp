@@ -44,9 +44,9 @@ void add_target(std::vector<Target>& targets, const Target& target) {
 
 // Engines fuse a neighbour into a product of one token only.
 Case unfused(Case shape) {
+  if (!shape.op().starts_with("MUL_MAT")) return shape;
   for (const CaseKey& key : find_op(shape.op()).keys()) {
-    if (shape.op().starts_with("MUL_MAT") && (key.name == "add" || key.name == "mul"))
-      shape = shape.with(key.name, key.fallback);
+    if (key.name == "add" || key.name == "mul") shape = shape.with(key.name, key.fallback);
   }
   return shape;
 }
