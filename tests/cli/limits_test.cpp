@@ -29,15 +29,7 @@ class Limits : public Sandbox {
   }
 
   Arguments run_of(const std::string& manifest) {
-    write("inline.comp", R"(#version 450
-layout(binding = 0) readonly buffer Source { float source[]; };
-layout(binding = 1) buffer Result { float result[]; };
-layout(push_constant) uniform Push { uint row_length; };
-void main() {
-  float sum = 0;
-  for (uint i = 0; i < row_length; ++i) sum += source[gl_WorkGroupID.x * row_length + i];
-  result[gl_WorkGroupID.x] = sum;
-})");
+    write("inline.comp", std::string("#version 450") + kSumRowsBody);
     const std::string pass = inline_pass("['ne[1]', 1, 1]") + "push = [{ u32 = 'ne[0]' }]";
     const std::string start = "schema = 1\nname = 'inline'\nop = 'SUM_ROWS'\n";
     return {"run", "--case", kSmallSum, "--kernel", write("a.toml", start + manifest + pass)};

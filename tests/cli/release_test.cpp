@@ -46,6 +46,12 @@ TEST_F(FirstRelease, ItsProgramReadsItsTableThroughTodaysLibrary) {
   }
 }
 
+TEST_F(FirstRelease, ItsTablesOpIsStillTheBuiltInOneAfterThatGainedKeys) {
+  const Json plan = vkbench_json({"lookup", "--table", test_file("data/format-1-overflows.table"), "--device", "H200",
+                                  "--allow-unverified", "--case", "mul_mat(m=8192, n=512, k=28672)"});
+  EXPECT_EQ(plan.at("case"), plan.at("tuned_case"));
+}
+
 TEST_F(FirstRelease, ItsCommandsRunOnItsManifestsAndPrintEveryFieldThatTheyDid) {
   if (Child("/bin/sh", {"-c", "python3 -c 'import numpy'"}).wait().exit_code != 0) GTEST_SKIP() << "needs NumPy";
   for (const char* name : {"my_sum_rows.toml", "my_sum_rows.comp", "rms_norm.toml", "rms_norm.comp", "reference.py"})

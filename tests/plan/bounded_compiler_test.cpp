@@ -42,15 +42,7 @@ class BoundedCompiler : public Sandbox {
   // A right SUM_ROWS kernel, with these lines in its shader.
   Arguments kernel_with(const std::string& lines, const std::string& params = "params.BAD.values = [0, 1]",
                         const std::string& op = "op = 'SUM_ROWS'") const {
-    write("inline.comp", "#version 450\n" + lines + R"(
-layout(binding = 0) readonly buffer Source { float source[]; };
-layout(binding = 1) buffer Result { float result[]; };
-layout(push_constant) uniform Push { uint row_length; };
-void main() {
-  float sum = 0;
-  for (uint i = 0; i < row_length; ++i) sum += source[gl_WorkGroupID.x * row_length + i];
-  result[gl_WorkGroupID.x] = sum;
-})");
+    write("inline.comp", "#version 450\n" + lines + kSumRowsBody);
     const std::string pass = inline_pass("['ne[1]', 1, 1]") + "push = [{ u32 = 'ne[0]' }]";
     return {"--case", kSmallSum, "--kernel",
             write("inline.toml", fmt::format("schema = 1\nname = 'inline'\n{}\n{}{}", op, params, pass))};

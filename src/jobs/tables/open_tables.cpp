@@ -31,6 +31,16 @@ std::vector<lookup::StoredSection> all_sections(const std::vector<std::string>& 
   return sections;
 }
 
+// An older table lacks the keys of our own that the op has gained since.
+bool is_of(const Op& op, const lookup::OpKeys& stored) {
+  lookup::OpKeys known = op_keys(op.name());
+  std::erase_if(known.keys, [&](const lookup::Key& key) {
+    return std::ranges::find(op.keys(), key.name, &CaseKey::name)->extension &&
+           std::ranges::count(stored.keys, key) == 0;
+  });
+  return known == stored;
+}
+
 }  // namespace
 
 OpenTables::OpenTables(const std::vector<std::string>& paths, const DeviceInfo& device)
@@ -75,14 +85,14 @@ std::string table_case_text(const std::vector<std::string>& paths, const std::st
   std::set<std::string> names;
   for (const Op* builtin : all_ops()) names.insert(builtin->name());
   const auto builtin = std::ranges::find(names, lower(parts.op), lower);
-  const auto builtin_keys = builtin == names.end() ? lookup::OpKeys{} : op_keys(*builtin);
+  const Op* op = builtin == names.end() ? nullptr : &find_op(*builtin);
   for (const lookup::StoredSection& section : all_sections(paths)) {
     for (const lookup::StoredFamily& family : section.families) {
-      if (lower(family.op.name) == lower(parts.op) && family.op != builtin_keys) return given;
+      if (lower(family.op.name) == lower(parts.op) && !(op && is_of(*op, family.op))) return given;
       names.insert(family.op.name);
     }
   }
-  if (builtin_keys.name.empty()) throw input_error("{}", unknown_name("op", parts.op, {names.begin(), names.end()}));
+  if (!op) throw input_error("{}", unknown_name("op", parts.op, {names.begin(), names.end()}));
   return parse_case(given).text();
 }
 
