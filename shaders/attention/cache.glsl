@@ -43,22 +43,28 @@ uvec4 load_value(uint row, uint chunk) { return LOAD_CODES(value_words, V_FORMAT
 #endif
 
 // Each code becomes the low bits of an fp16 1,024, which is faster than converting a whole number.
+uint even_codes_plus_1024(const uint format, uint word) {
+  return format == FORMAT_Q8_0 ? word & 0x00FF00FFu ^ 0x64806480u : word & 0x000F000Fu ^ 0x64006400u;
+}
+
 vec4 codes_plus_1024(const uint format, uint word) {
-  const uint bits = format == FORMAT_Q8_0 ? 0x00FF00FFu : 0x000F000Fu;
-  const uint flips = format == FORMAT_Q8_0 ? 0x64806480u : 0x64006400u;
-  return vec4(unpackHalf2x16(word & bits ^ flips), unpackHalf2x16(word >> 8 & bits ^ flips)).xzyw;
+  return vec4(unpackHalf2x16(even_codes_plus_1024(format, word)), unpackHalf2x16(even_codes_plus_1024(format, word >> 8))).xzyw;
 }
 
 float scale_in(uint word, uint block) { return unpackHalf2x16(word >> (block % 4 * 8)).x; }
+
+// A byte to each, with Q4_0's in its low four bits.
+uvec2 codes_in(const uint format, uvec4 raw, uint row, uint chunk) {
+  const uvec2 words = block_at(format, row, chunk) % 4 == 0 ? raw.xy >> 16 | raw.yz << 16 : raw.xy;
+  return format == FORMAT_Q4_0 ? words >> chunk % 4 / 2 * 4 : words;
+}
 
 Chunk decoded(const uint format, uvec4 raw, uint row, uint chunk) {
   if (format == FORMAT_F16) {
     return Chunk(vec4(unpackHalf2x16(raw.x), unpackHalf2x16(raw.y)), vec4(unpackHalf2x16(raw.z), unpackHalf2x16(raw.w)));
   }
-  const uint block = block_at(format, row, chunk);
-  uvec2 words = block % 4 == 0 ? raw.xy >> 16 | raw.yz << 16 : raw.xy;
-  if (format == FORMAT_Q4_0) words >>= chunk % 4 / 2 * 4;
-  const vec4 scale = vec4(scale_in(raw.w, block));
+  const uvec2 words = codes_in(format, raw, row, chunk);
+  const vec4 scale = vec4(scale_in(raw.w, block_at(format, row, chunk)));
   const vec4 offset = scale * -(1024.0 + LARGEST_CODE_OF(format));
   return Chunk(fma(codes_plus_1024(format, words.x), scale, offset), fma(codes_plus_1024(format, words.y), scale, offset));
 }

@@ -19,12 +19,6 @@
 #ifndef KEYS
 #define KEYS 32  // Whole matrices either way, and a multiple of eight for each lane of a row.
 #endif
-#ifndef TERMS
-#define TERMS 2  // 2 adds what rounding to fp16 took from queries and quantised keys, since large scores magnify it.
-#endif
-#ifndef UNIT_PARTS
-#define UNIT_PARTS 16  // The parts that units.comp ran in.
-#endif
 
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_cooperative_matrix : require
@@ -32,14 +26,11 @@
 #extension GL_KHR_shader_subgroup_vote : require
 #include <group.glsl>
 #include "operands.glsl"
+#include "halves.glsl"
 
 #define SUBGROUPS (WG / SUBGROUP)
-#define KEY_TERMS (K_FORMAT == FORMAT_F16 ? 1 : TERMS)
 #define LANES (SUBGROUP / MAT_M)  // Of a row.
 #define CHUNKS (KEYS / 8 / LANES)  // Of a lane's scores.
-// Weights are rounded to fp16 at 2^LIFT, which keeps the many small ones of a long context out of the denormals.
-#define LIFT 11.0
-#define HEADROOM 4.0
 // lavapipe takes a subgroup's barrier for the workgroup's, so there no subgroup may skip one.
 #define IN_STEP (DEVICE_IS_CPU != 0)
 
@@ -52,10 +43,6 @@
 #define Left coopmat<float16_t, gl_ScopeSubgroup, MAT_M, MAT_K, gl_MatrixUseA>
 #define Right coopmat<float16_t, gl_ScopeSubgroup, MAT_K, MAT_N, gl_MatrixUseB>
 
-#if K_FORMAT != FORMAT_F16 || V_FORMAT != FORMAT_F16
-layout(binding = 6 + IN_PARTS) readonly buffer Units { vec4 largest_scales[]; };
-#endif
-
 shared uvec4 staged_keys[KEY_TERMS * KEYS * K_PITCH];
 shared uvec4 staged_values[KEYS * V_PITCH];
 // Each subgroup's own matrix of MAT_M rows, for whatever passes between its lanes and its cooperative matrices.
@@ -67,36 +54,9 @@ Left query[TERMS][HSK / MAT_K];
 Sums sums[HSV / MAT_N];
 float peak = LOWEST, total = 0.0;
 
-// A power of two under which this magnitude is high in fp16's range.
-float unit_for(float largest) { return uintBitsToFloat(clamp(floatBitsToUint(largest) >> 23, 15, 254) - 14 << 23); }
-
-// packHalf2x16 may truncate, which would shrink every operand alike.
-vec4 rounded(vec4 quad) { return uintBitsToFloat(floatBitsToUint(quad) + 0x1000u & 0xFFFFE000u); }
-
-uvec2 halves_of(vec4 quad, const uint term) {
-  const vec4 near = rounded(term == 0 ? quad : quad - rounded(quad));
-  return uvec2(packHalf2x16(near.xy), packHalf2x16(near.zw));
-}
-
-uvec4 as_halves(Chunk chunk, float factor, const uint term) {
-  return uvec4(halves_of(chunk.low * factor, term), halves_of(chunk.high * factor, term));
-}
-
-float largest_of(vec4 quad) { return max(max(quad.x, quad.y), max(quad.z, quad.w)); }
-
 float row_max(float value) {
   [[unroll]] for (uint partner = 1; partner < LANES; partner *= 2) value = max(value, subgroupShuffleXor(value, partner));
   return value;
-}
-
-// Of the keys and of the values.
-vec2 cache_units() {
-  vec2 largest = vec2(0.0);
-#if K_FORMAT != FORMAT_F16 || V_FORMAT != FORMAT_F16
-  for (uint i = 0; i < UNIT_PARTS; ++i) largest = max(largest, largest_scales[(sequence * cache_heads + cache_head) * UNIT_PARTS + i].xy);
-#endif
-  return vec2(K_FORMAT == FORMAT_F16 ? 1.0 : unit_for(largest.x * LARGEST_CODE_OF(K_FORMAT)),
-              V_FORMAT == FORMAT_F16 ? 1.0 : unit_for(largest.y * LARGEST_CODE_OF(V_FORMAT)));
 }
 
 // Gives the row's unit.

@@ -36,7 +36,7 @@ layout(binding = 0) writeonly buffer Result { vec4 result[]; };
 layout(binding = 2) readonly buffer Queries { vec4 queries[]; };
 layout(binding = 5) readonly buffer Mask { uint mask[]; };
 #if IN_PARTS
-layout(binding = 6) writeonly buffer Weights { vec2 peaks_and_totals[]; };
+layout(binding = 6) writeonly buffer PartWeights { vec2 peaks_and_totals[]; };
 #endif
 
 uint cache_head, sequence, first_row, part, key_begin, key_end;

@@ -5,6 +5,6 @@
 
 struct Piece { Short scale; Window codes; uint high; };
 
-Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2)), second); }
+Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2), false), second); }
 float piece_scale(Piece piece) { return half_of(piece.scale); }
 uvec4 piece_nibbles(Piece piece, uint quad) { return low_nibbles(word_of(piece.codes, quad) >> (4 * piece.high)); }

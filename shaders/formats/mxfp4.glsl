@@ -5,7 +5,7 @@
 
 struct Piece { Short scale; Window codes; uint high; };
 
-Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 1)), second); }
+Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 1), false), second); }
 
 float piece_scale(Piece piece) {
   const uint exponent = bits_of(piece.scale) & 0xFF;

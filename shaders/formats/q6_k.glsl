@@ -12,12 +12,10 @@ struct Piece { Short scale; Short sub_scales; Window lows; Window highs; uint od
 Piece piece_at(uint block, uint quartet, uint member) {
   const uint side = quartet / 2;
   const uint odd = quartet % 2;
-  // Whole words go apart from the bytes, so that all windows have one shift.
-  const uint word = block * BLOCK_BYTES / 4;
-  const uint bytes = block % 2 * 2;
-  return Piece(load_short(Place(word + 52, bytes)), load_short(Place(word + 48 + 2 * side + member / 2, bytes + member % 2 * 2)),
-               load_window(Place(word + 16 * side + 4 * odd + member % 2 * 8, bytes)),
-               load_window(Place(word + 32 + 8 * side + 4 * odd, bytes)), odd, member);
+  const Place start = place_of(block);
+  return Piece(load_short(after(start, 208)), load_short(after(after(start, 192 + 8 * side), 2 * member)),
+               load_window(after(after(start, 64 * side + 16 * odd), member % 2 * 32), true),
+               load_window(after(start, 128 + 32 * side + 16 * odd), true), odd, member);
 }
 
 float block_scale(Piece piece) { return half_of(piece.scale); }

@@ -6,6 +6,6 @@
 
 struct Piece { Short scale; Window codes; };
 
-Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2 + 16 * second))); }
+Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2 + 16 * second), second == 0)); }
 float piece_scale(Piece piece) { return half_of(piece.scale); }
 uint piece_byte_codes(Piece piece, uint quad) { return word_of(piece.codes, quad); }

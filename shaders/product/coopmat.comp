@@ -45,6 +45,7 @@
 #extension GL_KHR_cooperative_matrix : require
 #extension GL_KHR_memory_scope_semantics : require
 #define B_PACKED 1
+#define LEAST_SLAB (WG / SUBGROUP * MAT_M * MAT_N / 4)
 #define RESULT_WIDTH (1 + 3 * WHOLE_QUADS)
 #include <group.glsl>
 #include <blocks.glsl>
@@ -52,7 +53,7 @@
 #include "half_weights.glsl"
 #include "tile.glsl"
 #include "tile_units.glsl"
-#include "coopmat_stage.glsl"
+#include "half_slabs.glsl"
 #include "epilogue.glsl"
 
 #define FloatSums coopmat<float, gl_ScopeSubgroup, MAT_M, MAT_N, gl_MatrixUseAccumulator>

@@ -1,7 +1,4 @@
-// What the shaders share that fill 16 x 8 x 16 cooperative matrices in registers, so that no operand passes through shared
-// memory. Which lane holds which element is the driver's choice; they rely on NVIDIA's, as measured with driver 580.
-// Lane 4 g + t holds four values of k for row g, then the same four for row g + 8, and those four for column g.
-// Any order of k will do if both operands agree.
+// What the products on the matrices of fragments.glsl share. No operand of theirs passes through shared memory.
 #ifndef SUBGROUP
 #define SUBGROUP 32  // The only size that the layout holds for.
 #endif

@@ -1,28 +1,7 @@
-// The matrices of fragment_grid.glsl, and how their sums reach the result.
+// How the sums of fragment_grid.glsl reach the result.
+#include <fragments.glsl>
+
 #define FRAGS (FRAGS_M * FRAGS_N)
-
-#if ACC16
-#define Sums coopmat<float16_t, gl_ScopeSubgroup, 16, 8, gl_MatrixUseAccumulator>
-#else
-#define Sums coopmat<float, gl_ScopeSubgroup, 16, 8, gl_MatrixUseAccumulator>
-#endif
-#define Weights coopmat<float16_t, gl_ScopeSubgroup, 16, 16, gl_MatrixUseA>
-#define Columns coopmat<float16_t, gl_ScopeSubgroup, 16, 8, gl_MatrixUseB>
-
-Weights weights_fragment(uvec2 upper, uvec2 lower) {
-  const uvec4 pairs = uvec4(upper, lower);
-  Weights fragment = Weights(0.0);
-  UNROLLED(i, 8) fragment[i] = unpackFloat2x16(pairs[i / 2])[i % 2];
-  return fragment;
-}
-
-Columns columns_fragment(uvec2 pairs) {
-  Columns fragment = Columns(0.0);
-  UNROLLED(i, 4) fragment[i] = unpackFloat2x16(pairs[i / 2])[i % 2];
-  return fragment;
-}
-
-vec4 as_floats(Sums sums) { return vec4(sums[0], sums[1], sums[2], sums[3]); }
 
 // `fragment` counts the accumulators of all the subgroups along m.
 void write_sums(uint fragment, uint lane, vec4 sums) {

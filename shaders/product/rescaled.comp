@@ -1,6 +1,9 @@
 #version 450
 // The product on matrices that are filled in registers, for any format. Lane t takes quartet t of every 256 values. Each
-// such step of a row has a unit of its own, in which its sums are moved to fp32, so no earlier pass reads the weights.
+// such step of a row has a unit of its own, so no earlier pass reads the weights.
+#ifndef ONE_SUM
+#define ONE_SUM 0  // 1 moves the sums into each step's unit, which takes half the registers of adding each step to totals.
+#endif             // That needs fp32 sums, and scales that are no further apart than fp16's.
 #ifndef PREFETCH
 #define PREFETCH 1  // 1 loads each step's weights a step early, which doubles their registers.
 #endif
@@ -19,13 +22,50 @@
 #define LANE_ROWS (2 * FRAGS_M)
 #define QUARTETS (k / 64)
 #define STEPS CEIL_DIV(QUARTETS, 4)
+// Wide tiles have no registers to spare, and narrow ones no time to wait for a load at the end.
+#define LATE_UNITS (FRAGS_N > 2)
 
 layout(binding = 1) readonly buffer Packed { uvec4 packed[]; };
 layout(binding = ROUTING == ROUTING_BATCH ? 3 : 4) readonly buffer ColumnUnits { float column_units[]; };
 
 uint rows[LANE_ROWS], columns[FRAGS_N];
 Piece pieces[LANE_ROWS][4], coming[LANE_ROWS][4];
+Sums sums[FRAGS_M][FRAGS_N];
+#if ONE_SUM
+// Under any unit but that of a step of zeros.
+#define LEAST_UNIT exp2(-45.0)
+float units_of_rows[LANE_ROWS];
+
+void begin_sums() {
+  UNROLLED(i, LANE_ROWS) units_of_rows[i] = 1.0;
+  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) sums[i][j] = Sums(0.0);
+}
+
+void begin_band(Band bands[LANE_ROWS]) {
+  UNROLLED(i, LANE_ROWS) {
+    const float unit = max(bands[i].unit, LEAST_UNIT);
+    const float ratio = units_of_rows[i] / unit;
+    UNROLLED(j, FRAGS_N) UNROLLED(e, 2) sums[i / 2][j][i % 2 * 2 + e] *= ratio;
+    units_of_rows[i] = unit;
+  }
+}
+
+void end_band(Band bands[LANE_ROWS]) {}
+vec4 total(const uint i, const uint j) { return as_floats(sums[i][j]) * vec2(units_of_rows[2 * i], units_of_rows[2 * i + 1]).xxyy; }
+#else
 vec4 totals[FRAGS_M][FRAGS_N];
+
+void begin_sums() { UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) totals[i][j] = vec4(0.0); }
+void begin_band(Band bands[LANE_ROWS]) { UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) sums[i][j] = Sums(0.0); }
+
+void end_band(Band bands[LANE_ROWS]) {
+  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) {
+    totals[i][j] = fma(as_floats(sums[i][j]), vec2(bands[2 * i].unit, bands[2 * i + 1].unit).xxyy, totals[i][j]);
+  }
+}
+
+vec4 total(const uint i, const uint j) { return totals[i][j]; }
+#endif
 
 // Past the end of a row a lane repeats the last quartet, and takes its weights for zero.
 uint wanted_quartet(uint step) { return 4 * step + gl_SubgroupInvocationID % 4; }
@@ -37,8 +77,7 @@ void load_step(uint step) {
 
 void multiply(uint step, Band bands[LANE_ROWS]) {
   const bool live = k % 256 == 0 || wanted_quartet(step) < QUARTETS;
-  Sums sums[FRAGS_M][FRAGS_N];
-  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) sums[i][j] = Sums(0.0);
+  begin_band(bands);
   UNROLLED(member, 4) UNROLLED(side, 2) {
     uvec4 x[FRAGS_N];
     UNROLLED(j, FRAGS_N) x[j] = packed[columns[j] + 256 * step + quartet_at(step) % 4 + (64 * member + 32 * side)];
@@ -48,9 +87,7 @@ void multiply(uint step, Band bands[LANE_ROWS]) {
       UNROLLED(j, FRAGS_N) sums[i][j] = coopMatMulAdd(w, columns_fragment(pair == 0 ? x[j].xy : x[j].zw), sums[i][j]);
     }
   }
-  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) {
-    totals[i][j] = fma(as_floats(sums[i][j]), vec2(bands[2 * i].unit, bands[2 * i + 1].unit).xxyy, totals[i][j]);
-  }
+  end_band(bands);
 }
 
 void main() {
@@ -61,12 +98,9 @@ void main() {
   UNROLLED(i, LANE_ROWS) rows[i] = row_start(gl_SubgroupID % GRID_M * FRAGS_M * 16 + i * 8 + g);
   if (PREFETCH != 0) load_step(min(along_k, STEPS - 1));
   float units_of_columns[FRAGS_N];
-  UNROLLED(j, FRAGS_N) {
-    const uint column = activations_start(j * 8 + g);
-    columns[j] = fragment_order(column, 0, 32 * STEPS);
-    units_of_columns[j] = column_units[column];
-  }
-  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) totals[i][j] = vec4(0.0);
+  UNROLLED(j, FRAGS_N) columns[j] = fragment_order(activations_start(j * 8 + g), 0, 32 * STEPS);
+  if (!LATE_UNITS) UNROLLED(j, FRAGS_N) units_of_columns[j] = column_units[activations_start(j * 8 + g)];
+  begin_sums();
 
   for (uint step = along_k; step < STEPS; step += GRID_K) {
     if (PREFETCH == 0) load_step(step);
@@ -81,6 +115,7 @@ void main() {
       multiply(step, bands);
     } while (HAS_BANDS != 0 && subgroupAny(has_smaller));
   }
-  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) give_share(i * FRAGS_N + j, totals[i][j] * units_of_sums(units_of_columns[j]));
+  if (LATE_UNITS) UNROLLED(j, FRAGS_N) units_of_columns[j] = column_units[activations_start(j * 8 + g)];
+  UNROLLED(i, FRAGS_M) UNROLLED(j, FRAGS_N) give_share(i * FRAGS_N + j, total(i, j) * units_of_sums(units_of_columns[j]));
   add_shares();
 }

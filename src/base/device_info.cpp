@@ -72,7 +72,8 @@ void DeviceInfo::hide(const std::vector<std::string>& features) {
 
 void DeviceInfo::add_to(Scope& scope) const {
   // A device that was stored earlier lacks these.
-  for (const char* later : {"device.denorm_preserve_f16", "device.flushes_f16", "device.portable_only"})
+  for (const char* later : {"device.denorm_preserve_f16", "device.flushes_f16", "device.portable_only",
+                            "device.int8_matrix_m", "device.int8_matrix_n", "device.int8_matrix_k"})
     scope.set(later, int64_t{0});
   for (const auto& [property_name, value] : properties) scope.set("device." + property_name, value);
   // The first shape is the one that the driver prefers.

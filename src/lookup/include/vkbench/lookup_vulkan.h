@@ -90,6 +90,7 @@ static inline unsigned vkbench_add_features(vkbench_vulkan_device* to, const VkB
 static inline void vkbench_add_matrices(vkbench_vulkan_device* to, PFN_vkVoidFunction list_shapes,
                                         VkPhysicalDevice physical) {
   uint32_t first[3] = {16, 16, 16};
+  uint32_t of_bytes[3] = {0, 0, 0};
 #ifdef VK_KHR_cooperative_matrix
   VkCooperativeMatrixPropertiesKHR shapes[VKBENCH_MAX_MATRIX_SHAPES];
   uint32_t count = list_shapes ? VKBENCH_MAX_MATRIX_SHAPES : 0;
@@ -99,6 +100,11 @@ static inline void vkbench_add_matrices(vkbench_vulkan_device* to, PFN_vkVoidFun
   while (count-- > 0) {
     const VkCooperativeMatrixPropertiesKHR* shape = &shapes[count];
     const int is_f32 = shape->CType == VK_COMPONENT_TYPE_FLOAT32_KHR;
+    if (shape->scope == VK_SCOPE_SUBGROUP_KHR && shape->AType == VK_COMPONENT_TYPE_SINT8_KHR &&
+        shape->BType == shape->AType && shape->CType == VK_COMPONENT_TYPE_SINT32_KHR &&
+        shape->ResultType == shape->CType && !shape->saturatingAccumulation) {
+      of_bytes[0] = shape->MSize, of_bytes[1] = shape->NSize, of_bytes[2] = shape->KSize;
+    }
     if (shape->scope != VK_SCOPE_SUBGROUP_KHR || shape->AType != VK_COMPONENT_TYPE_FLOAT16_KHR ||
         shape->BType != shape->AType || shape->CType != shape->ResultType ||
         (!is_f32 && shape->CType != VK_COMPONENT_TYPE_FLOAT16_KHR)) {
@@ -116,6 +122,9 @@ static inline void vkbench_add_matrices(vkbench_vulkan_device* to, PFN_vkVoidFun
   vkbench_add_property(to, "coopmat_m", first[0]);
   vkbench_add_property(to, "coopmat_n", first[1]);
   vkbench_add_property(to, "coopmat_k", first[2]);
+  vkbench_add_property(to, "int8_matrix_m", of_bytes[0]);
+  vkbench_add_property(to, "int8_matrix_n", of_bytes[1]);
+  vkbench_add_property(to, "int8_matrix_k", of_bytes[2]);
 }
 
 static inline void vkbench_add_limits(vkbench_vulkan_device* to, const VkPhysicalDeviceProperties* core,

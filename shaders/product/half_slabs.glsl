@@ -1,5 +1,5 @@
 // Brings a slab of both operands, DEPTH deep, into shared memory as fp16: fetch_slab loads it into registers, while the
-// matrix units work on the last one, and publish_slab decodes and stores it.
+// last one is multiplied, and publish_slab decodes and stores it.
 // An earlier pass has converted the activations and, with A_UNPACKED, the weights.
 #ifndef A_UNPACKED
 #define A_UNPACKED 0  // 1 if the weights are fp16 already.
@@ -14,8 +14,8 @@
 #define B_BASE (TILE_ROWS * PITCH)
 #define SLAB ((TILE_ROWS + TILE_COLUMNS) * PITCH)
 
-// The results pass through it too, at the end.
-shared uvec4 slabs[MAX(SLAB, WG / SUBGROUP * MAT_M * MAT_N / 4)];
+// The shader gives LEAST_SLAB, for what else it passes through here.
+shared uvec4 slabs[MAX(SLAB, LEAST_SLAB)];
 
 #if A_UNPACKED
 layout(binding = 0) readonly buffer Unpacked { uvec4 unpacked[]; };
