@@ -55,7 +55,7 @@ float scale_in(uint word, uint block) { return unpackHalf2x16(word >> (block % 4
 
 // A byte to each, with Q4_0's in its low four bits.
 uvec2 codes_in(const uint format, uvec4 raw, uint row, uint chunk) {
-  const uvec2 words = block_at(format, row, chunk) % 4 == 0 ? raw.xy >> 16 | raw.yz << 16 : raw.xy;
+  const uvec2 words = mix(raw.xy, raw.xy >> 16 | raw.yz << 16, bvec2(block_at(format, row, chunk) % 4 == 0));
   return format == FORMAT_Q4_0 ? words >> chunk % 4 / 2 * 4 : words;
 }
 

@@ -31,6 +31,7 @@
 #define SUBGROUPS (WG / SUBGROUP)
 #define LANES (SUBGROUP / MAT_M)  // Of a row.
 #define CHUNKS (KEYS / 8 / LANES)  // Of a lane's scores.
+#define HEADROOM 4.0
 // lavapipe takes a subgroup's barrier for the workgroup's, so there no subgroup may skip one.
 #define IN_STEP (DEVICE_IS_CPU != 0)
 

@@ -28,18 +28,23 @@
 #define QUERY_TERMS (ROWS == 8 ? 1 : TERMS)
 #define K_TILES (HSK / 64)
 #define V_TILES (HSV / 64)
+#define BOTH_MASKED 0xFC00FC00u
 
 Weights query[QUERY_TERMS][HSK / 16], weights[BLOCKS];
 Sums products[BLOCKS][2], sums[HSV / 8];
 float peaks[LANE_ROWS], totals[LANE_ROWS], query_units[LANE_ROWS], slopes[LANE_ROWS];
-uint mask_starts[LANE_ROWS];
+uint mask_starts[LANE_ROWS], coming_key;
 uvec2 coming_masks[BLOCKS][LANE_ROWS], masks[BLOCKS][LANE_ROWS];
+vec4 finished[BLOCKS][2];
 vec2 units;
 
 float row_max(float value) {
   value = max(value, subgroupShuffleXor(value, 1));
   return max(value, subgroupShuffleXor(value, 2));
 }
+
+// Unchanged, but the compiler can no longer round it anew in every step.
+uvec2 kept(uvec2 pairs) { return subgroupShuffle(pairs, gl_SubgroupInvocationID); }
 
 void begin_rows(uint first) {
   g = gl_SubgroupInvocationID / 4;
@@ -56,37 +61,34 @@ void begin_rows(uint first) {
     UNROLLED(step, HSK / 16) quads[r][step] = (K_FORMAT == FORMAT_F16 ? quads[r][step] : quads[r][step].xzyw) * (1.0 / query_units[r]);
     peaks[r] = LOWEST;
     totals[r] = 0.0;
-    slopes[r] = slope_of(row);
+    slopes[r] = max(slope_of(row), 1e-30);
     mask_starts[r] = mask_start(row);
   }
   UNROLLED(term, QUERY_TERMS) UNROLLED(step, HSK / 16) {
-    query[term][step] = weights_fragment(halves_of(quads[0][step], term), halves_of(quads[LANE_ROWS - 1][step], ROWS == 8 ? 1 : term));
+    query[term][step] = weights_fragment(kept(halves_of(quads[0][step], term)), kept(halves_of(quads[LANE_ROWS - 1][step], ROWS == 8 ? 1 : term)));
   }
   UNROLLED(i, HSV / 8) sums[i] = Sums(0.0);
+  UNROLLED(block, BLOCKS) UNROLLED(i, 2) products[block][i] = Sums(0.0);
 }
 
+// Keys come in whole fours. Past the last a lane repeats it, and take_masks hides that.
 void fetch_masks(uint first) {
+  coming_key = first + 4 * t;
   UNROLLED(block, BLOCKS) UNROLLED(r, LANE_ROWS) {
-    const uint key = first + 16 * block + 4 * t;
-    if (first + 16 * BLOCKS <= key_end && key_count % 2 == 0) {
-      UNROLLED(i, 2) coming_masks[block][r][i] = MASK != 0 ? mask[(mask_starts[r] + key) / 2 + i] : 0;
-    } else {
-      vec4 values;
-      UNROLLED(i, 4) values[i] = mask_in(load_mask(mask_starts[r], key + i), mask_starts[r], key + i);
-      coming_masks[block][r] = uvec2(packHalf2x16(values.xy), packHalf2x16(values.zw));
-    }
+    const uint at = (mask_starts[r] + min(coming_key + 16 * block, key_end - 4)) / 4 * 2;
+    coming_masks[block][r] = MASK != 0 ? uvec2(mask[at], mask[at + 1]) : uvec2(0);
   }
 }
 
-// False if all its keys are masked.
-bool begin_step() {
-  masks = coming_masks;
-  bool is_live = false;
-  UNROLLED(block, BLOCKS) {
-    UNROLLED(r, LANE_ROWS) is_live = is_live || masks[block][r] != uvec2(0xFC00FC00u);
-    UNROLLED(i, 2) products[block][i] = Sums(0.0);
+void take_masks() {
+  UNROLLED(block, BLOCKS) UNROLLED(r, LANE_ROWS) {
+    masks[block][r] = mix(coming_masks[block][r], uvec2(BOTH_MASKED), bvec2(coming_key + 16 * block >= key_end));
   }
-  return subgroupAny(is_live);
+}
+
+// Hands the products to weigh(), and starts new ones.
+void finish_products() {
+  UNROLLED(block, BLOCKS) UNROLLED(i, 2) finished[block][i] = as_floats(products[block][i]), products[block][i] = Sums(0.0);
 }
 
 void multiply_keys(Tile keys, const uint block, const uint slice, const uint key_term) {
@@ -95,33 +97,32 @@ void multiply_keys(Tile keys, const uint block, const uint slice, const uint key
   }
 }
 
-void scale_sums(const uint r, float factor) { UNROLLED(i, HSV / 8) UNROLLED(j, 2) sums[i][2 * r + j] *= factor; }
-
-// Turns the step's products into its weights.
-void weigh() {
+// Turns the step's products into its weights, and multiplies the sums by `change`. It scales them in every step, since
+// a branch around them costs more in copies.
+void weigh(float change) {
   vec4 scores[BLOCKS][LANE_ROWS];
-  float highest[LANE_ROWS];
-  bool rises = false;
   UNROLLED(r, LANE_ROWS) {
-    highest[r] = peaks[r];
+    float highest = peaks[r];
     UNROLLED(block, BLOCKS) {
-      const vec4 left = as_floats(products[block][0]), right = as_floats(products[block][1]);
+      const vec4 left = finished[block][0], right = finished[block][1];
       const vec4 upper = vec4(left.xy, right.xy), lower = vec4(left.zw, right.zw);
-      precise const vec4 scaled = (ROWS == 8 ? upper + lower : r == 0 ? upper : lower) * (query_units[r] * (units.x * product_scale()));
+      const vec4 own = ROWS == 8 ? upper + lower : r == 0 ? upper : lower;
+      const float factor = query_units[r] * (units.x * product_scale());
       const vec4 masked = vec4(unpackHalf2x16(masks[block][r].x), unpackHalf2x16(masks[block][r].y));
-      UNROLLED(i, 4) scores[block][r][i] = score_of(scaled[i], masked[i], slopes[r]);
-      highest[r] = max(highest[r], largest_of(scores[block][r]));
+#if SOFT_CAP
+      UNROLLED(i, 4) scores[block][r][i] = score_of(own[i] * factor, masked[i], slopes[r]);
+#else
+      // Half the work of score_of, since -inf stays itself under a slope that is not zero.
+      precise const vec4 sloped = fma(own, vec4(factor), masked * slopes[r]);
+      scores[block][r] = sloped;
+#endif
+      highest = max(highest, largest_of(scores[block][r]));
     }
-    rises = rises || highest[r] - peaks[r] > HEADROOM;
-  }
-  if (subgroupAny(rises)) {
-    UNROLLED(r, LANE_ROWS) {
-      const float raised = row_max(highest[r]);
-      const float factor = exp2(peaks[r] - raised);
-      peaks[r] = raised;
-      totals[r] *= factor;
-      scale_sums(r, factor);
-    }
+    highest = row_max(highest);
+    const float factor = exp2(peaks[r] - highest);
+    peaks[r] = highest;
+    totals[r] *= factor;
+    UNROLLED(i, HSV / 8) UNROLLED(j, 2) sums[i][2 * r + j] *= factor * change;
   }
   UNROLLED(block, BLOCKS) {
     uvec2 pairs[2] = uvec2[](uvec2(0), uvec2(0));

@@ -10,7 +10,6 @@
 #define HAS_UNITS (UNIT_PARTS > 0 && (K_FORMAT != FORMAT_F16 || V_FORMAT != FORMAT_F16))
 // Weights are rounded to fp16 at 2^LIFT, which keeps the many small ones of a long context out of the denormals.
 #define LIFT 11.0
-#define HEADROOM 4.0
 
 #if HAS_UNITS
 layout(binding = 6 + IN_PARTS) readonly buffer Units { vec4 largest_scales[]; };

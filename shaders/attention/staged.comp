@@ -1,42 +1,43 @@
 #version 450
 // For many rows. Each subgroup has rows of its own, and readies a share of each step's tiles for all, a step ahead.
+// Keys are a step ahead of values, so that the matrix units work while the last scores become weights.
 #include "fragment_rows.glsl"
 
 #define STEP (16 * BLOCKS)
+#define STEPS_AT_ONCE 256
 #define TILES (K_TILES + V_TILES)
 #define PLACES (KEY_TERMS * K_TILES + V_TILES)
 #define TURNS CEIL_DIV(BLOCKS * TILES, SUBGROUPS)
 
 // The keys term by term, and then the values.
 shared uvec4 staged[2][BLOCKS][PLACES][4][SUBGROUP];
+shared uint is_plainly_live[STEPS_AT_ONCE], is_live[STEPS_AT_ONCE];
 
 Tile coming[TURNS];
-
-#define EACH_OWN_TILE(for_keys, for_values)                       \
-  UNROLLED(turn, TURNS) {                                         \
-    const uint block = (turn * SUBGROUPS + gl_SubgroupID) / TILES; \
-    uint slice = (turn * SUBGROUPS + gl_SubgroupID) % TILES;      \
-    const uint key = first + 16 * block;                          \
-    if (BLOCKS * TILES % SUBGROUPS != 0 && block >= BLOCKS) break; \
-    if (slice < K_TILES) {                                        \
-      for_keys;                                                   \
-    } else {                                                      \
-      slice -= K_TILES;                                           \
-      for_values;                                                 \
-    }                                                             \
-  }
-
-void fetch_tiles(uint first) {
-  EACH_OWN_TILE(coming[turn] = load_tile(false, key, slice), coming[turn] = load_tile(true, key, slice))
-}
 
 void put_tile(uint side, uint block, uint place, Tile tile) {
   UNROLLED(i, 4) staged[side][block][place][i][gl_SubgroupInvocationID] = tile.words[i];
 }
 
-void publish_tiles(uint first, uint side) {
-  EACH_OWN_TILE(UNROLLED(term, KEY_TERMS) put_tile(side, block, term * K_TILES + slice, tile_halves(false, coming[turn], key, slice, units.x, term)),
-                put_tile(side, block, KEY_TERMS * K_TILES + slice, transposed(tile_halves(true, coming[turn], key, slice, units.y, 0))))
+// Publishes the tiles that are coming, if there are any, and sends for the next. Each place is of the keys and of the values.
+void turn_tiles(const bool publishes, uvec2 firsts, uint side, uvec2 nexts) {
+  UNROLLED(turn, TURNS) {
+    const uint block = (turn * SUBGROUPS + gl_SubgroupID) / TILES;
+    const uint slice = (turn * SUBGROUPS + gl_SubgroupID) % TILES;
+    if (BLOCKS * TILES % SUBGROUPS != 0 && block >= BLOCKS) break;
+    if (slice < K_TILES) {
+      UNROLLED(term, publishes ? KEY_TERMS : 0) {
+        put_tile(side, block, term * K_TILES + slice, tile_halves(false, coming[turn], firsts.x + 16 * block, slice, units.x, term));
+      }
+      coming[turn] = load_tile(false, nexts.x + 16 * block, slice);
+    } else {
+      if (publishes) {
+        put_tile(side, block, (KEY_TERMS - 1) * K_TILES + slice,
+                 transposed(tile_halves(true, coming[turn], firsts.y + 16 * block, slice - K_TILES, units.y, 0)));
+      }
+      coming[turn] = load_tile(true, nexts.y + 16 * block, slice - K_TILES);
+    }
+  }
 }
 
 Tile staged_tile(uint side, uint block, uint place) {
@@ -45,26 +46,58 @@ Tile staged_tile(uint side, uint block, uint place) {
   return tile;
 }
 
+// Marks the steps from `start` on in which some row has a key. The last token's first key settles most of them.
+void find_live_steps(uint start, uint count) {
+  const uint last = mask_start(SUBGROUPS * ROWS - 1);
+  barrier();
+  for (uint step = thread_index(); step < count; step += WG) {
+    const uint key = start + step * STEP;
+    is_live[step] = is_plainly_live[step] = uint(mask_in(load_mask(last, key), last, key) != MINUS_INFINITY);
+  }
+  barrier();
+  const uint tile_tokens = token_of(SUBGROUPS * ROWS - 1) - token_of(0) + 1;
+  for (uint step = gl_SubgroupID; step < count; step += SUBGROUPS) {
+    if (is_plainly_live[step] != 0) continue;
+    bool has_key = false;
+    for (uint token = gl_SubgroupInvocationID; token < tile_tokens; token += SUBGROUP) {
+      const uint row = last - token * key_count;
+      UNROLLED(i, STEP / 2) has_key = any(bvec2(has_key, load_mask(row, start + step * STEP + 2 * i) != BOTH_MASKED));
+    }
+    if (subgroupAny(has_key) && gl_SubgroupInvocationID == 0) is_live[step] = 1;
+  }
+  barrier();
+}
+
+uint next_live(uint step, uint count) {
+  while (step < count && is_live[step] == 0) ++step;
+  return step;
+}
+
 void main() {
   if (!locate(SUBGROUPS * ROWS)) return;
   begin_rows(gl_SubgroupID * ROWS);
-  fetch_tiles(key_begin);
-  fetch_masks(key_begin);
   units = cache_units();
-  for (uint first = key_begin, side = 0; first < key_end; first += STEP, side ^= 1) {
-    publish_tiles(first, side);
-    const bool is_live = begin_step();
-    if (first + STEP < key_end) {
-      fetch_tiles(first + STEP);
-      fetch_masks(first + STEP);
+  for (uint start = key_begin; start < key_end; start += STEPS_AT_ONCE * STEP) {
+    const uint count = min(CEIL_DIV(key_end - start, STEP), STEPS_AT_ONCE);
+    find_live_steps(start, count);
+    // Of the keys and of the values. The first turn has no products to weigh.
+    uvec2 steps = uvec2(next_live(0, count));
+    turn_tiles(false, uvec2(0), 0, start + steps * STEP);
+    fetch_masks(key_end);
+    for (uint side = 0; steps.y < count; side ^= 1) {
+      const uvec2 next = uvec2(next_live(steps.x + 1, count), steps.x);
+      turn_tiles(true, start + steps * STEP, side, start + next * STEP);
+      steps = next;
+      barrier();
+      finish_products();
+      take_masks();
+      fetch_masks(start + steps.y * STEP);
+      UNROLLED(term, KEY_TERMS) UNROLLED(slice, K_TILES) UNROLLED(block, BLOCKS) {
+        multiply_keys(staged_tile(side, block, term * K_TILES + slice), block, slice, term);
+      }
+      weigh(1.0);
+      UNROLLED(block, BLOCKS) UNROLLED(slice, V_TILES) add_values(staged_tile(side, block, KEY_TERMS * K_TILES + slice), block, slice);
     }
-    barrier();
-    if (!is_live) continue;
-    UNROLLED(term, KEY_TERMS) UNROLLED(slice, K_TILES) UNROLLED(block, BLOCKS) {
-      multiply_keys(staged_tile(side, block, term * K_TILES + slice), block, slice, term);
-    }
-    weigh();
-    UNROLLED(block, BLOCKS) UNROLLED(slice, V_TILES) add_values(staged_tile(side, block, KEY_TERMS * K_TILES + slice), block, slice);
   }
   end_rows();
   UNROLLED(r, LANE_ROWS) UNROLLED(i, HSV / 16) store_share(gl_SubgroupID * ROWS + 8 * r + g, own_quad(i), own_share(r, i));

@@ -11,7 +11,7 @@ shared vec4 subgroup_sums[SUBGROUPS][ROWS][HSV / 4 + 1];
 shared vec2 subgroup_weights[SUBGROUPS][ROWS];
 
 // A unit only ever rises, to suit the largest scale that the subgroup has met.
-float raised_unit(float unit, float largest) { return subgroupAny(largest >= unit * 32768.0) ? unit_for(subgroupMax(largest)) : unit; }
+float raised_unit(float unit, float largest) { return max(unit, unit_for(uintBitsToFloat(subgroupMax(floatBitsToUint(largest))))); }
 
 #define EACH_TILE(count) UNROLLED(block, BLOCKS) UNROLLED(slice, count)
 
@@ -27,14 +27,23 @@ void take_keys(uint first) {
   EACH_TILE(K_TILES) UNROLLED(term, KEY_TERMS) {
     multiply_keys(tile_halves(false, keys[block][slice], first + 16 * block, slice, units.x, term), block, slice, term);
   }
-  weigh();
+  float change = 1.0;
 #if V_FORMAT != FORMAT_F16
   EACH_TILE(V_TILES) UNROLLED(i, 4) largest.y = max(largest.y, abs(tile_scale(true, values[block][slice], first + 16 * block, slice, i)));
   const float unit = raised_unit(units.y, largest.y * LARGEST_CODE_OF(V_FORMAT));
-  if (unit != units.y) UNROLLED(r, LANE_ROWS) scale_sums(r, units.y / unit);
+  change = units.y / unit;
   units.y = unit;
 #endif
+  finish_products();
+  weigh(change);
   EACH_TILE(V_TILES) add_values(transposed(tile_halves(true, values[block][slice], first + 16 * block, slice, units.y, 0)), block, slice);
+}
+
+bool takes_live_masks() {
+  take_masks();
+  bool is_live = false;
+  UNROLLED(block, BLOCKS) UNROLLED(r, LANE_ROWS) is_live = any(bvec2(is_live, masks[block][r] != uvec2(BOTH_MASKED)));
+  return subgroupAny(is_live);
 }
 
 void main() {
@@ -44,10 +53,13 @@ void main() {
   units = mix(vec2(1.0), vec2(exp2(-40.0)), bvec2(K_FORMAT != FORMAT_F16, V_FORMAT != FORMAT_F16));
   uint first = key_begin + gl_SubgroupID * 16 * BLOCKS;
   fetch_masks(first);
-  for (; first < key_end; first += STEP) {
-    const bool is_live = begin_step();
-    if (first + STEP < key_end) fetch_masks(first + STEP);
-    if (is_live) take_keys(first);
+  while (first < key_end) {
+    for (; takes_live_masks(); first += STEP) {
+      fetch_masks(first + STEP);
+      take_keys(first);
+    }
+    first += STEP;
+    fetch_masks(first);
   }
   end_rows();
   UNROLLED(r, LANE_ROWS) {

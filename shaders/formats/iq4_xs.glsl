@@ -21,3 +21,8 @@ float piece_scale(Piece piece) {
 }
 
 uvec4 piece_nibbles(Piece piece, uint quad) { return low_nibbles(piece.codes[quad] >> (4 * piece.high)); }
+
+#define HAS_SHARED_LOADS
+Piece shared_member(Piece loaded[4], const uint member) {
+  return Piece(loaded[0].head, loaded[member & 2].codes, loaded[member & 2].group, member % 2);
+}

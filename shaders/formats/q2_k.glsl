@@ -12,7 +12,7 @@ struct Piece { Short scale; Short minimum; Short sub_scales; Window codes; uint 
 Piece piece_at(uint block, uint quartet, uint member) {
   const Place start = place_of(block);
   return Piece(load_short(after(start, 80)), load_short(after(start, 82)), load_short(after(start, 4 * quartet + member)),
-               load_window(after(start, 16 + quartet / 2 * 32 + member % 2 * 16), false), quartet % 2 * 4 + member / 2 * 2);
+               load_window(after(start, 16 + quartet / 2 * 32 + member % 2 * 16)), quartet % 2 * 4 + member / 2 * 2);
 }
 
 float block_scale(Piece piece) { return half_of(piece.scale); }

@@ -11,8 +11,8 @@ struct Piece { Short scale; Short low_scale; Short high_scale; Window thirds; Wi
 Piece piece_at(uint block, uint quartet, uint member) {
   const Place start = place_of(block);
   return Piece(load_short(after(start, 108)), load_short(after(start, 96 + quartet % 2 * 4 + member)),
-               load_short(after(start, 104 + member)), load_window(after(start, member % 2 * 16), true),
-               load_window(after(start, 32 + quartet / 2 * 32 + member % 2 * 16), false), quartet, member / 2);
+               load_short(after(start, 104 + member)), load_window(after(start, member % 2 * 16)),
+               load_window(after(start, 32 + quartet / 2 * 32 + member % 2 * 16)), quartet, member / 2);
 }
 
 float block_scale(Piece piece) { return half_of(piece.scale); }

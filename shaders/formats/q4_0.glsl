@@ -6,6 +6,11 @@
 
 struct Piece { Short scale; Window codes; uint high; };
 
-Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2), false), second); }
+Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2)), second); }
 float piece_scale(Piece piece) { return half_of(piece.scale); }
 uint piece_byte_codes(Piece piece, uint quad) { return word_of(piece.codes, quad) >> (4 * piece.high) & 0x0F0F0F0Fu; }
+
+#define HAS_SHARED_LOADS
+Piece shared_member(Piece loaded[4], const uint member) {
+  return Piece(loaded[member & 2].scale, loaded[member & 2].codes, member % 2);
+}

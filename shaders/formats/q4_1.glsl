@@ -8,7 +8,7 @@
 struct Piece { Short scale; Short minimum; Window codes; uint high; };
 
 Piece piece_at(Place block, uint second) {
-  return Piece(load_short(block), load_short(after(block, 2)), load_window(after(block, 4), false), second);
+  return Piece(load_short(block), load_short(after(block, 2)), load_window(after(block, 4)), second);
 }
 
 float piece_scale(Piece piece) { return half_of(piece.scale); }

@@ -14,3 +14,8 @@ Piece piece_at(uint block, uint quartet, uint member) {
 }
 
 uint piece_byte_codes(Piece piece, uint quad) { return piece.codes[quad] >> (4 * piece.high) & 0x0F0F0F0Fu; }
+
+#define HAS_SHARED_LOADS
+Piece shared_member(Piece loaded[4], const uint member) {
+  return Piece(loaded[0].head, loaded[member % 2].codes, loaded[0].quartet, member / 2);
+}

@@ -7,7 +7,7 @@
 struct Piece { Short scale; Short fifths; Window codes; uint high; };
 
 Piece piece_at(Place block, uint second) {
-  return Piece(load_short(block), load_short(after(block, 2 + 2 * second)), load_window(after(block, 6), false), second);
+  return Piece(load_short(block), load_short(after(block, 2 + 2 * second)), load_window(after(block, 6)), second);
 }
 
 float piece_scale(Piece piece) { return half_of(piece.scale); }

@@ -9,7 +9,7 @@ struct Piece { Short scale; Short minimum; Short fifths; Window codes; uint high
 
 Piece piece_at(Place block, uint second) {
   return Piece(load_short(block), load_short(after(block, 2)), load_short(after(block, 4 + 2 * second)),
-               load_window(after(block, 8), false), second);
+               load_window(after(block, 8)), second);
 }
 
 float piece_scale(Piece piece) { return half_of(piece.scale); }

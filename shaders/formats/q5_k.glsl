@@ -17,3 +17,8 @@ uint piece_byte_codes(Piece piece, uint quad) {
   const uint fifths = piece.fifths[quad] >> (2 * piece.quartet) << (4 - piece.high);
   return (piece.codes[quad] >> (4 * piece.high) & 0x0F0F0F0Fu) | (fifths & 0x10101010u);
 }
+
+#define HAS_SHARED_LOADS
+Piece shared_member(Piece loaded[4], const uint member) {
+  return Piece(loaded[0].head, loaded[member % 2].fifths, loaded[member % 2].codes, loaded[0].quartet, member / 2);
+}

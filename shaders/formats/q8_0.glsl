@@ -6,6 +6,11 @@
 
 struct Piece { Short scale; Window codes; };
 
-Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2 + 16 * second), second == 0)); }
+Piece piece_at(Place block, uint second) { return Piece(load_short(block), load_window(after(block, 2 + 16 * second))); }
 float piece_scale(Piece piece) { return half_of(piece.scale); }
 uint piece_byte_codes(Piece piece, uint quad) { return word_of(piece.codes, quad); }
+
+#define HAS_SHARED_LOADS
+Piece shared_member(Piece loaded[4], const uint member) {
+  return Piece(loaded[member & 2].scale, loaded[member].codes);
+}

@@ -18,6 +18,8 @@
 //   HAS_SUB_SCALES          block_scale(piece), which 256 values share and small whole numbers multiply
 //   PIECES_PER_SCALE        2 if a quartet's first two pieces share their scale and minimum, and its last two
 //   HAS_QUARTETS            load_quartet_piece(first_block, quartet, member), for rows of whole quartets
+//   HAS_SHARED_LOADS        shared_member(loaded, member): a member, with each shared load taken from the first that has it.
+//                           Compilers keep and decode every copy of what a loop loads a turn ahead
 //   QUARTET_STRIDE          how many pieces a quartet's members lie apart
 //   HAS_FAST_HALVES         piece_half_codes, half_codes_scale, HALF_CODES_UNIT: see the general forms below
 //   HAS_FAST_BYTES          piece_byte_codes without a bias, beside a table
@@ -79,6 +81,9 @@ uint bit_to_each_byte(uint bits) { return (bits & 15) * 0x00204081u & 0x01010101
 #endif
 #ifndef QUARTET_STRIDE
 #define QUARTET_STRIDE 1
+#endif
+#ifndef HAS_SHARED_LOADS
+#define shared_member(loaded, member) loaded[member]
 #endif
 #ifndef HAS_QUARTETS
 #define load_quartet_piece(first_block, quartet, member) load_piece(first_block, 4 * (quartet) + (member))

@@ -8,9 +8,9 @@ uint sub_scales(Piece piece) {
   const uvec3 words = piece.head.yzw >> (piece.quartet % 2 * 16);
   const uint first = (words.x & 0xFFFF) | words.y << 16;
   const uint last = (words.z & 0x0F0F) | (words.z << 12 & 0x0F0F0000u) | (first >> 2 & 0x30303030u);
-  return piece.quartet < 2 ? first & 0x3F3F3F3Fu : last;
+  return mix(last, first & 0x3F3F3F3Fu, piece.quartet < 2);
 }
 
 float block_scale(Piece piece) { return unpackHalf2x16(piece.head.x).x; }
-float piece_scale(Piece piece) { return block_scale(piece) * float(sub_scales(piece) >> (8 * piece.high) & 0xFF); }
-float piece_minimum(Piece piece) { return -unpackHalf2x16(piece.head.x).y * float(sub_scales(piece) >> (16 + 8 * piece.high) & 0xFF); }
+float piece_scale(Piece piece) { return block_scale(piece) * float(bitfieldExtract(sub_scales(piece), int(8 * piece.high), 8)); }
+float piece_minimum(Piece piece) { return -unpackHalf2x16(piece.head.x).y * float(bitfieldExtract(sub_scales(piece), int(16 + 8 * piece.high), 8)); }

@@ -78,12 +78,14 @@ void load_step(uint step) {
 void multiply(uint step, Band bands[LANE_ROWS]) {
   const bool live = k % 256 == 0 || wanted_quartet(step) < QUARTETS;
   begin_band(bands);
+  Scaling scalings[LANE_ROWS];
   UNROLLED(member, 4) UNROLLED(side, 2) {
+    if (side == 0 && member % PIECES_PER_SCALE == 0) UNROLLED(i, LANE_ROWS) scalings[i] = band_scaling(pieces[i][member], bands[i], live);
     uvec4 x[FRAGS_N];
     UNROLLED(j, FRAGS_N) x[j] = packed[columns[j] + 256 * step + quartet_at(step) % 4 + (64 * member + 32 * side)];
     UNROLLED(pair, 2) UNROLLED(i, FRAGS_M) {
-      const Weights w = weights_fragment(band_weights(pieces[2 * i][member], 2 * side + pair, bands[2 * i], live),
-                                         band_weights(pieces[2 * i + 1][member], 2 * side + pair, bands[2 * i + 1], live));
+      const Weights w = weights_fragment(band_weights(pieces[2 * i][member], 2 * side + pair, scalings[2 * i]),
+                                         band_weights(pieces[2 * i + 1][member], 2 * side + pair, scalings[2 * i + 1]));
       UNROLLED(j, FRAGS_N) sums[i][j] = coopMatMulAdd(w, columns_fragment(pair == 0 ? x[j].xy : x[j].zw), sums[i][j]);
     }
   }
@@ -104,8 +106,8 @@ void main() {
 
   for (uint step = along_k; step < STEPS; step += GRID_K) {
     if (PREFETCH == 0) load_step(step);
-    pieces = coming;
-    if (PREFETCH != 0 && step + GRID_K < STEPS) load_step(step + GRID_K);
+    UNROLLED(i, LANE_ROWS) UNROLLED(member, 4) pieces[i][member] = shared_member(coming[i], member);
+    if (PREFETCH != 0) load_step(mix(step, step + GRID_K, step + GRID_K < STEPS));
     Band bands[LANE_ROWS];
     UNROLLED(i, LANE_ROWS) bands[i].least = ~0u;
     bool has_smaller;

@@ -46,8 +46,7 @@ Piece pieces[STEPS][ROWS][4];
 float sums[SUMS];
 
 // Past the end of a row it repeats the last quartet, so that loads need no branch.
-void load_quartets(uint first_team_row, uint first, uint step) {
-  const uint wanted = first + step * TEAM + lane;
+void load_quartets(uint first_team_row, uint wanted, uint step) {
   const uint quartet = QUARTETS % (TEAM * STEPS) == 0 ? wanted : min(wanted, QUARTETS - 1);
   UNROLLED_ON_GPU(row, ROWS) {
     const uint start = row_start(first_team_row + row);
@@ -59,7 +58,8 @@ void add_quartets(uint place, uint step) {
   UNROLLED_ON_GPU(group, GROUPS) {
     const Staged x = staged_group(place, group);
     UNROLLED_ON_GPU(row, ROWS) {
-      sums[row] = add_group(sums[row], pieces[step][row][group * GROUP], pieces[step][row][group * GROUP + GROUP - 1], x);
+      sums[row] = add_group(sums[row], shared_member(pieces[step][row], group * GROUP),
+                            shared_member(pieces[step][row], group * GROUP + GROUP - 1), x);
     }
   }
 }
@@ -88,7 +88,7 @@ void main() {
 
   // These loads need not wait for an expert's ID, and the weights are on their way while they are made ready.
   begin_stage(0);
-  UNROLLED_ON_GPU(step, STEPS) load_quartets(team_row, 0, step);
+  UNROLLED_ON_GPU(step, STEPS) load_quartets(team_row, step * TEAM + lane, step);
   finish_stage(0);
 
   for (uint round = 0; round < ROUNDS; ++round, team_row += ROUND_ROWS) {
@@ -103,8 +103,10 @@ void main() {
       const bool ends_row = first + STEPS * TEAM >= QUARTETS;
       UNROLLED_ON_GPU(step, STEPS) {
         if (QUARTETS % (TEAM * STEPS) == 0 || first + step * TEAM + lane < QUARTETS) add_quartets(place + step * TEAM + lane, step);
-        if (ends_row && round + 1 == ROUNDS) continue;
-        load_quartets(ends_row ? team_row + ROUND_ROWS : team_row, ends_row ? 0 : first + STEPS * TEAM, step);
+        // In the last turn all lanes load one quartet again, which costs less than a branch.
+        const bool is_last = ends_row && round + 1 == ROUNDS;
+        const uint next = mix(first + STEPS * TEAM, 0u, ends_row) + step * TEAM + lane;
+        load_quartets(team_row + uint(ends_row != is_last) * ROUND_ROWS, mix(next, first, is_last), step);
       }
     }
     finish_rows();

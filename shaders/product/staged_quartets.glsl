@@ -36,19 +36,23 @@ void stage_piece(uint index, vec4 quads[4], bool is_stored) {
   const bool is_finite = floatBitsToUint(size_of(quads)) < 0x7F800000u;
   UNROLLED(term, TERMS) {
     const vec4 sizes = max(max(abs(quads[0]), abs(quads[1])), max(abs(quads[2]), abs(quads[3])));
-    uint largest = is_finite ? floatBitsToUint(max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 1e-30)) : 0x7FC00000u;
+    uint largest = mix(0x7FC00000u, floatBitsToUint(max(max(max(sizes.x, sizes.y), max(sizes.z, sizes.w)), 1e-30)), is_finite);
     if (GROUP == 2) largest = max(largest, subgroupShuffleXor(largest, 1));
     const float scale = uintBitsToFloat(largest) * (planes_of(term) == 1 ? 1.0 / 127.0 : 1.0 / 32500.0);
     // Adding 128 to the lower of two bytes, and then taking it away, leaves both signed.
     const uint carry = planes_of(term) == 1 ? 0 : 0x80;
-    int sum = 0;
+    // The sum with this has the rounded number in its low bits. Converting would take eight times as long.
+    const float rounder = 12582912.0 + carry;
+    int sum = -16 * floatBitsToInt(rounder);
     UNROLLED(quad, 4) {
-      const ivec4 numbers = ivec4(round(quads[quad] * (1.0 / scale)));
-      quads[quad] = fma(vec4(numbers), vec4(-scale), quads[quad]);
+      precise const vec4 raised = fma(quads[quad], vec4(1.0 / scale), vec4(rounder));
+      precise const vec4 rounded = raised - rounder;
+      quads[quad] = fma(rounded, vec4(-scale), quads[quad]);
+      const ivec4 numbers = floatBitsToInt(raised);
       sum += (numbers.x + numbers.y) + (numbers.z + numbers.w);
       UNROLLED(i, planes_of(term)) {
-        const uvec4 bytes = (((uvec4(numbers) + carry) ^ carry) >> (8 * (planes_of(term) - 1 - i)) & 0xFF) << uvec4(0, 8, 16, 24);
-        words[term + i][quad] = bytes.x | bytes.y | bytes.z | bytes.w;
+        const uvec4 bytes = (uvec4(numbers) >> (8 * (planes_of(term) - 1 - i)) & 0xFF) << uvec4(0, 8, 16, 24);
+        words[term + i][quad] = (bytes.x | bytes.y | bytes.z | bytes.w) ^ i * carry * 0x01010101u;
       }
     }
     if (GROUP == 2) sum += subgroupShuffleXor(sum, 1);

@@ -70,11 +70,6 @@ std::optional<std::string> aliasing_problem(const Kernel& kernel, const Signatur
   return std::nullopt;
 }
 
-Value default_of(const Parameter& parameter, const Scope& scope) {
-  const bool is_word = std::holds_alternative<std::string>(parameter.values.front());
-  return is_word ? parameter.fallback.evaluate(scope) : parameter.fallback.integer(scope);
-}
-
 std::string explain(const Expression& constraint, const Scope& scope) {
   std::vector<std::string> values;
   for (const std::string& name : constraint.names()) values.push_back(name + "=" + to_text(*scope.find(name)));
@@ -118,7 +113,7 @@ Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device
     const auto replaced = overrides.find(parameter.name);
     const std::vector<Value>& values =
         dimensions_.emplace_back(replaced == overrides.end() ? parameter.values : replaced->second);
-    const auto fallback = std::ranges::find(values, default_of(parameter, base_));
+    const auto fallback = std::ranges::find(values, default_of(parameter));
     if (!unfit_ && fallback == values.end() && replaced == overrides.end()) {
       parameter.fallback.fail(fmt::format("the default of {} is not one of its values", parameter.name));
     }
@@ -190,11 +185,18 @@ bool Variants::reads_parameters(const Expression& expression) const {
   return false;
 }
 
+Value Variants::default_of(const Parameter& parameter) const {
+  Scope scope(&base_);
+  define_inputs(parameter.fallback, scope);
+  const bool is_word = std::holds_alternative<std::string>(parameter.values.front());
+  return is_word ? parameter.fallback.evaluate(scope) : parameter.fallback.integer(scope);
+}
+
 Scope Variants::parameter_scope(const Config& config) const {
   Scope scope(&base_);
   for (const Parameter& parameter : kernel_->parameters) {
     const auto given = config.find(parameter.name);
-    scope.set(parameter.name, given == config.end() ? default_of(parameter, base_) : given->second);
+    scope.set(parameter.name, given == config.end() ? default_of(parameter) : given->second);
   }
   return scope;
 }

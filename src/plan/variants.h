@@ -58,6 +58,7 @@ class Variants {
   const Definition* find_definition(const std::string& name) const;
   void define_inputs(const Expression& expression, Scope& scope, size_t depth = 0) const;
   bool reads_parameters(const Expression& expression) const;
+  Value default_of(const Parameter& parameter) const;
   Scope parameter_scope(const Config& config) const;
 
   KernelPtr kernel_;

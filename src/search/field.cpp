@@ -69,6 +69,21 @@ std::optional<Proposal> Field::locate(const Measured& variant) const {
   return std::nullopt;
 }
 
+std::optional<Proposal> Field::locate_in_class(const Measured& variant, Precision precision) const {
+  auto found = locate(variant);
+  if (!found || variant_at(*found).precision == precision) return found;
+  const Variants& variants = kernels_[found->space];
+  if (!variants.may_offer(precision)) return std::nullopt;
+  for (size_t axis = 0; axis < found->point.size(); ++axis) {
+    Proposal moved = *found;
+    for (moved.point[axis] = 0; moved.point[axis] < variants.dimensions()[axis].size(); ++moved.point[axis]) {
+      const auto config = variants.config_at(moved.point);
+      if (config && !variants.rejection(*config) && variants.precision(*config) == precision) return moved;
+    }
+  }
+  return std::nullopt;
+}
+
 bool Field::contains(const Measured& variant) const {
   const auto found = locate(variant);
   return found && variant_at(*found).is(variant);

@@ -22,6 +22,8 @@ class Field {
   // Goes by the kernel's name, so that a winner of an older version of the kernel is found too. Nothing if illegal
   // here.
   std::optional<Proposal> locate(const Measured& variant) const;
+  // The variant if it is of that class, and else one that is, and differs from it in a single parameter.
+  std::optional<Proposal> locate_in_class(const Measured& variant, Precision precision) const;
   bool contains(const Measured& variant) const;
 
   // Each kernel's default, where it has a legal variant.

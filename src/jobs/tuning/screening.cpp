@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/statistics.h"
 
@@ -44,15 +45,19 @@ std::optional<Outcome> Screening::known_failure(const Measured& variant) const {
 
 std::vector<Proposal> Screening::starting_points(Precision precision) const {
   std::vector<Measured> wished = field_.defaults();
+  // Of the stricter classes, which are searched first.
+  const auto time_of = [](const Measured& known) {
+    return known.outcome.ok() ? median(known.outcome.samples_us) : INFINITY;
+  };
+  if (!results_.empty()) wished.push_back(std::ranges::min(results_, {}, time_of));
   if (const auto stored = database_.choice(question_, precision)) wished.push_back(stored->winner);
   const size_t borrowed = std::min(kBorrowedWinners, settings_.effort.budget / 4);
   for (const Measured& winner : database_.nearest_winners(question_.shape, borrowed)) wished.push_back(winner);
 
   std::vector<Proposal> points;
   for (const Measured& variant : wished) {
-    const auto point = field_.locate(variant);
-    if (!point || field_.variant_at(*point).precision != precision) continue;
-    if (points.size() < settings_.effort.budget && std::ranges::find(points, *point) == points.end())
+    const auto point = field_.locate_in_class(variant, precision);
+    if (point && points.size() < settings_.effort.budget && std::ranges::find(points, *point) == points.end())
       points.push_back(*point);
   }
   return points;
