@@ -88,10 +88,10 @@ void main() {
       const uvec2 next = uvec2(next_live(steps.x + 1, count), steps.x);
       turn_tiles(true, start + steps * STEP, side, start + next * STEP);
       steps = next;
-      barrier();
-      finish_products();
       take_masks();
       fetch_masks(start + steps.y * STEP);
+      barrier();
+      finish_products();
       UNROLLED(term, KEY_TERMS) UNROLLED(slice, K_TILES) UNROLLED(block, BLOCKS) {
         multiply_keys(staged_tile(side, block, term * K_TILES + slice), block, slice, term);
       }

@@ -137,30 +137,31 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
   Recording* recording = recording_of(commands);
   if (!recording) return engine();
   Dispatch& bound = recording->bound;
+  bool has_run = false;
+  const auto run_engine = [&] {
+    recording->restore();
+    engine();
+    has_run = true;
+  };
   if (has_given_up_ || !bound.shader) {
     work_->settle(*recording);
     recording->pool->conversion.reset();
-    return engine();
+    return run_engine();
   }
-  bool has_run = false;
   try {
     has_dispatched_ = true;
     bound.groups = groups;
     resolve_ranges(bound);
     const std::shared_ptr<Site> site = recogniser_.recognise(*recording);
     order_after_substitutes(*site, *recording);
-    work_->dispatch(*recording, site, [&] {
-      engine();
-      has_run = true;
-    });
+    work_->dispatch(*recording, site, std::cref(run_engine));
     has_run = true;
     follow_conversion(*site, *recording);
   } catch (const std::exception& error) {
     give_up(error.what());
     if (has_run) recording->held.reset();
     work_->settle(*recording);
-    recording->restore();
-    if (!has_run) engine();
+    if (!has_run) run_engine();
   }
   bound.has_fresh_set = bound.has_fresh_push = false;
 }

@@ -89,6 +89,7 @@ void Buffer::allocate_on_host() {
 }
 
 void Buffer::release() {
+  if (!mapped_) ++gpu_.destroyed_buffers;
   gpu_.vkDestroyBuffer(gpu_.handle, std::exchange(whole_.buffer, VK_NULL_HANDLE), nullptr);
   gpu_.launcher.vk.vkFreeMemory(gpu_.handle, std::exchange(memory_, VK_NULL_HANDLE), nullptr);
 }

@@ -73,6 +73,7 @@ struct Gpu {
   double tick_us = 0;
   uint64_t alignment = 1;
   bool chooses_robustness = false;
+  mutable uint64_t destroyed_buffers = 0;  // Of those that a descriptor could name.
   VKBENCH_LAYER_FUNCTIONS(VKBENCH_DECLARE)
 };
 

@@ -65,6 +65,12 @@ void Destroy(VkDevice handle, Handle object, const VkAllocationCallbacks* alloca
   (device.gpu.*next)(handle, object, allocator);
 }
 
+void DestroyBuffer(VkDevice handle, VkBuffer buffer, const VkAllocationCallbacks* allocator) {
+  Device& device = device_of(handle);
+  device.guarded([&] { ++device.gpu.destroyed_buffers; });
+  Destroy<&Objects::buffers, &Gpu::vkDestroyBuffer>(handle, buffer, allocator);
+}
+
 VkResult SetDebugUtilsObjectNameEXT(VkDevice handle, const VkDebugUtilsObjectNameInfoEXT* info) {
   Device& device = device_of(handle);
   device.guarded([&] {
@@ -133,6 +139,7 @@ void UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set, VkDes
 }
 
 Descriptors& pushed_descriptors(Recording& recording) {
+  recording.restore();
   recording.bound.set = VK_NULL_HANDLE;
   recording.bound.has_fresh_set = false;
   return recording.bound.pushed;
@@ -212,46 +219,59 @@ void CmdExecuteCommands(VkCommandBuffer commands, uint32_t count, const VkComman
   device.gpu.vkCmdExecuteCommands(commands, count, secondaries);
 }
 
+// True if the call waits for a dispatch that needs it. Only a plain one can, which replaces all of its part.
+bool defer(Recording& recording, bool Dispatch::Parts::* part, bool is_plain) {
+  if (!is_plain) recording.restore();
+  return recording.owed.*part = is_plain && recording.pool->defers_binding;
+}
+
 void CmdBindPipeline(VkCommandBuffer commands, VkPipelineBindPoint point, VkPipeline pipeline) {
   Device& device = device_of(commands);
+  bool waits = false;
   in_recording(device, commands, [&](Recording& recording) {
     if (point != VK_PIPELINE_BIND_POINT_COMPUTE) return;
+    waits = defer(recording, &Dispatch::Parts::pipeline, true);
     const auto found = device.objects.shaders.find(pipeline);
     recording.bound.pipeline = pipeline;
     recording.bound.shader = found == device.objects.shaders.end() ? nullptr : found->second;
   });
-  device.gpu.vkCmdBindPipeline(commands, point, pipeline);
+  if (!waits) device.gpu.vkCmdBindPipeline(commands, point, pipeline);
 }
 
 void CmdBindDescriptorSets(VkCommandBuffer commands, VkPipelineBindPoint point, VkPipelineLayout layout, uint32_t first,
                            uint32_t count, const VkDescriptorSet* sets, uint32_t offset_count,
                            const uint32_t* offsets) {
   Device& device = device_of(commands);
+  bool waits = false;
   in_recording(device, commands, [&](Recording& recording) {
     if (point != VK_PIPELINE_BIND_POINT_COMPUTE) return;
     Dispatch& bound = recording.bound;
     bound.has_fresh_set = first == 0 && count == 1 && offset_count == 0;
+    waits = defer(recording, &Dispatch::Parts::set, bound.has_fresh_set && sets[0]);
     if (first != 0) return;
     bound.set_layout = layout;
     bound.set = sets[0];
     bound.dynamic_offsets.assign(offsets, offsets + offset_count);
   });
-  device.gpu.vkCmdBindDescriptorSets(commands, point, layout, first, count, sets, offset_count, offsets);
+  if (!waits) device.gpu.vkCmdBindDescriptorSets(commands, point, layout, first, count, sets, offset_count, offsets);
 }
 
 void CmdPushConstants(VkCommandBuffer commands, VkPipelineLayout layout, VkShaderStageFlags stages, uint32_t offset,
                       uint32_t size, const void* values) {
   Device& device = device_of(commands);
+  bool waits = false;
   in_recording(device, commands, [&](Recording& recording) {
     Dispatch& bound = recording.bound;
     const bool fits = (stages & VK_SHADER_STAGE_COMPUTE_BIT) != 0 && uint64_t{offset} + size <= sizeof bound.push;
+    const bool is_whole = fits && offset == 0 && size == device.objects.push_bytes[layout];
+    bound.has_fresh_push = is_whole && stages == VK_SHADER_STAGE_COMPUTE_BIT;
+    waits = defer(recording, &Dispatch::Parts::push, bound.has_fresh_push);
     if (fits) std::memcpy(reinterpret_cast<char*>(bound.push.data()) + offset, values, size);
-    bound.has_fresh_push = fits && offset == 0;
-    bound.pushed_bytes = bound.has_fresh_push ? size : 0;
+    bound.pushed_bytes = fits && offset == 0 ? size : 0;
     bound.push_layout = layout;
     bound.push_stages = stages;
   });
-  device.gpu.vkCmdPushConstants(commands, layout, stages, offset, size, values);
+  if (!waits) device.gpu.vkCmdPushConstants(commands, layout, stages, offset, size, values);
 }
 
 void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after,
@@ -350,7 +370,7 @@ PFN_vkVoidFunction find_intercept(std::string_view name) {
   AS(vkDestroyShaderModule, Destroy<&Objects::modules, &Gpu::vkDestroyShaderModule>);
   AS(vkDestroyPipelineLayout, Destroy<&Objects::push_bytes, &Gpu::vkDestroyPipelineLayout>);
   AS(vkDestroyPipeline, Destroy<&Objects::shaders, &Gpu::vkDestroyPipeline>);
-  AS(vkDestroyBuffer, Destroy<&Objects::buffers, &Gpu::vkDestroyBuffer>);
+  OWN(DestroyBuffer);
   OWN(SetDebugUtilsObjectNameEXT);
   OWN(QueueBeginDebugUtilsLabelEXT);
   OWN(AllocateDescriptorSets);
@@ -380,6 +400,7 @@ PFN_vkVoidFunction find_intercept(std::string_view name) {
   OWN(CmdFillBuffer);
   OWN(CmdDispatch);
   OWN(CmdDispatchBase);
+  AS(vkCmdDispatchBaseKHR, CmdDispatchBase);
   OWN(CmdDispatchIndirect);
   OWN(QueueSubmit);
   THROUGH(vkQueueSubmit2, QueueSubmit2);

@@ -6,7 +6,6 @@ namespace vkb::layer {
 namespace {
 
 constexpr uint32_t kQueriesInPool = 256;
-constexpr uint32_t kSetsInPool = 64;
 
 template <class Handle>
 Handle take(std::vector<Handle>& spare, const auto& create) {
@@ -22,22 +21,22 @@ Handle take(std::vector<Handle>& spare, const auto& create) {
 
 }  // namespace
 
-void Dispatch::bind(const Gpu& gpu, VkCommandBuffer commands) const {
-  gpu.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
-  if (set)
+void Dispatch::bind(const Gpu& gpu, VkCommandBuffer commands, Parts parts) const {
+  if (parts.pipeline && pipeline) gpu.vkCmdBindPipeline(commands, VK_PIPELINE_BIND_POINT_COMPUTE, pipeline);
+  if (parts.set && set)
     gpu.vkCmdBindDescriptorSets(commands, VK_PIPELINE_BIND_POINT_COMPUTE, set_layout, 0, 1, &set,
                                 static_cast<uint32_t>(dynamic_offsets.size()), dynamic_offsets.data());
-  if (pushed_bytes > 0) gpu.vkCmdPushConstants(commands, push_layout, push_stages, 0, pushed_bytes, push.data());
+  if (parts.push && pushed_bytes > 0)
+    gpu.vkCmdPushConstants(commands, push_layout, push_stages, 0, pushed_bytes, push.data());
 }
 
 void Dispatch::replay(const Gpu& gpu, VkCommandBuffer commands) const {
-  bind(gpu, commands);
+  bind(gpu, commands, kAllParts);
   gpu.vkCmdDispatch(commands, groups[0], groups[1], groups[2]);
 }
 
 Spares::~Spares() {
   for (VkQueryPool pool : query_pools_) gpu_.vkDestroyQueryPool(gpu_.handle, pool, nullptr);
-  for (VkDescriptorPool pool : descriptor_pools_) gpu_.vkDestroyDescriptorPool(gpu_.handle, pool, nullptr);
   for (VkEvent event : events_) gpu_.vkDestroyEvent(gpu_.handle, event, nullptr);
 }
 
@@ -53,7 +52,6 @@ Recording::Recording(Spares& spares, VkCommandBuffer buffer, std::shared_ptr<Com
 
 Recording::~Recording() {
   spares_.query_pools_.insert(spares_.query_pools_.end(), query_pools_.begin(), query_pools_.end());
-  spares_.descriptor_pools_.insert(spares_.descriptor_pools_.end(), descriptor_pools_.begin(), descriptor_pools_.end());
   if (event_) spares_.events_.push_back(event_);
 }
 
@@ -69,23 +67,6 @@ size_t Recording::timestamp() {
   gpu_.vkCmdWriteTimestamp(commands, VK_PIPELINE_STAGE_BOTTOM_OF_PIPE_BIT, query_pools_.back(),
                            timestamps_ % kQueriesInPool);
   return timestamps_++;
-}
-
-VkDescriptorSet Recording::descriptor_set(const vkbench_pipeline& pipeline, const VkDescriptorBufferInfo* buffers) {
-  if (sets_ == descriptor_pools_.size() * kSetsInPool) {
-    const VkDescriptorPoolSize size{VK_DESCRIPTOR_TYPE_STORAGE_BUFFER, kSetsInPool * VKBENCH_MAX_BINDINGS};
-    const VkDescriptorPoolCreateInfo create{
-        VK_STRUCTURE_TYPE_DESCRIPTOR_POOL_CREATE_INFO, nullptr, 0, kSetsInPool, 1, &size};
-    descriptor_pools_.push_back(take(spares_.descriptor_pools_, [&](VkDescriptorPool* made) {
-      return gpu_.launcher.vk.vkCreateDescriptorPool(gpu_.handle, &create, nullptr, made);
-    }));
-    gpu_.vkResetDescriptorPool(gpu_.handle, descriptor_pools_.back(), 0);
-  }
-  ++sets_;
-  VkDescriptorSet set = VK_NULL_HANDLE;
-  check(vkbench_create_set(&gpu_.launcher.vk, descriptor_pools_.back(), &pipeline, buffers, nullptr, &set),
-        "descriptors");
-  return set;
 }
 
 void Recording::when_done(Reader reader) {
@@ -106,9 +87,12 @@ void Recording::note_barrier() {
   pool->borrowed.clear();
 }
 
-void Recording::restore() {
-  if (std::exchange(is_disturbed, false)) bound.bind(gpu_, commands);
+void Recording::disturb() {
+  owed = Dispatch::kAllParts;
+  pool->defers_binding = true;
 }
+
+void Recording::restore() { bound.bind(gpu_, commands, std::exchange(owed, {})); }
 
 void Recording::end() {
   if (!event_) return;

@@ -7,11 +7,19 @@
 
 namespace vkb::layer {
 
+class DescriptorSets;
 struct Site;
 
 // What a command buffer has bound for a dispatch, and enough to bind it again.
 struct Dispatch {
-  void bind(const Gpu& gpu, VkCommandBuffer commands) const;
+  struct Parts {
+    bool pipeline = false;
+    bool set = false;
+    bool push = false;
+  };
+  static constexpr Parts kAllParts{true, true, true};
+
+  void bind(const Gpu& gpu, VkCommandBuffer commands, Parts parts) const;
   void replay(const Gpu& gpu, VkCommandBuffer commands) const;
 
   std::shared_ptr<Shader> shader;
@@ -40,6 +48,8 @@ struct CommandPool {
   };
 
   uint32_t family = 0;
+  // Once a dispatch has been replaced, what the engine binds is passed on only for those that are not.
+  bool defers_binding = false;
   std::optional<Conversion> conversion = {};  // The last one, while neither side may have been written since.
   std::vector<Range> borrowed = {};  // What substitutes have read since the last barrier, unknown to the engine.
 };
@@ -59,7 +69,6 @@ class Spares {
 
   const Gpu& gpu_;
   std::vector<VkQueryPool> query_pools_;
-  std::vector<VkDescriptorPool> descriptor_pools_;
   std::vector<VkEvent> events_;
 };
 
@@ -82,7 +91,6 @@ class Recording {
 
   // Once all earlier work has ended. Gives its index.
   size_t timestamp();
-  VkDescriptorSet descriptor_set(const vkbench_pipeline& pipeline, const VkDescriptorBufferInfo* buffers);
   void keep(std::shared_ptr<const void> object) { kept_.push_back(std::move(object)); }
   // Called after each run, when the host can see what it wrote.
   void when_done(Reader reader);
@@ -90,7 +98,9 @@ class Recording {
   // Of the engine's own, if it orders all compute work.
   void note_barrier();
 
-  // Binds again what the engine had bound, if the layer has bound anything since.
+  // After the layer has bound something of its own.
+  void disturb();
+  // Binds what is owed.
   void restore();
 
   void end();
@@ -102,7 +112,7 @@ class Recording {
   VkCommandBuffer commands;
   std::shared_ptr<CommandPool> pool;
   Dispatch bound;
-  bool is_disturbed = false;
+  Dispatch::Parts owed;  // Of `bound`, that the command buffer does not have.
   std::vector<std::weak_ptr<Recording>> secondaries;
 
   // A product whose parts a following dispatch is to add up. It has not been recorded yet.
@@ -113,6 +123,7 @@ class Recording {
   };
   std::optional<Held> held;
 
+  std::shared_ptr<DescriptorSets> sets;
   std::shared_ptr<Buffer> scratch;
   std::shared_ptr<Buffer> trial_space;
   // Since the last barrier. Nothing before the first, since an earlier command buffer may still be using it.
@@ -126,8 +137,6 @@ class Recording {
   bool is_secondary_;
   std::vector<VkQueryPool> query_pools_;
   uint32_t timestamps_ = 0;
-  std::vector<VkDescriptorPool> descriptor_pools_;
-  uint32_t sets_ = 0;
   VkEvent event_ = VK_NULL_HANDLE;
   bool is_running_ = false;
   std::vector<std::shared_ptr<const void>> kept_;

@@ -50,7 +50,7 @@ void Substituter::dispatch(Recording& recording, const std::shared_ptr<Site>& si
     const std::function<void()> both = [&] {
       held->dispatch.replay(gpu_, recording.commands);
       recording.barrier();
-      bound.bind(gpu_, recording.commands);
+      recording.disturb();
       engine();
     };
     const bool replaced =
@@ -86,8 +86,7 @@ void Substituter::settle(Recording& recording) {
   if (!held) return;
   held->dispatch.replay(gpu_, recording.commands);
   recording.barrier();
-  recording.is_disturbed = true;
-  recording.restore();
+  recording.disturb();
   count(*held->site, "", "no dispatch that adds up its parts came next");
 }
 
@@ -137,7 +136,6 @@ bool Substituter::serve(const Call& call) {
 
   bool has_run = false;
   const std::function<void()> engine = [&] {
-    call.recording.restore();
     call.engine();
     has_run = true;
   };
@@ -148,7 +146,6 @@ bool Substituter::serve(const Call& call) {
       Substitute& winner = offer.substitutes[entrant - 1];
       prepare(winner);
       run(call.recording, call.site, winner, call.operands);
-      call.recording.restore();
       count(call.site, winner.kernel, "");
       return true;
     }
@@ -296,6 +293,8 @@ void Substituter::run(Recording& recording, const Site& site, const Substitute& 
         binding.kind == VKBENCH_SOURCE && index < substitute.source_bytes.size() && substitute.source_bytes[index] > 0;
     return is_given ? operands.sources[index].part(0, substitute.source_bytes[index]) : result;
   };
+  if (!sets_ || !sets_->is_usable()) sets_ = std::make_shared<DescriptorSets>(gpu_);
+  if (recording.sets != sets_) recording.keep(recording.sets = sets_);
   std::array<VkDescriptorSet, VKBENCH_MAX_PASSES> sets{};
   for (size_t i = 0; i < substitute.passes.size(); ++i) {
     std::array<VkDescriptorBufferInfo, VKBENCH_MAX_BINDINGS> buffers;  // NOLINT(*-member-init): those in use are set.
@@ -303,9 +302,9 @@ void Substituter::run(Recording& recording, const Site& site, const Substitute& 
       const Range range = range_of(substitute.passes[i].bindings[j]);
       buffers[j] = {range.buffer, range.offset, range.size};
     }
-    sets[i] = recording.descriptor_set(*substitute.pipelines[i], buffers.data());
+    sets[i] = sets_->find(*substitute.pipelines[i], buffers.data());
   }
-  recording.is_disturbed = true;
+  recording.disturb();
   for (size_t i = 0; i < substitute.passes.size(); ++i) {
     if (i > 0) vkbench_compute_barrier(&gpu_.launcher.vk, recording.commands);
     vkbench_dispatch(&gpu_.launcher.vk, recording.commands, substitute.pipelines[i], sets[i], substitute.passes[i].push,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "layer/descriptor_sets.h"
 #include "layer/offers.h"
 #include "layer/scratch.h"
 #include "layer/summary.h"
@@ -49,6 +50,7 @@ class Substituter final : public Work {
   const Objects& objects_;
   std::optional<Offers> offers_;
   std::string lack_;  // Why there are none.
+  std::shared_ptr<DescriptorSets> sets_;
   SharedSpace scratch_{gpu_};
   bool has_scratch_of_trials_ = false;
   SharedSpace trial_space_{gpu_};
