@@ -43,7 +43,7 @@ float row_max(float value) {
   return max(value, subgroupShuffleXor(value, 2));
 }
 
-// Unchanged, but the compiler can no longer round it anew in every step.
+// Unchanged, but the compiler can no longer move the work that made it to where it is used.
 uvec2 kept(uvec2 pairs) { return subgroupShuffle(pairs, gl_SubgroupInvocationID); }
 
 void begin_rows(uint first) {

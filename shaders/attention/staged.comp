@@ -19,25 +19,29 @@ void put_tile(uint side, uint block, uint place, Tile tile) {
   UNROLLED(i, 4) staged[side][block][place][i][gl_SubgroupInvocationID] = tile.words[i];
 }
 
-// Publishes the tiles that are coming, if there are any, and sends for the next. Each place is of the keys and of the values.
-void turn_tiles(const bool publishes, uvec2 firsts, uint side, uvec2 nexts) {
-  UNROLLED(turn, TURNS) {
-    const uint block = (turn * SUBGROUPS + gl_SubgroupID) / TILES;
-    const uint slice = (turn * SUBGROUPS + gl_SubgroupID) % TILES;
-    if (BLOCKS * TILES % SUBGROUPS != 0 && block >= BLOCKS) break;
-    if (slice < K_TILES) {
-      UNROLLED(term, publishes ? KEY_TERMS : 0) {
-        put_tile(side, block, term * K_TILES + slice, tile_halves(false, coming[turn], firsts.x + 16 * block, slice, units.x, term));
-      }
-      coming[turn] = load_tile(false, nexts.x + 16 * block, slice);
-    } else {
-      if (publishes) {
-        put_tile(side, block, (KEY_TERMS - 1) * K_TILES + slice,
-                 transposed(tile_halves(true, coming[turn], firsts.y + 16 * block, slice - K_TILES, units.y, 0)));
-      }
-      coming[turn] = load_tile(true, nexts.y + 16 * block, slice - K_TILES);
-    }
+#define EACH_OWN_TILE(for_keys, for_values)                        \
+  UNROLLED(turn, TURNS) {                                          \
+    const uint block = (turn * SUBGROUPS + gl_SubgroupID) / TILES; \
+    uint slice = (turn * SUBGROUPS + gl_SubgroupID) % TILES;       \
+    if (BLOCKS * TILES % SUBGROUPS != 0 && block >= BLOCKS) break; \
+    if (slice < K_TILES) {                                         \
+      const uint first = firsts.x + 16 * block;                    \
+      for_keys;                                                    \
+    } else {                                                       \
+      const uint first = firsts.y + 16 * block;                    \
+      slice -= K_TILES;                                            \
+      for_values;                                                  \
+    }                                                              \
   }
+
+// Of the keys, and of the values.
+void fetch_tiles(uvec2 firsts) {
+  EACH_OWN_TILE(coming[turn] = load_tile(false, first, slice), coming[turn] = load_tile(true, first, slice))
+}
+
+void publish_tiles(uvec2 firsts, uint side) {
+  EACH_OWN_TILE(UNROLLED(term, KEY_TERMS) put_tile(side, block, term * K_TILES + slice, tile_halves(false, coming[turn], first, slice, units.x, term)),
+                put_tile(side, block, KEY_TERMS * K_TILES + slice, transposed(tile_halves(true, coming[turn], first, slice, units.y, 0))))
 }
 
 Tile staged_tile(uint side, uint block, uint place) {
@@ -82,13 +86,15 @@ void main() {
     find_live_steps(start, count);
     // Of the keys and of the values. The first turn has no products to weigh.
     uvec2 steps = uvec2(next_live(0, count));
-    turn_tiles(false, uvec2(0), 0, start + steps * STEP);
+    fetch_tiles(start + steps * STEP);
     fetch_masks(key_end);
     for (uint side = 0; steps.y < count; side ^= 1) {
-      const uvec2 next = uvec2(next_live(steps.x + 1, count), steps.x);
-      turn_tiles(true, start + steps * STEP, side, start + next * STEP);
-      steps = next;
+      // Before any new load, since waiting for an old one would then wait for that too.
+      publish_tiles(start + steps * STEP, side);
       take_masks();
+      UNROLLED(block, BLOCKS) UNROLLED(r, LANE_ROWS) masks[block][r] = kept(masks[block][r]);
+      steps = uvec2(next_live(steps.x + 1, count), steps.x);
+      fetch_tiles(start + steps * STEP);
       fetch_masks(start + steps.y * STEP);
       barrier();
       finish_products();
