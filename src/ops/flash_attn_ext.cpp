@@ -223,7 +223,10 @@ class FlashAttention final : public Op {
     const int64_t keys = std::min<int64_t>(shape.integer("kv"), 1024);
     const int64_t tokens = std::min<int64_t>(shape.integer("nb"), 64);
     const Case small = shape.with("nh", std::min<int64_t>(shape.integer("nh"), 2));
-    return {{small.with("kv", keys + 9).with("nb", tokens + 2).with("nr23", IntList{shape.list("nr23")[0], 2})},
+    const Case ragged = small.with("nb", tokens + 2).with("nr23", IntList{shape.list("nr23")[0], 2});
+    return {{ragged.with("kv", keys + 9)},
+            // For kernels that take keys in fours.
+            {ragged.with("kv", keys / 16 * 16 + 20), false},
             {small.with("kv", (keys + 255) / 256 * 256 + 256).with("nb", tokens), false},
             {small.with("kv", keys / 32 + 1).with("nb", tokens), false}};
   }

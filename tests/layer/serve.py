@@ -16,6 +16,7 @@ import time
 import urllib.request
 from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
+from xml.etree import ElementTree
 
 CLIENTS = 4
 OPENER = urllib.request.build_opener(urllib.request.ProxyHandler({}))
@@ -46,12 +47,13 @@ def ask_until(deadline: float, address: str, longest: int, seed: int) -> tuple[i
 
 
 def memory_mib(pid: int) -> tuple[int, int]:
-    """The process's on the host, and all that is in use on an NVIDIA GPU."""
+    """The process's on the host, and on an NVIDIA GPU. Where a container hides its number, all that is in use there."""
     resident = int(Path(f"/proc/{pid}/status").read_text().split("VmRSS:")[1].split()[0]) // 1024
     if not shutil.which("nvidia-smi"):
         return resident, 0
-    query = ["nvidia-smi", "--query-gpu=memory.used", "--format=csv,noheader,nounits"]
-    return resident, int(subprocess.check_output(query).split()[0])
+    gpu = ElementTree.fromstring(subprocess.check_output(["nvidia-smi", "--query", "--xml-format"]))
+    used = gpu.findtext(f".//process_info[pid='{pid}']/used_memory") or gpu.findtext(".//fb_memory_usage/used", "")
+    return resident, int(used.split()[0])
 
 
 def main() -> None:
