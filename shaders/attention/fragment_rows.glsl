@@ -61,7 +61,7 @@ void begin_rows(uint first) {
     UNROLLED(step, HSK / 16) quads[r][step] = (K_FORMAT == FORMAT_F16 ? quads[r][step] : quads[r][step].xzyw) * (1.0 / query_units[r]);
     peaks[r] = LOWEST;
     totals[r] = 0.0;
-    slopes[r] = max(slope_of(row), 1e-30);
+    slopes[r] = slope_of(row);
     mask_starts[r] = mask_start(row);
   }
   UNROLLED(term, QUERY_TERMS) UNROLLED(step, HSK / 16) {
@@ -112,9 +112,9 @@ void weigh(float change) {
 #if SOFT_CAP
       UNROLLED(i, 4) scores[block][r][i] = score_of(own[i] * factor, masked[i], slopes[r]);
 #else
-      // Half the work of score_of, since -inf stays itself under a slope that is not zero.
+      // As score_of, with one operation less. A masked key may hold anything.
       precise const vec4 sloped = fma(own, vec4(factor), masked * slopes[r]);
-      scores[block][r] = sloped;
+      scores[block][r] = mix(sloped, masked, equal(masked, vec4(MINUS_INFINITY)));
 #endif
       highest = max(highest, largest_of(scores[block][r]));
     }

@@ -1,31 +1,14 @@
 #version 450
 // The matrix product in packed fp16, for a device without cooperative matrices. A thread keeps ROWS x COLS pairs of
 // sums, and moves them to fp32 now and then.
-#ifndef TILE_ROWS
-#define TILE_ROWS 64  // Weight rows of a workgroup.
-#endif
-#ifndef TILE_COLUMNS
-#define TILE_COLUMNS 64  // Activation columns of a workgroup.
-#endif
-#ifndef ROWS
-#define ROWS 4  // Rows of a thread. More read less shared memory per multiply-add, and cost registers.
-#endif
-#ifndef COLS
-#define COLS 4  // Columns of a thread.
-#endif
 #ifndef DEPTH
 #define DEPTH 32  // Values of k per barrier.
 #endif
-#ifndef WG
-#define WG (THREAD_ROWS * THREAD_COLUMNS)  // It has to cover the tile.
-#endif
 
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
-#define THREAD_ROWS (TILE_ROWS / ROWS)
-#define THREAD_COLUMNS (TILE_COLUMNS / COLS)
 #define B_PACKED 1
 #define LEAST_SLAB 1
-#include <group.glsl>
+#include "thread_tiles.glsl"
 #include <blocks.glsl>
 #include "units.glsl"
 #include "half_weights.glsl"
@@ -33,9 +16,6 @@
 #include "tile_units.glsl"
 #include "half_slabs.glsl"
 #include "epilogue.glsl"
-
-uint own_row(uint row) { return row * THREAD_ROWS + thread_index() % THREAD_ROWS; }
-uint own_column(uint column) { return column * THREAD_COLUMNS + thread_index() / THREAD_ROWS; }
 
 void main() {
   if (!locate_tile()) return;

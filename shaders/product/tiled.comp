@@ -1,25 +1,6 @@
 #version 450
-// The portable matrix product, in fp32. Tiles of both operands are decoded into shared memory, 16 deep, and a thread
-// keeps ROWS x COLS sums. Larger ones read less shared memory per multiply-add, and cost registers.
-#ifndef TILE_ROWS
-#define TILE_ROWS 64  // Weight rows of a workgroup.
-#endif
-#ifndef TILE_COLUMNS
-#define TILE_COLUMNS 16  // Activation columns of a workgroup.
-#endif
-#ifndef ROWS
-#define ROWS 4  // Rows of a thread.
-#endif
-#ifndef COLS
-#define COLS 4  // Columns of a thread.
-#endif
-#ifndef WG
-#define WG (THREAD_ROWS * THREAD_COLUMNS)  // It has to cover the tile.
-#endif
-
-#define THREAD_ROWS (TILE_ROWS / ROWS)
-#define THREAD_COLUMNS (TILE_COLUMNS / COLS)
-#include <group.glsl>
+// The portable matrix product, in fp32. Tiles of both operands are decoded into shared memory, 16 deep.
+#include "thread_tiles.glsl"
 #include <blocks.glsl>
 #include "activations.glsl"
 #include "tile.glsl"
@@ -49,15 +30,15 @@ void main() {
     barrier();
     for (uint quad = 0; quad < 4; ++quad) {
       vec4 w[ROWS];
-      UNROLLED(row, ROWS) w[row] = a_tile[quad][row * THREAD_ROWS + thread % THREAD_ROWS];
+      UNROLLED(row, ROWS) w[row] = a_tile[quad][own_row(row)];
       UNROLLED(column, COLS) {
-        const vec4 x = b_tile[quad][column * THREAD_COLUMNS + thread / THREAD_ROWS];
+        const vec4 x = b_tile[quad][own_column(column)];
         UNROLLED(row, ROWS) UNROLLED(i, 4) sums[row][column] = fma(w[row][i], x[i], sums[row][column]);
       }
     }
   }
   UNROLLED(column, COLS) UNROLLED(row, ROWS) {
-    const uvec2 place = uvec2(row * THREAD_ROWS + thread % THREAD_ROWS, column * THREAD_COLUMNS + thread / THREAD_ROWS);
+    const uvec2 place = uvec2(own_row(row), own_column(column));
     if (in_tile(place.x, place.y)) store_result(result_index(place.x, place.y), sums[row][column]);
   }
 }

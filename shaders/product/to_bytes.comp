@@ -1,7 +1,7 @@
 #version 450
 // Rounds the activations to signed bytes, a thread to each group: the pieces that share a scale in the weights.
 #ifndef GROUP
-#define GROUP 2  // Pieces in a group.
+#define GROUP 1  // Pieces in a group.
 #endif
 
 #include <group.glsl>

@@ -25,7 +25,7 @@ namespace vkb::layer {
   X(vkCmdDispatch) X(vkCmdDispatchBase) X(vkCmdDispatchIndirect) X(vkQueueSubmit) X(vkQueueSubmit2) X(vkQueueSubmit2KHR) \
   X(vkWaitForFences) X(vkGetFenceStatus) X(vkWaitSemaphores) X(vkQueueWaitIdle) X(vkDeviceWaitIdle) X(vkCreateQueryPool) \
   X(vkDestroyQueryPool) X(vkCmdResetQueryPool) X(vkCmdWriteTimestamp) X(vkGetQueryPoolResults) X(vkCreateEvent) \
-  X(vkDestroyEvent) X(vkCmdSetEvent) X(vkGetEventStatus) X(vkResetEvent)
+  X(vkDestroyEvent) X(vkCmdSetEvent) X(vkGetEventStatus) X(vkResetEvent) X(vkCmdDispatchBaseKHR)
 // clang-format on
 
 struct Range {

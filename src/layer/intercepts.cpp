@@ -1,6 +1,7 @@
 // The engine's calls on a device. Each tells the Device, and is passed on.
 #include "layer/intercepts.h"
 
+#include <algorithm>
 #include <cstring>
 
 namespace vkb::layer {
@@ -139,7 +140,6 @@ void UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set, VkDes
 }
 
 Descriptors& pushed_descriptors(Recording& recording) {
-  recording.restore();
   recording.bound.set = VK_NULL_HANDLE;
   recording.bound.has_fresh_set = false;
   return recording.bound.pushed;
@@ -149,6 +149,7 @@ void CmdPushDescriptorSetKHR(VkCommandBuffer commands, VkPipelineBindPoint point
                              uint32_t count, const VkWriteDescriptorSet* writes) {
   Device& device = device_of(commands);
   in_recording(device, commands, [&](Recording& recording) {
+    recording.restore();
     if (point != VK_PIPELINE_BIND_POINT_COMPUTE || set != 0) return;
     for (const VkWriteDescriptorSet& write : std::span(writes, count))
       Objects::write(pushed_descriptors(recording), write);
@@ -160,6 +161,7 @@ void CmdPushDescriptorSetWithTemplateKHR(VkCommandBuffer commands, VkDescriptorU
                                          VkPipelineLayout layout, uint32_t set, const void* data) {
   Device& device = device_of(commands);
   in_recording(device, commands, [&](Recording& recording) {
+    recording.restore();
     if (set == 0) device.objects.write(pushed_descriptors(recording), entries, data);
   });
   device.gpu.vkCmdPushDescriptorSetWithTemplateKHR(commands, entries, layout, set, data);
@@ -274,6 +276,24 @@ void CmdPushConstants(VkCommandBuffer commands, VkPipelineLayout layout, VkShade
   if (!waits) device.gpu.vkCmdPushConstants(commands, layout, stages, offset, size, values);
 }
 
+template <size_t size>
+struct FunctionName {
+  constexpr FunctionName(const char (&name)[size]) { std::ranges::copy(name, text.begin()); }  // NOLINT
+  std::array<char, size> text{};
+};
+
+// A way to bind that the layer does not follow, and that older headers lack. Nothing owed may later overwrite it.
+template <FunctionName name, Dispatch::Parts parts, class... Rest>
+void CmdBindOtherwise(VkCommandBuffer commands, Rest... rest) {
+  Device& device = device_of(commands);
+  in_recording(device, commands, [](Recording& recording) {
+    recording.restore();
+    recording.bound.forget(parts);
+  });
+  reinterpret_cast<void (*)(VkCommandBuffer, Rest...)>(
+      device.gpu.vkGetDeviceProcAddr(device.gpu.handle, name.text.data()))(commands, rest...);
+}
+
 void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after,
                         VkDependencyFlags flags, uint32_t count, const VkMemoryBarrier* barriers, uint32_t buffer_count,
                         const VkBufferMemoryBarrier* buffers, uint32_t image_count,
@@ -310,11 +330,12 @@ void CmdDispatch(VkCommandBuffer commands, uint32_t x, uint32_t y, uint32_t z) {
   dispatch(device, commands, {x, y, z}, [&] { device.gpu.vkCmdDispatch(commands, x, y, z); });
 }
 
+template <auto next>
 void CmdDispatchBase(VkCommandBuffer commands, uint32_t first_x, uint32_t first_y, uint32_t first_z, uint32_t x,
                      uint32_t y, uint32_t z) {
   Device& device = device_of(commands);
   dispatch(device, commands, (first_x | first_y | first_z) == 0 ? std::array{x, y, z} : std::array<uint32_t, 3>{},
-           [&] { device.gpu.vkCmdDispatchBase(commands, first_x, first_y, first_z, x, y, z); });
+           [&] { (device.gpu.*next)(commands, first_x, first_y, first_z, x, y, z); });
 }
 
 void CmdDispatchIndirect(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offset) {
@@ -399,8 +420,8 @@ PFN_vkVoidFunction find_intercept(std::string_view name) {
   OWN(CmdCopyBuffer);
   OWN(CmdFillBuffer);
   OWN(CmdDispatch);
-  OWN(CmdDispatchBase);
-  AS(vkCmdDispatchBaseKHR, CmdDispatchBase);
+  THROUGH(vkCmdDispatchBase, CmdDispatchBase);
+  THROUGH(vkCmdDispatchBaseKHR, CmdDispatchBase);
   OWN(CmdDispatchIndirect);
   OWN(QueueSubmit);
   THROUGH(vkQueueSubmit2, QueueSubmit2);
@@ -410,6 +431,26 @@ PFN_vkVoidFunction find_intercept(std::string_view name) {
   THROUGH(vkWaitSemaphores, Wait);
   THROUGH(vkQueueWaitIdle, Wait);
   THROUGH(vkDeviceWaitIdle, Wait);
+#define OTHERWISE(function, part, ...) \
+  if (name == #function)               \
+  return reinterpret_cast<PFN_vkVoidFunction>(CmdBindOtherwise<#function, Dispatch::Parts{.part = true}, __VA_ARGS__>)
+  using Pointer = const void*;
+  using Point = VkPipelineBindPoint;
+  OTHERWISE(vkCmdBindShadersEXT, pipeline, uint32_t, Pointer, Pointer);
+  OTHERWISE(vkCmdBindDescriptorSets2, set, Pointer);
+  OTHERWISE(vkCmdBindDescriptorSets2KHR, set, Pointer);
+  OTHERWISE(vkCmdPushDescriptorSet, set, Point, VkPipelineLayout, uint32_t, uint32_t, Pointer);
+  OTHERWISE(vkCmdPushDescriptorSet2, set, Pointer);
+  OTHERWISE(vkCmdPushDescriptorSet2KHR, set, Pointer);
+  OTHERWISE(vkCmdPushDescriptorSetWithTemplate, set, VkDescriptorUpdateTemplate, VkPipelineLayout, uint32_t, Pointer);
+  OTHERWISE(vkCmdPushDescriptorSetWithTemplate2, set, Pointer);
+  OTHERWISE(vkCmdPushDescriptorSetWithTemplate2KHR, set, Pointer);
+  OTHERWISE(vkCmdSetDescriptorBufferOffsetsEXT, set, Point, VkPipelineLayout, uint32_t, uint32_t, Pointer, Pointer);
+  OTHERWISE(vkCmdSetDescriptorBufferOffsets2EXT, set, Pointer);
+  OTHERWISE(vkCmdPushConstants2, push, Pointer);
+  OTHERWISE(vkCmdPushConstants2KHR, push, Pointer);
+#undef OTHERWISE
+#undef THROUGH
 #undef THROUGH
 #undef OWN
 #undef AS

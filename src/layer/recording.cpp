@@ -30,6 +30,22 @@ void Dispatch::bind(const Gpu& gpu, VkCommandBuffer commands, Parts parts) const
     gpu.vkCmdPushConstants(commands, push_layout, push_stages, 0, pushed_bytes, push.data());
 }
 
+void Dispatch::forget(Parts parts) {
+  if (parts.pipeline) {
+    pipeline = VK_NULL_HANDLE;
+    shader = nullptr;
+  }
+  if (parts.set) {
+    set = VK_NULL_HANDLE;
+    pushed = {};
+    has_fresh_set = false;
+  }
+  if (parts.push) {
+    pushed_bytes = 0;
+    has_fresh_push = false;
+  }
+}
+
 void Dispatch::replay(const Gpu& gpu, VkCommandBuffer commands) const {
   bind(gpu, commands, kAllParts);
   gpu.vkCmdDispatch(commands, groups[0], groups[1], groups[2]);

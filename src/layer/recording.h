@@ -20,6 +20,7 @@ struct Dispatch {
   static constexpr Parts kAllParts{true, true, true};
 
   void bind(const Gpu& gpu, VkCommandBuffer commands, Parts parts) const;
+  void forget(Parts parts);
   void replay(const Gpu& gpu, VkCommandBuffer commands) const;
 
   std::shared_ptr<Shader> shader;

@@ -113,7 +113,8 @@ Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device
     const auto replaced = overrides.find(parameter.name);
     const std::vector<Value>& values =
         dimensions_.emplace_back(replaced == overrides.end() ? parameter.values : replaced->second);
-    const auto fallback = std::ranges::find(values, default_of(parameter));
+    // A default may count on the constraints.
+    const auto fallback = unfit_ ? values.end() : std::ranges::find(values, default_of(parameter));
     if (!unfit_ && fallback == values.end() && replaced == overrides.end()) {
       parameter.fallback.fail(fmt::format("the default of {} is not one of its values", parameter.name));
     }

@@ -44,13 +44,15 @@ std::optional<Outcome> Screening::known_failure(const Measured& variant) const {
 }
 
 std::vector<Proposal> Screening::starting_points(Precision precision) const {
-  std::vector<Measured> wished = field_.defaults();
+  std::vector<Measured> wished;
   // Of the stricter classes, which are searched first.
   const auto time_of = [](const Measured& known) {
     return known.outcome.ok() ? median(known.outcome.samples_us) : INFINITY;
   };
-  if (!results_.empty()) wished.push_back(std::ranges::min(results_, {}, time_of));
+  const auto fastest = std::ranges::min_element(results_, {}, time_of);
+  if (fastest != results_.end() && fastest->outcome.ok()) wished.push_back(*fastest);
   if (const auto stored = database_.choice(question_, precision)) wished.push_back(stored->winner);
+  std::ranges::copy(field_.defaults(), std::back_inserter(wished));
   const size_t borrowed = std::min(kBorrowedWinners, settings_.effort.budget / 4);
   for (const Measured& winner : database_.nearest_winners(question_.shape, borrowed)) wished.push_back(winner);
 
