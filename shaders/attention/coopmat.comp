@@ -19,6 +19,9 @@
 #ifndef KEYS
 #define KEYS 32  // Whole matrices either way, and a multiple of eight for each lane of a row.
 #endif
+#ifndef SLICES
+#define SLICES 1  // Subgroups that share rows, for want of registers. Each has a part of the values, and queries stay in shared memory.
+#endif
 
 #extension GL_EXT_shader_explicit_arithmetic_types_float16 : require
 #extension GL_KHR_cooperative_matrix : require
@@ -31,6 +34,8 @@
 #define SUBGROUPS (WG / SUBGROUP)
 #define LANES (SUBGROUP / MAT_M)  // Of a row.
 #define CHUNKS (KEYS / 8 / LANES)  // Of a lane's scores.
+#define TILE_ROWS (SUBGROUPS / SLICES * MAT_M)
+#define COLUMNS (HSV / SLICES / MAT_N)  // Of matrices of sums.
 #define HEADROOM 4.0
 // lavapipe takes a subgroup's barrier for the workgroup's, so there no subgroup may skip one.
 #define IN_STEP (DEVICE_IS_CPU != 0)
@@ -50,9 +55,8 @@ shared uvec4 staged_values[KEYS * V_PITCH];
 shared uvec4 desks[SUBGROUPS * MAT_M * OWN_PITCH];
 shared uint has_live_keys[2][SUBGROUPS];
 
-uint lane, row, desk, desk_row;
-Left query[TERMS][HSK / MAT_K];
-Sums sums[HSV / MAT_N];
+uint lane, row, first_column, desk, desk_row;
+Sums sums[COLUMNS];
 float peak = LOWEST, total = 0.0;
 
 float row_max(float value) {
@@ -60,20 +64,45 @@ float row_max(float value) {
   return value;
 }
 
+#if SLICES == 1
+#define STEPS UNROLLED_ON_GPU
+Left query[TERMS][HSK / MAT_K];
+
+void put_query(const uint term, const uint step, uint chunk, uvec4 halves) { desks[desk_row + chunk] = halves; }
+void keep_query(const uint term, const uint step) {
+  subgroupBarrier();
+  coopMatLoad(query[term][step], desks, desk, OWN_PITCH, gl_CooperativeMatrixLayoutRowMajor);
+  subgroupBarrier();
+}
+Left query_at(const uint term, const uint step) { return query[term][step]; }
+#else
+#define STEPS(i, count) [[dont_unroll]] for (uint i = 0; i < (count); ++i)
+shared uvec4 staged_queries[TERMS * TILE_ROWS * K_PITCH];
+
+void put_query(const uint term, const uint step, uint chunk, uvec4 halves) {
+  if (first_column == 0) staged_queries[(term * TILE_ROWS + row) * K_PITCH + step * (MAT_K / 8) + chunk] = halves;
+}
+void keep_query(const uint term, const uint step) {}
+Left query_at(const uint term, const uint step) {
+  Left query;
+  coopMatLoad(query, staged_queries, (term * TILE_ROWS + gl_SubgroupID / SLICES * MAT_M) * K_PITCH + step * (MAT_K / 8), K_PITCH,
+              gl_CooperativeMatrixLayoutRowMajor);
+  return query;
+}
+#endif
+
 // Gives the row's unit.
 float load_query() {
   const uint start = query_start(row);
   float largest = 0.0;
   for (uint quad = lane; quad < HSK / 4; quad += LANES) largest = max(largest, largest_of(abs(queries[start + quad])));
   const float unit = unit_for(row_max(largest));
-  UNROLLED_ON_GPU(term, TERMS) UNROLLED_ON_GPU(step, HSK / MAT_K) {
+  UNROLLED_ON_GPU(term, TERMS) STEPS(step, HSK / MAT_K) {
     for (uint chunk = lane; chunk < MAT_K / 8; chunk += LANES) {
       const uint at = start + step * (MAT_K / 4) + 2 * chunk;
-      desks[desk_row + chunk] = as_halves(Chunk(queries[at], queries[at + 1]), 1.0 / unit, term);
+      put_query(term, step, chunk, as_halves(Chunk(queries[at], queries[at + 1]), 1.0 / unit, term));
     }
-    subgroupBarrier();
-    coopMatLoad(query[term][step], desks, desk, OWN_PITCH, gl_CooperativeMatrixLayoutRowMajor);
-    subgroupBarrier();
+    keep_query(term, step);
   }
   return unit;
 }
@@ -107,14 +136,14 @@ void stage(uint start, vec2 units) {
 }
 
 void multiply_keys() {
-  UNROLLED_ON_GPU(column, KEYS / MAT_N) {
+  STEPS(column, KEYS / MAT_N) {
     Sums products = Sums(0.0);
-    UNROLLED_ON_GPU(key_term, KEY_TERMS) UNROLLED_ON_GPU(step, HSK / MAT_K) {
+    UNROLLED_ON_GPU(key_term, KEY_TERMS) STEPS(step, HSK / MAT_K) {
       Right keys;
       coopMatLoad(keys, staged_keys, (key_term * KEYS + column * MAT_N) * K_PITCH + step * (MAT_K / 8), K_PITCH,
                   gl_CooperativeMatrixLayoutColumnMajor);
-      products = coopMatMulAdd(query[0][step], keys, products);
-      if (TERMS == 2 && key_term == 0) products = coopMatMulAdd(query[TERMS - 1][step], keys, products);
+      products = coopMatMulAdd(query_at(0, step), keys, products);
+      if (TERMS == 2 && key_term == 0) products = coopMatMulAdd(query_at(TERMS - 1, step), keys, products);
     }
     coopMatStore(products, desks, desk + column * (MAT_N / 4), OWN_PITCH, gl_CooperativeMatrixLayoutRowMajor);
   }
@@ -130,7 +159,7 @@ void raise_peak(float raised) {
   Sums factors;
   coopMatLoad(factors, desks, desk, OWN_PITCH, gl_CooperativeMatrixLayoutRowMajor);
   subgroupBarrier();
-  UNROLLED_ON_GPU(column, HSV / MAT_N) sums[column] = sums[column] * factors;
+  UNROLLED_ON_GPU(column, COLUMNS) sums[column] = sums[column] * factors;
 }
 
 vec4 scores_at(uint quad, float factor, vec4 masked, float slope) {
@@ -164,25 +193,27 @@ void add_values() {
   UNROLLED_ON_GPU(step, KEYS / MAT_K) {
     Left weights;
     coopMatLoad(weights, desks, desk + step * (MAT_K / 8), OWN_PITCH, gl_CooperativeMatrixLayoutRowMajor);
-    UNROLLED_ON_GPU(column, HSV / MAT_N) {
+    UNROLLED_ON_GPU(column, COLUMNS) {
       Right values;
-      coopMatLoad(values, staged_values, step * MAT_K * V_PITCH + column * (MAT_N / 8), V_PITCH, gl_CooperativeMatrixLayoutRowMajor);
+      coopMatLoad(values, staged_values, step * MAT_K * V_PITCH + (first_column + column) * (MAT_N / 8), V_PITCH,
+                  gl_CooperativeMatrixLayoutRowMajor);
       sums[column] = coopMatMulAdd(weights, values, sums[column]);
     }
   }
 }
 
 void main() {
-  if (!locate(SUBGROUPS * MAT_M)) return;
+  if (!locate(TILE_ROWS)) return;
   lane = thread_index() % LANES;
-  row = thread_index() / LANES;
+  row = gl_SubgroupID / SLICES * MAT_M + gl_SubgroupInvocationID / LANES;
+  first_column = gl_SubgroupID % SLICES * COLUMNS;
   desk = gl_SubgroupID * MAT_M * OWN_PITCH;
-  desk_row = row * OWN_PITCH;
+  desk_row = thread_index() / LANES * OWN_PITCH;
   const vec2 units = cache_units();
   const float factor = load_query() * (units.x * product_scale());
   const uint masks = mask_start(row);
   const float slope = slope_of(row);
-  UNROLLED_ON_GPU(column, HSV / MAT_N) sums[column] = Sums(0.0);
+  UNROLLED_ON_GPU(column, COLUMNS) sums[column] = Sums(0.0);
 
   for (uint start = key_begin, turn = 0; start < key_end; start += KEYS, turn ^= 1) {
     Chunk masked[CHUNKS];
@@ -206,12 +237,13 @@ void main() {
   }
 
   [[unroll]] for (uint partner = 1; partner < LANES; partner *= 2) total += subgroupShuffleXor(total, partner);
-  UNROLLED_ON_GPU(column, HSV / MAT_N) {
+  UNROLLED_ON_GPU(column, COLUMNS) {
     subgroupBarrier();
     coopMatStore(sums[column], desks, desk, OWN_PITCH, gl_CooperativeMatrixLayoutRowMajor);
     subgroupBarrier();
     for (uint quad = lane; quad < MAT_N / 4; quad += LANES) {
-      store_share(row, column * (MAT_N / 4) + quad, Share(peak, total, uintBitsToFloat(desks[desk_row + quad]) * (units.y * exp2(-LIFT))));
+      store_share(row, (first_column + column) * (MAT_N / 4) + quad,
+                  Share(peak, total, uintBitsToFloat(desks[desk_row + quad]) * (units.y * exp2(-LIFT))));
     }
   }
 }

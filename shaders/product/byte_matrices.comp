@@ -53,14 +53,13 @@
 #define load_codes(matrix, line, group, step, order) \
   coopMatLoad(matrix, slabs, (line * PITCH + group * GROUP) * PER_PIECE + step * (MAT_K * PER_PIECE / 16), PITCH * PER_PIECE, order)
 
-struct Factors { Floats scales; Floats offsets; };
-
+// A pair of matrices: scales and offsets. Intel's compiler crashes on matrices in a struct.
 #ifdef HAS_MINIMUM
-#define load_offsets(factors, at, order) coopMatLoad(factors.offsets, slab_offsets, at, 0, order)
+#define load_offsets(factors, at, order) coopMatLoad(factors[1], slab_offsets, at, 0, order)
 #else
-#define load_offsets(factors, at, order) factors.offsets = Floats(0.0)
+#define load_offsets(factors, at, order) factors[1] = Floats(0.0)
 #endif
-#define load_factors(factors, at, order) coopMatLoad(factors.scales, slab_scales, at, 0, order), load_offsets(factors, at, order)
+#define load_factors(factors, at, order) coopMatLoad(factors[0], slab_scales, at, 0, order), load_offsets(factors, at, order)
 
 // Through shared memory, where rows and columns have known places.
 void write_fragment(Floats totals, uint first_tile_row, uint first_tile_column) {
@@ -91,7 +90,7 @@ void main() {
     barrier();
     [[dont_unroll]] for (uint group = 0; group < GROUPS; ++group) {
       coopmat<int8_t, gl_ScopeSubgroup, MAT_M, MAT_K, gl_MatrixUseA> w[FRAGS_M][STEPS];
-      Factors rows[FRAGS_M];
+      Floats rows[FRAGS_M][2];
       UNROLLED(i, FRAGS_M) {
         const uint line = own_row + i * MAT_M;
         UNROLLED(step, STEPS) load_codes(w[i][step], line, group, step, gl_CooperativeMatrixLayoutRowMajor);
@@ -101,15 +100,15 @@ void main() {
         const uint line = TILE_ROWS + own_column + j * MAT_N;
         coopmat<int8_t, gl_ScopeSubgroup, MAT_K, MAT_N, gl_MatrixUseB> x[STEPS];
         UNROLLED(step, STEPS) load_codes(x[step], line, group, step, gl_CooperativeMatrixLayoutColumnMajor);
-        Factors columns;
+        Floats columns[2];
         load_factors(columns, group * LINES + line, gl_CooperativeMatrixLayoutRowMajor);
         UNROLLED_ON_GPU(i, FRAGS_M) {
           Dots dots = Dots(0);
           UNROLLED(step, STEPS) dots = coopMatMulAdd(w[i][step], x[step], dots);
           const Floats products = Floats(dots);
           [[unroll]] for (int e = 0; e < products.length(); ++e) {
-            totals[i][j][e] = add_group(totals[i][j][e], products[e], vec2(rows[i].scales[e], rows[i].offsets[e]),
-                                        vec2(columns.scales[e], columns.offsets[e]));
+            totals[i][j][e] = add_group(totals[i][j][e], products[e], vec2(rows[i][0][e], rows[i][1][e]),
+                                        vec2(columns[0][e], columns[1][e]));
           }
         }
       }
