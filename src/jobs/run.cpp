@@ -100,6 +100,8 @@ ExitCode run_tuning(const RunOptions& options) {
   settings.effort = Effort::for_device(device);
   settings.effort.budget =
       options.budget.value_or(settings.strategy == "exhaustive" ? kMaxBudget : settings.effort.budget);
+  const auto is_builtin = [](const KernelPtr& kernel) { return std::ranges::count(builtin_kernels(), kernel) > 0; };
+  if (!options.budget && std::ranges::all_of(settings.kernels, is_builtin)) settings.effort.stall = kBuiltinStall;
   if (options.dry_run) {
     print_dry_run(workload, settings, device, options.common.json);
     return ExitCode::Done;

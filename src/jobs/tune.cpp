@@ -62,6 +62,7 @@ class EngineTuner {
       TuneSettings settings{.kernels = builtin_kernels(), .effort = Effort::for_device(report_.device)};
       settings.force = options_.force;
       settings.effort.budget = options_.budget.value_or(settings.effort.budget);
+      if (!options_.budget) settings.effort.stall = kBuiltinStall;
       // Otherwise f32 and f16, since `exec` may be asked for either.
       if (options_.common.precision() || target.precision == Precision::I8) settings.precision = target.precision;
       for (CaseResult& result : tune_case(bench(), database_, settings, target.question, now_seconds() + share)) {

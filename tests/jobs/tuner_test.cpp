@@ -85,6 +85,21 @@ TEST_F(Tuning, TheFastestRightVariantWinsWithTheTimesOfItsConfirmation) {
   EXPECT_TRUE(result.baseline.value().kernel->baseline);
 }
 
+TEST_F(Tuning, ASearchEndsOnceItHasStalledAndNotWhileItGains) {
+  runner_.twin_us.assign(30, 10);
+  settings_.overrides.clear();
+  for (int64_t twin = 0; twin < std::ssize(runner_.twin_us); ++twin) settings_.overrides["TWIN"].emplace_back(twin);
+  settings_.effort.stall = 6;
+  const auto screened = [&] { return count_rows("measurements WHERE stage = 'screen'"); };
+  tune();
+  EXPECT_THAT(screened(), AllOf(testing::Ge(7), testing::Le(9)));
+
+  std::filesystem::remove(database_file());
+  runner_.drift_per_sample = 0.98;
+  tune();
+  EXPECT_EQ(screened(), settings_.effort.budget);
+}
+
 TEST_F(Tuning, WhereTheWinnerNeedsZeroedScratchTheBestWithoutIsKeptToo) {
   Sources sources = settings_.kernels.at(0)->sources;
   std::string& manifest = sources.files.at(sources.manifest);

@@ -123,7 +123,8 @@ TEST_F(OtherGpus, ProductsAskForHalfDenormalsOrDoWithout) {
   const Case shape = parse_case("MUL_MAT(type_a=nvfp4,m=8,n=1,k=256)");
   const auto asks = [&](int64_t vendor, int64_t preserves) {
     DeviceInfo device = minimal_gpu();
-    for (const char* lacking : {"coopmat", "coopmat2", "float16", "integer_dot"}) device.properties[lacking] = 0;
+    for (const char* lacking : {"coopmat", "coopmat2", "float16", "int8", "integer_dot"})
+      device.properties[lacking] = 0;
     device.properties["vendor_id"] = vendor;
     device.properties["denorm_preserve_f16"] = preserves;
     device.properties["flushes_f16"] = 1 - preserves;

@@ -18,6 +18,9 @@ constexpr const char* kRememberedWrong = " (in an earlier run; it stands until t
 // A lone run reads a few microseconds long, hence the margin beside the factor.
 constexpr double kHopelessFactor = 2;
 constexpr double kHopelessMarginUs = 10;
+constexpr double kLeastGain = 1.01;
+
+double time_of(const Measured& variant) { return variant.outcome.ok() ? median(variant.outcome.samples_us) : INFINITY; }
 
 }  // namespace
 
@@ -46,9 +49,6 @@ std::optional<Outcome> Screening::known_failure(const Measured& variant) const {
 std::vector<Proposal> Screening::starting_points(Precision precision) const {
   std::vector<Measured> wished;
   // Of the stricter classes, which are searched first.
-  const auto time_of = [](const Measured& known) {
-    return known.outcome.ok() ? median(known.outcome.samples_us) : INFINITY;
-  };
   const auto fastest = std::ranges::min_element(results_, {}, time_of);
   if (fastest != results_.end() && fastest->outcome.ok()) wished.push_back(*fastest);
   if (const auto stored = database_.choice(question_, precision)) wished.push_back(stored->winner);
@@ -102,7 +102,20 @@ bool Screening::search(Precision precision, double deadline) {
   const size_t batch_size =
       std::max<size_t>(bench_.jobs(), 2) * (strategy->learns() || deadline != kNoDeadline ? 1 : 8);
   double build_seconds = 0;
-  const auto next_batch = [&] { return strategy->propose(std::min(budget - spent, batch_size)); };
+  // A stricter class's best is the mark too, since it serves this one.
+  double mark_us = INFINITY;
+  size_t spent_at_mark = 0;
+  const auto has_stalled = [&] {
+    if (!settings_.effort.stall || !strategy->learns() || fastest_us == 0) return false;
+    if (const double best_us = time_of(std::ranges::min(results_, {}, time_of)); best_us * kLeastGain < mark_us) {
+      mark_us = best_us;
+      spent_at_mark = spent;
+    }
+    return spent - spent_at_mark >= *settings_.effort.stall;
+  };
+  const auto next_batch = [&] {
+    return has_stalled() ? std::vector<Proposal>{} : strategy->propose(std::min(budget - spent, batch_size));
+  };
 
   std::vector<Proposal> batch = starting_points(precision);
   if (batch.empty()) batch = next_batch();

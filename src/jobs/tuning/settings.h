@@ -18,7 +18,12 @@ struct Effort {
   size_t budget = 128;  // Variants per case and precision class.
   size_t finalists = 4;
   size_t rounds = 21;
+  // A search that learns ends once so many variants in a row have gained next to nothing.
+  std::optional<size_t> stall = {};
 };
+
+// For the built-in kernels, whose searches start near their best. Another's may find nothing for long, and then much.
+inline constexpr size_t kBuiltinStall = 48;
 
 struct TuneSettings {
   std::vector<KernelPtr> kernels;

@@ -154,6 +154,7 @@ class CaseTuner {
     Hasher hasher;
     hasher.add(fmt::format("{} {} {} {} {} {}", settings_.strategy, settings_.effort.budget, question_.seed,
                            kVerification, Compiler::version(), version()));
+    if (settings_.effort.stall) hasher.add(std::to_string(*settings_.effort.stall));
     for (const KernelPtr& kernel : settings_.kernels) {
       if (kernel->op == question_.shape.op()) hasher.add(kernel->source_hash);
     }
