@@ -201,7 +201,9 @@ Ceilings Session::ceilings() {
   const auto held = hold_heater();
   if (clock_) clock_->ensure_hot();
   try {
-    return streams_.measure_ceilings();
+    const Ceilings measured = streams_.measure_ceilings();
+    device_.free_spare_buffers();
+    return measured;
   } catch (const gpu::OutOfMemory&) {
     return {};
   }

@@ -6,14 +6,30 @@
 namespace vkb {
 namespace {
 
-void fill_cache(const BlockFormat& format, const Draw& draw, Tensors& sources, size_t operand) {
+// Doubles again and again along the keys, so that a kernel must rescale what it has summed in a smaller unit.
+void make_rising(const BlockFormat& format, size_t length, size_t keys, std::span<uint16_t> halves) {
+  constexpr size_t keys_of_a_level = 48;
+  constexpr size_t levels = 5;
+  const size_t block_halves = format.type.block_bytes / 2;
+  const size_t row_halves = length / format.type.block_length * block_halves;
+  for (size_t at = 0; at < halves.size(); at += block_halves) {
+    const size_t level = at / row_halves % keys / keys_of_a_level % levels;
+    halves[at] = float_to_half(half_to_float(halves[at]) / static_cast<float>(1U << (levels - 1 - level)));
+  }
+}
+
+// A block starts with its scale.
+void fill_cache(const Case& shape, const Draw& draw, Tensors& sources, size_t operand) {
+  const BlockFormat& format = block_format(shape.word(operand == CachedKeys ? "type_K" : "type_V"));
   const Scales scales = draw.kind == "tiny cache"    ? Scales::Smallest
                         : draw.kind == "large cache" ? Scales::Largest
                                                      : Scales::Ordinary;
   format.fill(sources, operand, draw, scales);
-  if (!format.type.is_packed() || draw.kind != "huge") return;
-  // A block starts with its scale. As a power of two, that keeps unequal keys too far apart for rounding to swap them.
   const auto halves = sources[operand].as<uint16_t>();
+  if (draw.kind == "rising cache")
+    make_rising(format, shape.integer(operand == CachedKeys ? "hsk" : "hsv"), shape.integer("kv"), halves);
+  if (!format.type.is_packed() || draw.kind != "huge") return;
+  // As a power of two, the scale keeps unequal keys too far apart for rounding to swap them.
   for (size_t at = 0; at < halves.size(); at += format.type.block_bytes / 2) halves[at] &= 0xFC00;
 }
 
@@ -62,12 +78,12 @@ std::vector<InputKind> attention_input_kinds() {
           {"tiny cache"},    {"large cache"},
           {"one heavy key"}, {"causal"},
           {"masked"},        {"masked rows"},
-          {"lowest"}};
+          {"lowest"},        {"rising cache"}};
 }
 
 void fill_attention(const Case& shape, const Draw& draw, Tensors& sources) {
-  fill_cache(block_format(shape.word("type_K")), draw, sources, CachedKeys);
-  fill_cache(block_format(shape.word("type_V")), draw, sources, CachedValues);
+  fill_cache(shape, draw, sources, CachedKeys);
+  fill_cache(shape, draw, sources, CachedValues);
   fill_queries(shape, draw, sources);
   const size_t keys = shape.integer("kv");
   const size_t tokens = shape.integer("nb");

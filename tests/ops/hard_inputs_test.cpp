@@ -2,6 +2,8 @@
 #include <cmath>
 
 #include "base/npy.h"
+#include "ops/blocks.h"
+#include "ops/registry.h"
 #include "support/edited.h"
 #include "support/sandbox.h"
 
@@ -160,6 +162,25 @@ TEST_F(HardInputs, SmallInputsShowAWrongEpsilon) {
 TEST_F(HardInputs, AKernelThatForgetsTheScaleIsWrongAtAScaleOfOne) {
   EXPECT_THAT(first_reason(verify(kOnlineSoftMax, "op = 'SOFT_MAX'", "SOFT_MAX(ne=[32,8,1,1])")),
               HasSubstr("scale=0.25"));
+}
+
+TEST(AttentionInputs, OneCacheRisesAlongTheKeysOfEachHead) {
+  constexpr size_t length = 64;
+  constexpr size_t keys = 240;
+  for (const std::string type : {"f16", "q8_0", "q4_0"}) {
+    const Case shape =
+        parse_case("FLASH_ATTN_EXT(hsk=64,hsv=64,nh=2,kv=240,nb=1,type_K=" + type + ",type_V=" + type + ")");
+    const Tensors sources = make_inputs(find_op(shape.op()), shape, {"rising cache", 1});
+    for (const size_t operand : {1, 2}) {
+      std::vector<float> values(2 * keys * length);
+      block_format(type).decode_row(sources[operand].as<uint8_t>(), values);
+      const auto largest = [&](size_t first_key) {
+        return std::ranges::max(std::span(values).subspan(first_key * length, 32 * length));
+      };
+      for (const size_t head : {0, 1})
+        EXPECT_GT(largest((head + 1) * keys - 32), 8 * largest(head * keys)) << type << ", src" << operand;
+    }
+  }
 }
 
 TEST_F(HardInputs, AskNothingOfAnOwnOpThatFloatsCannotDo) {

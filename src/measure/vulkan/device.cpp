@@ -29,6 +29,8 @@ void copy_in_parallel(const std::byte* from, std::byte* to, size_t bytes) {
                   [&](size_t begin, size_t end) { std::memcpy(to + begin, from + begin, end - begin); });
 }
 
+bool is_spare(const Buffer& buffer) { return buffer.state.use_count() == 1; }
+
 void check(VkResult result) {
   if (result != VK_SUCCESS) throw vk::SystemError(vk::make_error_code(static_cast<vk::Result>(result)));
 }
@@ -205,6 +207,22 @@ Device::~Device() = default;
 const DeviceInfo& Device::info() const { return state_->info; }
 
 Buffer Device::allocate(uint64_t bytes, Memory memory) {
+  constexpr uint64_t large = 1 << 20;
+  constexpr ptrdiff_t most_spare = 32;
+  const std::scoped_lock lock(allocation_);
+  for (const Buffer& buffer : buffers_) {
+    if (is_spare(buffer) && buffer.size == bytes && (buffer.host != nullptr) == (memory == Memory::Host)) return buffer;
+  }
+  if (bytes >= large || std::ranges::count_if(buffers_, is_spare) > most_spare) std::erase_if(buffers_, is_spare);
+  return buffers_.emplace_back(create_buffer(bytes, memory));
+}
+
+void Device::free_spare_buffers() {
+  const std::scoped_lock lock(allocation_);
+  std::erase_if(buffers_, is_spare);
+}
+
+Buffer Device::create_buffer(uint64_t bytes, Memory memory) {
   auto buffer = std::make_shared<BufferState>();
   try {
     buffer->handle =

@@ -5,6 +5,7 @@
 #include <cstdint>
 #include <functional>
 #include <memory>
+#include <mutex>
 #include <optional>
 #include <span>
 #include <stdexcept>
@@ -114,7 +115,10 @@ class Device {
   Device& operator=(const Device&) = delete;
 
   const DeviceInfo& info() const;
+  // A buffer that nobody holds any more is given out again: the driver is slow to allocate, and a check asks for the
+  // same sizes for each kind of input. Large ones go before another is made, so they never add to the peak.
   Buffer allocate(uint64_t bytes, Memory memory = Memory::Device);
+  void free_spare_buffers();
   // For every use in `forms`, which agree on the format and the size. Throws PipelineRefused for one that it cannot
   // have.
   Image create_image(std::span<const vkbench_form> forms, const std::array<uint32_t, 3>& extent);
@@ -133,7 +137,11 @@ class Device {
   void download(const Buffer& from, std::span<std::byte> data);
 
  private:
+  Buffer create_buffer(uint64_t bytes, Memory memory);
+
   std::unique_ptr<DeviceState> state_;
+  std::mutex allocation_;
+  std::vector<Buffer> buffers_;
   Buffer staging_;
   Buffer receipt_;
   Buffer values_;
