@@ -100,8 +100,9 @@ Variants::Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device
   unfit_ = aliasing_problem(*kernel_, find_op(shape.op()).signature(shape));
   Scope scope(&base_);
   for (const Expression& constraint : kernel_->constraints) constraints_.push_back(&constraint);
+  const auto is_set = [&](const std::string& name) { return overrides.contains(name); };
   for (const Expression& constraint : kernel_->worth_trying) {
-    if (use == Use::Searching) constraints_.push_back(&constraint);
+    if (use == Use::Searching && std::ranges::none_of(constraint.names(), is_set)) constraints_.push_back(&constraint);
   }
   for (const Expression* constraint : constraints_) {
     if (unfit_ || reads_parameters(*constraint)) continue;

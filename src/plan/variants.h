@@ -17,7 +17,7 @@ using Overrides = std::map<std::string, std::vector<Value>>;
 // One kernel's configurations for one case on one device.
 class Variants {
  public:
-  // A search also heeds `worth_trying`.
+  // A search also heeds `worth_trying`, but for the parameters whose values were given.
   enum class Use { Serving, Searching };
 
   Variants(KernelPtr kernel, const Case& shape, const DeviceInfo& device, const Overrides& overrides = {},

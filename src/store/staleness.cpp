@@ -44,9 +44,9 @@ bool plans_alike(const Measured& stored, const KernelPtr& today, const Case& sha
   if (today->op_hash != stored.kernel->op_hash || !fits_its_op(*today)) return false;
   const Overrides values = only_values_of(stored.config);
   const Variants now(today, shape, device, values);
-  if (now.default_config() != stored.config) return false;
   const Planned before = make_plan(Variants(stored.kernel, shape, device, values), stored.config, compiler);
-  const Planned after = make_plan(now, stored.config, compiler);
+  // A parameter that is new takes its default.
+  const Planned after = make_plan(now, now.default_config(), compiler);
   return before.outcome.ok() && after.outcome.ok() && before.plan == after.plan;
 }
 

@@ -83,6 +83,15 @@ class Matrix:
         return report, problems
 
 
+def missing_statistics(report: Any) -> list[str]:
+    return [
+        f"{result['case']}: the driver said nothing of the spills of {variant['kernel']}"
+        for result in report["results"]
+        for variant in result["variants"]
+        if variant["status"] == "ok" and "spilled" not in variant
+    ]
+
+
 def least_spills(report: Any) -> dict[str, int]:
     """For each kernel, the most that the best of its variants spills at any case."""
     worst: dict[str, int] = defaultdict(int)
@@ -118,6 +127,7 @@ def main() -> int:
                 report, problems = matrix.run(
                     gpu, ["compile", f"--workload={HERE}/cases.txt", "--budget", options.budget]
                 )
+                problems += missing_statistics(report)
                 if not matrix.run(gpu, ["compile", f"--kernel={HERE}/invalid.toml", "--case=SUM_ROWS"])[1]:
                     problems.append("the shader of invalid.toml was not noticed")
             else:

@@ -152,6 +152,44 @@ TEST_F(InEngine, AModelOfKQuantsIsTunedAndServed) {
   EXPECT_GT(substituted({"MUL_MAT(type_a=q6_K", "n=1,"}), 0U);
 }
 
+TEST_F(InEngine, EightBitActivationsAreServed) {
+  set_variable("LD_PRELOAD", build_folder() / "tests/libfast_dot_products.so");
+  for (const char* name : {"GGML_VK_FORCE_MMVQ", "GGML_VK_DISABLE_COOPMAT", "GGML_VK_DISABLE_COOPMAT2"})
+    set_variable(name, "1");
+  use_model("square-moe", 8, "q4_0");
+  Arguments run{"run", "--budget", "1", "--precision", "i8"};
+  const Json profile = vkbench_json(Arguments{"profile"} + command_);
+  for (const Json& row : profile.at("dispatches")) {
+    if (row.at("name").dump().find("q4_0_q8_1") != std::string::npos) run.insert(run.end(), {"--case", row.at("case")});
+  }
+  vkbench_json(run);
+  exec_under_validation();
+  for (const char* op : {"MUL_MAT(", "MUL_MAT_ID("}) {
+    for (const char* columns : {",n=1,", ",n=12,"}) EXPECT_GT(substituted({op, columns}), 0U) << op << columns;
+  }
+  EXPECT_GT(substituted({"MUL_MAT(", ",n=4,"}), 0U);
+  const double nmse = logits_nmse();
+  EXPECT_GT(nmse, 0);
+  EXPECT_LT(nmse, 1e-2);
+}
+
+TEST_F(InEngine, VariablesAloneSwitchTheLayerOn) {
+  use_model("square", 8);
+  vkbench_json({"run", "--case", kFusedProduct, "--budget", "1", "--precision", "f32", "--cache", "cold"});
+  vkbench_json({"export", "--format", "table", "--cache", "cold", "--stored-only", "--output", path("tuning.table")});
+  set_variable("VK_LAYER_PATH", "");
+  set_variable("VK_ADD_LAYER_PATH", build_folder() / "lib/vkbench");
+  set_variable("VK_INSTANCE_LAYERS", "VK_LAYER_VKBENCH_engine");
+  set_variable("GGML_VK_DEBUG_MARKERS", "1");
+  set_variable("VKBENCH_TABLE", path("tuning.table"));
+  set_variable("VKBENCH_SUMMARY", path("summary.json"));
+  set_variable("VKBENCH_FORCE", "1");
+  ASSERT_EQ(Child(program_, {command_.begin() + 2, command_.end()}).wait().exit_code, 0);
+  summary_ = Json::parse(read_file(path("summary.json")));
+  EXPECT_GT(substituted({"add=1"}), 0U);
+  EXPECT_LT(logits_nmse(), 1e-6);
+}
+
 TEST_F(InEngine, AModelOfExpertsIsTunedAndServed) {
   use_model("square-moe");
   tune_and_serve();

@@ -146,6 +146,25 @@ TEST_F(OtherGpus, ProductsAskForHalfDenormalsOrDoWithout) {
   }
 }
 
+TEST_F(OtherGpus, TheVariantsThatOnlyTheySearchAreRight) {
+  const auto statuses = [&](const std::string& kernel, const std::string& shape, const Arguments& settings) {
+    Arguments verify{"verify", "--kernel", kernel, "--case", shape, "--budget", "1"};
+    for (const std::string& setting : settings) verify.insert(verify.end(), {"--set", setting});
+    std::set<std::string> found;
+    const Json report = vkbench_json(verify);
+    for (const Json& variant : report.at("results").at(0).at("variants")) found.insert(variant.at("status"));
+    found.erase("skipped");
+    return found;
+  };
+  EXPECT_THAT(statuses("mm_queue", "MUL_MAT(type_a=nvfp4,m=260,n=1,k=256)", {"ROWS=1", "TEAMS=2", "GROUPS=64"}),
+              ElementsAre("ok"));
+  EXPECT_THAT(statuses("mm_vector", "MUL_MAT(type_a=q4_0,m=8,n=5,k=256)", {"SHARES=2", "ROWS=2", "WG=32"}),
+              ElementsAre("ok"));
+  EXPECT_THAT(statuses("mm_byte_tiles", "MUL_MAT(type_a=q4_0,m=40,n=37,k=128)",
+                       {"ROWS=2", "COLS=2", "TILE_ROWS=32", "TILE_COLUMNS=32"}),
+              ElementsAre("ok"));
+}
+
 TEST_F(OtherGpus, HiddenFeaturesMakeAnotherDeviceAndCompileRunsNothing) {
   const Arguments compile{"compile", "--case", "MUL_MAT(type_a=q4_0,m=64,n=64,k=128)", "--kernel",
                           "mm_coopmat,mm_tiled"};

@@ -58,6 +58,10 @@ TEST_F(StaleResults, CommentsAndPathsMakeNothingStaleAndAnotherPlanDoes) {
   ASSERT_EQ(vkbench({"run", "--case", "SUM_ROWS(ne=[32,2,1,1])", "--kernel", path("edited/kernel.toml")}).exit_code, 0);
   EXPECT_EQ(vkbench_json({"lookup", "--case", kSmallSum}).at("match"), "exact");
 
+  replace("[params]\n", "[params]\nNEW = { values = [1, 2], default = 2 }\n");
+  ASSERT_EQ(vkbench({"run", "--case", "SUM_ROWS(ne=[32,2,1,1])", "--kernel", path("edited/kernel.toml")}).exit_code, 0);
+  EXPECT_EQ(vkbench_json({"lookup", "--case", kSmallSum}).at("match"), "exact");
+
   replace("shader = ", "optimize = true\nshader = ");
   EXPECT_THAT(vkbench(run).err, HasSubstr("winner is stale"));
 }
