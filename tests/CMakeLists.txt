@@ -9,11 +9,15 @@ find_path(VKBENCH_LAYERS VkLayer_khronos_validation.json
   PATHS ${CMAKE_PREFIX_PATH} ENV VULKAN_SDK ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share/vulkan/explicit_layer.d
   NO_DEFAULT_PATH)
 
+# They call no Vulkan function.
+add_library(layer_readers STATIC ../src/layer/objects.cpp ../src/layer/recogniser.cpp)
+target_link_libraries(layer_readers PUBLIC vkb_layer Vulkan::Headers PRIVATE imported::headers)
+
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)
 add_executable(vkbench_tests ${sources})
 target_include_directories(vkbench_tests PRIVATE .)
 add_dependencies(vkbench_tests vkbench vkbench_lookup)
-target_link_libraries(vkbench_tests PRIVATE vkb_engine vkb_dashboard GTest::gmock rapidcheck ZLIB::ZLIB)
+target_link_libraries(vkbench_tests PRIVATE vkb_jobs layer_readers GTest::gmock rapidcheck ZLIB::ZLIB)
 target_precompile_headers(vkbench_tests PRIVATE
   <gmock/gmock.h> <nlohmann/json.hpp> <fmt/format.h> <filesystem> <future>)
 set_target_properties(vkbench_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 16)
@@ -68,10 +72,10 @@ foreach(name lookup_benchmark defaults_holdout neighbours_holdout)
 endforeach()
 # Only a build for fuzzing links it; any other compiles it for the warnings and the linter.
 add_library(fuzz_entry OBJECT fuzz/fuzzer.cpp)
-target_link_libraries(fuzz_entry PUBLIC vkb_tables nlohmann_json::nlohmann_json)
+target_link_libraries(fuzz_entry PUBLIC vkb_jobs layer_readers nlohmann_json::nlohmann_json)
 target_compile_definitions(fuzz_entry PRIVATE VKBENCH_TEST_DATA="${CMAKE_CURRENT_SOURCE_DIR}/data")
 if(VKBENCH_FUZZ)
-  add_executable(fuzzer support/parsers.cpp)
+  add_executable(fuzzer support/parsers.cpp support/layer_parsers.cpp)
   target_link_libraries(fuzzer PRIVATE fuzz_entry -fsanitize=fuzzer)
 endif()
 # Here for the warnings and the linter; a test builds it as a user would.

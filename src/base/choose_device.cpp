@@ -33,7 +33,7 @@ std::set<std::string> keys_matching(const std::set<std::string>& keys, const std
   std::set<std::string> whole;
   std::set<std::string> partly;
   for (const std::string& key : is_device_index(wish) ? std::set<std::string>{} : keys) {
-    if (lower(key).ends_with(":" + lower(wish))) whole.insert(key);
+    if ((":" + lower(key)).ends_with(":" + lower(wish))) whole.insert(key);
     if (lower(key).find(lower(wish)) != std::string::npos) partly.insert(key);
   }
   return whole.empty() ? partly : whole;

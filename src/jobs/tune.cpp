@@ -49,11 +49,14 @@ class EngineTuner {
     database.begin_run("tune", report_.ceilings);
   }
 
-  // In their order, each with a share of the time that is left. Gives those that it reached.
-  std::vector<Target> search(const std::vector<Target>& targets, double deadline, bool with_ranges) {
-    std::vector<Target> reached;
-    for (size_t i = 0; i < targets.size() && (now_seconds() < deadline || report_.results.empty()); ++i) {
-      const Target& target = reached.emplace_back(targets[i]);
+  // In their order, each with a share of the time that is left, but last those that an earlier command has tuned.
+  // Gives those that were reached, then or now.
+  std::vector<Target> search(std::vector<Target> targets, double deadline, bool with_ranges) {
+    const auto is_new = [&](const Target& target) { return options_.force || !served_variant(database_, target); };
+    std::ranges::stable_partition(targets, is_new);
+    size_t i = 0;
+    for (; i < targets.size() && (now_seconds() < deadline || report_.results.empty()); ++i) {
+      const Target& target = targets[i];
       // A search gains less and less from more time.
       double weights = 0;
       for (const Target& later : std::span(targets).subspan(i)) weights += std::sqrt(later.time_us);
@@ -72,10 +75,15 @@ class EngineTuner {
       if (with_ranges) widen({target});
     }
     place_.clear();
-    if (reached.size() < targets.size())
-      print_note(fmt::format("No time was left for {}; the same command goes on from here.",
-                             counted(targets.size() - reached.size(), "case")));
-    return reached;
+    const size_t wanted = targets.size();
+    const bool reached_all = i == wanted;
+    targets.erase(std::remove_if(targets.begin() + static_cast<ptrdiff_t>(i), targets.end(), is_new), targets.end());
+    if (!reached_all) {
+      print_note(fmt::format("No time was left {}; the same command goes on from here.",
+                             targets.size() < wanted ? "for " + counted(wanted - targets.size(), "case")
+                                                     : "to search further for the cases that have winners"));
+    }
+    return targets;
   }
 
   // The winners of every class, along the sizes that change while the program runs.
@@ -222,6 +230,8 @@ ExitCode tune_program(const TuneOptions& options) {
     print_note(error.what());
   }
   print_note(fmt::format("{:.1f} s. Results are in {}", now_seconds() - start, path.string()));
+  if (now_seconds() > start + limit)
+    print_note("The time limit was too short for two runs of the program and a verified winner.");
   return ExitCode::Done;
 }
 

@@ -152,7 +152,9 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
     has_dispatched_ = true;
     bound.groups = groups;
     resolve_ranges(bound);
-    const std::shared_ptr<Site> site = recogniser_.recognise(*recording);
+    const auto& conversion = recording->pool->conversion;
+    const std::shared_ptr<Site> site =
+        recogniser_.recognise(bound, conversion && recording->runs_once() ? &*conversion : nullptr);
     order_after_substitutes(*site, *recording);
     work_->dispatch(*recording, site, std::cref(run_engine));
     has_run = true;

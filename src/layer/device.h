@@ -3,6 +3,7 @@
 #include <chrono>
 #include <mutex>
 
+#include "layer/recogniser.h"
 #include "layer/settings.h"
 #include "layer/work.h"
 

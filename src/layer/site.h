@@ -41,31 +41,6 @@ struct Site {
   ProfileRow* profile = nullptr;
 };
 
-struct Recognition {
-  const ShaderRule* rule = nullptr;
-  std::string problem;
-  Scope names;
-  std::unordered_map<std::string, std::shared_ptr<Site>> sites;
-};
-
-// Tells what dispatches do.
-class Recogniser {
- public:
-  Recogniser(const Rules& rules, const vkbench_device& device);
-
-  // Of the dispatch that the recording has bound.
-  std::shared_ptr<Site> recognise(Recording& recording);
-
- private:
-  Recognition examine(const Shader& shader) const;
-  bool name_type(const ShaderRule& rule, Scope& names) const;
-  static Site describe(const Dispatch& dispatch, bool converted, bool in_place);
-
-  const Rules& rules_;
-  Scope device_;
-  std::string key_;
-};
-
 // Before the bound dispatch: a barrier, if it may write what a substitute reads unknown to the engine.
 void order_after_substitutes(const Site& site, Recording& recording);
 // After it: notes what it has converted or overwritten.

@@ -34,12 +34,18 @@ std::string feedback_export(Database& database, const std::string& device_wish) 
       if (std::ranges::none_of(all_ops(), is_its_op)) continue;
       for (const CacheMode cache : {CacheMode::Warm, CacheMode::Cold}) {
         const Question question{parse_case(text), cache};
+        const std::vector<Measured> known = database.known(question, Builds::Any);
+        // The baseline is timed beside a user's kernel too, whose shapes are the user's own.
+        const auto shows_choice = [](const Measured& variant) {
+          return is_built_in(variant) && !variant.kernel->baseline;
+        };
+        if (!std::ranges::all_of(known, is_built_in) && std::ranges::none_of(known, shows_choice)) continue;
         for (const Precision precision : kPrecisions) {
           const auto choice = database.best(question, precision);
           if (choice && choice->winner.precision == precision && is_built_in(choice->winner))
             entry["winners"].push_back(variant_feedback(question, choice->winner));
         }
-        for (const Measured& variant : database.known(question, Builds::Any)) {
+        for (const Measured& variant : known) {
           const bool failed = !variant.outcome.ok() && variant.outcome.status != Status::Skipped;
           if (failed && is_built_in(variant) && failures.insert(text + variant.label()).second)
             entry["failures"].push_back(variant_feedback(question, variant));

@@ -105,8 +105,11 @@ std::string gains_text(const std::vector<Gain>& gains) {
   size_t listed = 0;
   for (const auto& [row, winner, ratio, is_covered] : gains) {
     if (row.case_text.empty() || ++listed > kMostListedRows) continue;
-    table.add({shape_text(row), share_text(row.time_us() / before_us), short_number(row.median_us),
-               short_number(row.median_us / ratio),
+    const auto is_twin = [&shown = row](const Gain& other) {
+      return other.row.case_text == shown.case_text && other.row.name != shown.name;
+    };
+    table.add({shape_text(row) + (std::ranges::any_of(gains, is_twin) ? " in " + row.name : ""),
+               share_text(row.time_us() / before_us), short_number(row.median_us), short_number(row.median_us / ratio),
                !winner.empty() ? winner
                : is_covered    ? "the engine's own"
                                : "none was tried"});

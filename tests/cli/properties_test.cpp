@@ -41,7 +41,7 @@ std::string mutated(std::string text, Random& random) {
 TEST(AnyInput, IsReadOrRefusedAsBadInputByEachParser) {
   for (const Parser& parser : all_parsers(test_file("data"))) {
     SCOPED_TRACE(parser.name);
-    for (const std::string& sample : parser.samples) ASSERT_NO_THROW(parser.read(sample));
+    for (const std::string& sample : parser.samples) ASSERT_NO_THROW(parser.read(sample)) << sample.substr(0, 40);
     Random random(1);
     int refused = 0;
     for (int trial = 0; trial < 500; ++trial) {

@@ -190,6 +190,15 @@ TEST_F(InEngine, VariablesAloneSwitchTheLayerOn) {
   EXPECT_LT(logits_nmse(), 1e-6);
 }
 
+TEST_F(InEngine, ATuningThatWasCutShortGoesOnWithAnotherCase) {
+  use_model("square", 4, "q8_0", {"1", "1"});
+  const Arguments tune = Arguments{"tune", "--time-limit", "0.1s", "--budget", "2", "--precision", "f32"} + command_;
+  for (const size_t cases : {1, 2}) {
+    EXPECT_THAT(vkbench(tune).err, AllOf(HasSubstr("No time was left for"), HasSubstr("time limit was too short")));
+    EXPECT_EQ(count_rows("(SELECT DISTINCT case_text FROM choices)"), cases);
+  }
+}
+
 TEST_F(InEngine, AModelOfExpertsIsTunedAndServed) {
   use_model("square-moe");
   tune_and_serve();

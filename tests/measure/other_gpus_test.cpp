@@ -1,4 +1,5 @@
 // What other vendors' GPUs and drivers need, as far as lavapipe can stand in for them.
+#include "base/choose_device.h"
 #include "measure/memory_check.h"
 #include "measure/timer_check.h"
 #include "measure/watchdog.h"
@@ -188,15 +189,23 @@ TEST_F(OtherGpus, FeedbackHoldsTheBuiltInKernelsResultsAndNothingOfTheUsers) {
   const std::string own = vkbench_json({"init", path("secret")}).at("manifest");
   vkbench_json({"run", "--case", kSmallSum, "--budget", "1"});
   vkbench_json({"run", "--case", "SUM_ROWS(ne=[77,2,1,1])", "--kernel", own, "--set", "WG=64,96"});
+  vkbench_json({"run", "--case", "SUM_ROWS(ne=[78,2,1,1])", "--kernel", "sum_baseline", "--budget", "1"});
   query(
       "UPDATE measurements SET status = 'wrong', reason = 'a planted fault', median_us = NULL WHERE case_text LIKE "
-      "'%[77,%'");
+      "'%[7_,%'");
   const Finished sent = vkbench({"export", "--format", "feedback"});
   const Json device = Json::parse(sent.out).at("devices").at(0);
   EXPECT_THAT(device.at("winners"), SizeIs(1));
   ASSERT_THAT(device.at("failures"), SizeIs(1));
   EXPECT_EQ(device.at("failures")[0].at("kernel"), "sum_baseline");
-  EXPECT_THAT(sent.out, Not(testing::AnyOf(HasSubstr("secret"), HasSubstr("my_sum"), HasSubstr(path("")))));
+  EXPECT_THAT(sent.out,
+              Not(testing::AnyOf(HasSubstr("secret"), HasSubstr("my_sum"), HasSubstr("[77,"), HasSubstr(path("")))));
+}
+
+TEST(DeviceWish, AWholeKeyOrNameIsNotTakenForTheStartOfALongerOne) {
+  const std::set<std::string> keys{"1:2:3:8-8:GPU", "1:2:3:8-8:GPU without coopmat"};
+  for (const char* wish : {"1:2:3:8-8:GPU", "gpu"}) EXPECT_THAT(keys_matching(keys, wish), ElementsAre(*keys.begin()));
+  EXPECT_THAT(keys_matching(keys, "without"), ElementsAre(*keys.rbegin()));
 }
 
 TEST_F(OtherGpus, ASlurmTaskTunesTheCpuOnlyIfItIsNamed) {

@@ -9,8 +9,11 @@
 #include "base/files.h"
 #include "base/npy.h"
 #include "ggml/formats.h"
+#include "ggml/lines.h"
 #include "ggml/workload_files.h"
 #include "gguf_model.h"
+#include "jobs/imports/import.h"
+#include "jobs/starter/outline.h"
 #include "jobs/tables/open_tables.h"
 #include "lookup/packing.h"
 #include "ops/case.h"
@@ -172,6 +175,30 @@ std::vector<std::string> sample_workloads(const std::filesystem::path& folder) {
   return samples;
 }
 
+void read_import(std::string_view bytes) { Import(as_file(bytes), {.device = "GPU"}); }
+
+std::vector<std::string> sample_imports(const std::filesystem::path& folder) {
+  std::vector<std::string> samples{
+      "| model | fa | test | t/s |\n| --- | -: | --: | --: |\n| m | 1 | tg128 @ d64 | 200.00 ± 1.00 |\n\nbuild: abc "
+      "(1)\n",
+      "build_commit,model_type,n_prompt,n_gen,test_time,avg_ts,stddev_ts\nabc,\"m\",512,0,2026-01-02T03:04:05Z,4000,"
+      "1\n",
+      R"([{"gpu_info": "GPU", "model_type": "m", "n_prompt": 0, "n_gen": 8, "avg_ts": 9, "stddev_ts": 1, "samples_ts": [9]}])",
+      R"({"context": {"date": "2026-01-02T03:04:05+01:00"}, "benchmarks": [{"name": "a/1", "real_time": 2, "time_unit": "us"}]})",
+      R"({"dispatches": [{"name": "rope", "case": null, "groups": [4, 1, 1], "count": 2, "time_us": 6}]})"};
+  for (const std::string& sample : sample_workloads(folder)) {
+    if (holds(sample, "us/run") || holds(sample, "Total time")) samples.push_back(sample);
+  }
+  return samples;
+}
+
+void read_starter(std::string_view bytes) {
+  static const TemporaryFolder folder;
+  const ShaderRequest request{folder / "input.spv", "", {}, {}};
+  write_file(request.path, bytes);
+  starter_manifest(outline_of(request), request, "input", "input.spv");
+}
+
 void read_recorded_space(std::string_view bytes) {
   for (const RecordedSpace& space : read_recording(as_file(bytes), 1 << 20)) {
     for (const RecordedConfiguration& configuration : space.configurations) {
@@ -215,7 +242,7 @@ std::vector<Parser> all_parsers(const std::filesystem::path& data) {
   load_known_table(data / "format-1.table");
   std::vector<std::string> cases{"sum_rows( ne=[{1..3},{8..64*2},1,1] )"};
   for (const Op* op : all_ops()) cases.push_back(suite_cases("edges", *op).back().text());
-  return {
+  std::vector<Parser> parsers{
       {"cases", read_cases, cases},
       {"library_cases", read_library_case, {"SUM_ROWS(type=f32,ne=[512,5,1,1],permute=false)", "sum_rows"}},
       {"expressions",
@@ -241,7 +268,11 @@ std::vector<Parser> all_parsers(const std::filesystem::path& data) {
 "correctness": 1, "measurements": [{"name": "time", "value": 0.5}]}]})"}},
       {"tables", read_table, {known_table.bytes}},
       {"table_records", read_table_record, known_table.records},
+      {"imports", read_import, sample_imports(data / "workloads")},
+      {"starters", read_starter, {sample_spirv()}},
   };
+  std::ranges::copy(layer_parsers(), std::back_inserter(parsers));
+  return parsers;
 }
 
 }  // namespace vkb::test

@@ -18,5 +18,7 @@ struct Parser {
 
 // `data` is the folder tests/data.
 std::vector<Parser> all_parsers(const std::filesystem::path& data);
+// Those of them that are the layer's.
+std::vector<Parser> layer_parsers();
 
 }  // namespace vkb::test

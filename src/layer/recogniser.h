@@ -1,0 +1,32 @@
+#pragma once
+
+#include "layer/site.h"
+
+namespace vkb::layer {
+
+struct Recognition {
+  const ShaderRule* rule = nullptr;
+  std::string problem;
+  Scope names;
+  std::unordered_map<std::string, std::shared_ptr<Site>> sites;
+};
+
+// Tells what dispatches do.
+class Recogniser {
+ public:
+  Recogniser(const Rules& rules, const vkbench_device& device);
+
+  // `conversion` is one whose source a substitute may read in place of its result, or null.
+  std::shared_ptr<Site> recognise(const Dispatch& dispatch, const CommandPool::Conversion* conversion);
+
+ private:
+  Recognition examine(const Shader& shader) const;
+  bool name_type(const ShaderRule& rule, Scope& names) const;
+  static Site describe(const Dispatch& dispatch, bool converted, bool in_place);
+
+  const Rules& rules_;
+  Scope device_;
+  std::string key_;
+};
+
+}  // namespace vkb::layer
