@@ -52,7 +52,8 @@ def memory_mib(pid: int) -> tuple[int, int]:
     if not shutil.which("nvidia-smi"):
         return resident, 0
     gpu = ElementTree.fromstring(subprocess.check_output(["nvidia-smi", "--query", "--xml-format"]))
-    used = gpu.findtext(f".//process_info[pid='{pid}']/used_memory") or gpu.findtext(".//fb_memory_usage/used", "")
+    in_all = gpu.findtext(".//fb_memory_usage/used", "")
+    used = gpu.findtext(f".//process_info[pid='{pid}']/used_memory", in_all)
     return resident, int(used.split()[0])
 
 

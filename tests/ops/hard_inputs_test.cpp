@@ -169,7 +169,7 @@ TEST(AttentionInputs, OneCacheRisesAlongTheKeysOfEachHead) {
   constexpr size_t keys = 240;
   for (const std::string type : {"f16", "q8_0", "q4_0"}) {
     const Case shape =
-        parse_case("FLASH_ATTN_EXT(hsk=64,hsv=64,nh=2,kv=240,nb=1,type_K=" + type + ",type_V=" + type + ")");
+        parse_case(fmt::format("FLASH_ATTN_EXT(hsk=64,hsv=64,nh=2,kv=240,nb=1,type_K={0},type_V={0})", type));
     const Tensors sources = make_inputs(find_op(shape.op()), shape, {"rising cache", 1});
     for (const size_t operand : {1, 2}) {
       std::vector<float> values(2 * keys * length);

@@ -36,9 +36,9 @@ std::shared_ptr<layer::Shader> pipeline_of(const Launch& launch, std::string_vie
   VkShaderModuleCreateInfo module{};
   module.codeSize = words.size() * sizeof(uint32_t);
   module.pCode = words.data();
-  VkComputePipelineCreateInfo pipeline{};
-  pipeline.stage.pName = "main";
-  pipeline.stage.pSpecializationInfo = &constants;
+  const VkPipelineShaderStageCreateInfo stage{{},     nullptr,   0, VK_SHADER_STAGE_COMPUTE_BIT, VK_NULL_HANDLE,
+                                              "main", &constants};
+  const VkComputePipelineCreateInfo pipeline{{}, nullptr, 0, stage, VK_NULL_HANDLE, VK_NULL_HANDLE, 0};
   layer::Objects objects;
   objects.add_module(VK_NULL_HANDLE, module);
   objects.push_bytes[VK_NULL_HANDLE] = 4 * launch.push_words;

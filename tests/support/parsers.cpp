@@ -179,10 +179,8 @@ void read_import(std::string_view bytes) { Import(as_file(bytes), {.device = "GP
 
 std::vector<std::string> sample_imports(const std::filesystem::path& folder) {
   std::vector<std::string> samples{
-      "| model | fa | test | t/s |\n| --- | -: | --: | --: |\n| m | 1 | tg128 @ d64 | 200.00 ± 1.00 |\n\nbuild: abc "
-      "(1)\n",
-      "build_commit,model_type,n_prompt,n_gen,test_time,avg_ts,stddev_ts\nabc,\"m\",512,0,2026-01-02T03:04:05Z,4000,"
-      "1\n",
+      "| model | fa | test | t/s |\n| - | -: | -: | -: |\n| m | 1 | tg8 @ d64 | 200.0 ± 1.0 |\n\nbuild: abc (1)\n",
+      "model_type,n_prompt,n_gen,test_time,avg_ts,stddev_ts\n\"m\",512,0,2026-01-02T03:04:05Z,4000,1\n",
       R"([{"gpu_info": "GPU", "model_type": "m", "n_prompt": 0, "n_gen": 8, "avg_ts": 9, "stddev_ts": 1, "samples_ts": [9]}])",
       R"({"context": {"date": "2026-01-02T03:04:05+01:00"}, "benchmarks": [{"name": "a/1", "real_time": 2, "time_unit": "us"}]})",
       R"({"dispatches": [{"name": "rope", "case": null, "groups": [4, 1, 1], "count": 2, "time_us": 6}]})"};
