@@ -156,7 +156,7 @@ TEST_F(InEngine, EightBitActivationsAreServed) {
   set_variable("LD_PRELOAD", build_folder() / "tests/libfast_dot_products.so");
   for (const char* name : {"GGML_VK_FORCE_MMVQ", "GGML_VK_DISABLE_COOPMAT", "GGML_VK_DISABLE_COOPMAT2"})
     set_variable(name, "1");
-  use_model("square-moe", 8, "q4_0");
+  use_model("square-all", 8, "q4_0");
   Arguments run{"run", "--budget", "1", "--precision", "i8"};
   const Json profile = vkbench_json(Arguments{"profile"} + command_);
   for (const Json& row : profile.at("dispatches")) {
@@ -170,7 +170,7 @@ TEST_F(InEngine, EightBitActivationsAreServed) {
   EXPECT_GT(substituted({"MUL_MAT(", ",n=4,"}), 0U);
   const double nmse = logits_nmse();
   EXPECT_GT(nmse, 0);
-  EXPECT_LT(nmse, 1e-2);
+  EXPECT_LT(nmse, 1e-3);
 }
 
 TEST_F(InEngine, VariablesAloneSwitchTheLayerOn) {
