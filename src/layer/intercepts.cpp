@@ -451,7 +451,6 @@ PFN_vkVoidFunction find_intercept(std::string_view name) {
   OTHERWISE(vkCmdPushConstants2KHR, push, Pointer);
 #undef OTHERWISE
 #undef THROUGH
-#undef THROUGH
 #undef OWN
 #undef AS
   return nullptr;
