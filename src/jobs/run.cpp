@@ -10,6 +10,7 @@
 #include "jobs/tables/assembly.h"
 #include "jobs/tuning/advice.h"
 #include "jobs/tuning/console.h"
+#include "jobs/tuning/lanes.h"
 #include "ops/case.h"
 #include "ops/registry.h"
 #include "output/inert_text.h"
@@ -91,7 +92,7 @@ ExitCode run_tuning(const RunOptions& options) {
 
   if (const auto code = options.fleet.spread(options.common, options.cases)) return *code;
 
-  const auto worker = options.common.open_worker(true);
+  auto worker = options.common.open_worker(true);
   const DeviceInfo& device = worker->device();
   const Workload workload =
       options.fleet.share_of(options.cases.select(timing_suite(device), options.kernels.ops(), &device));
@@ -111,39 +112,46 @@ ExitCode run_tuning(const RunOptions& options) {
   Database database(path);
   database.select(device);
   announce("Tuning", device);
-  RunReport report{device, cache, worker->ceilings()};
+  const auto prefix = std::make_shared<std::string>();
+  Lanes lanes(std::move(worker), lane_count(device, cases, options.common.jobs.value_or(0)), console_progress(prefix));
+  Workbench& bench = lanes.bench();
+  RunReport report{device, cache, lanes.worker().ceilings()};
   report.is_series =
       std::ranges::any_of(options.cases.case_texts, [](auto& text) { return expand_ranges(text).size() > 1; });
   report.top = options.top.value_or(0);
   database.begin_run("run", report.ceilings);
   database.record_uses(settings.kernels);
 
-  const auto prefix = std::make_shared<std::string>();
-  Workbench bench(*worker, options.common.jobs.value_or(0), console_progress(prefix));
   const std::vector<double> weights = workload.weights();
   const double searching = now_seconds();
-  for (size_t i = 0; i < cases.size(); ++i) {
-    const double done = std::accumulate(weights.begin(), weights.begin() + i, 0.0) / static_cast<double>(cases.size());
-    *prefix = fmt::format("[{}/{}{}] ", i + 1, cases.size(), estimate_of_rest(searching, done, deadline));
+  std::vector<std::vector<CaseResult>> results(cases.size());
+  size_t finished = 0;
+  double done = 0;
+  const auto count_up = [&] {
+    *prefix = fmt::format("[{}/{}{}] ", finished + 1, cases.size(), estimate_of_rest(searching, done, deadline));
+  };
+  count_up();
+  lanes.for_each(cases.size(), [&](Workbench& lane, size_t i) {
     // Half a share is held back, so that a last case that runs over still ends in time.
-    const double share =
-        (deadline - now_seconds()) * weights[i] / std::accumulate(weights.begin() + i, weights.end(), 0.5);
+    const double share = lanes.share(weights[i], std::accumulate(weights.begin() + i + 1, weights.end(), 0.0), 0.5);
     const TuneSettings own = settings_for(workload.items()[i], weights[i], settings);
-    for (CaseResult& result :
-         tune_case(bench, database, own, options.common.question(cases[i]), now_seconds() + share)) {
-      bench.progress().note(progress_line(result));
-      report.results.push_back(std::move(result));
-    }
-  }
+    results[i] = tune_case(lane, database, own, options.common.question(cases[i]),
+                           now_seconds() + (deadline - now_seconds()) * share);
+    for (const CaseResult& result : results[i]) lane.progress().note(progress_line(result));
+    ++finished;
+    done += weights[i] / static_cast<double>(cases.size());
+    count_up();
+  });
+  for (auto& of_case : results) std::ranges::move(of_case, std::back_inserter(report.results));
 
   *prefix = "";
   report.advice = advise(bench, database, settings, options.common.question({}), report.results);
   // A CPU's driver has no registers to report, and compiles slowly.
-  if (!device.is_cpu()) add_statistics(*worker, bench, report.results);
+  if (!device.is_cpu()) add_statistics(lanes.worker(), bench, report.results);
   if (options.ranges) {
     TableRequest request{cache};
     request.wants_case = [&](const std::string& text) { return std::ranges::count(cases, text, &Case::text) > 0; };
-    verify_ranges(bench, database, unverified_ranges(database, request, device));
+    verify_ranges(lanes, database, unverified_ranges(database, request, device));
   }
   if (options.ranges || !report.advice.empty()) withdraw_refuted(database, cache, report.results, bench.progress());
   const Savings savings = workload_savings(workload, report.results);
@@ -151,9 +159,9 @@ ExitCode run_tuning(const RunOptions& options) {
                    ? json_document(with_workload(results_json(report, true), workload, savings))
                    : run_text(report) + workload_text(workload) + savings_text(workload, savings, report));
   const Phases& spent = bench.phases();
-  print_note(fmt::format("{:.1f} s: compile {:.1f}, reference {:.1f}, verify {:.1f}, time {:.1f}. Results are in {}",
-                         now_seconds() - start, spent.compile, spent.reference, spent.verify, spent.time,
-                         path.string()));
+  print_note(fmt::format("{:.1f} s{}: compile {:.1f}, reference {:.1f}, verify {:.1f}, time {:.1f}. Results are in {}",
+                         now_seconds() - start, lanes.count() > 1 ? fmt::format(" in {} lanes", lanes.count()) : "",
+                         spent.compile, spent.reference, spent.verify, spent.time, path.string()));
   if (now_seconds() > deadline)
     print_note("The time limit was too short for one verified and confirmed winner per case.");
   const bool all_won =

@@ -42,10 +42,15 @@ DeviceInfo busiest_device(const Profile& profile, const std::string& wish) {
 
 class EngineTuner {
  public:
-  EngineTuner(const TuneOptions& options, Database& database, const DeviceInfo& device, double deadline)
-      : options_(options), database_(database), deadline_(deadline), report_{device, CacheMode::Cold} {
+  EngineTuner(const TuneOptions& options, Database& database, const DeviceInfo& device, size_t lane_count,
+              double deadline)
+      : options_(options),
+        database_(database),
+        lane_count_(lane_count),
+        deadline_(deadline),
+        report_{device, CacheMode::Cold} {
     database.select(device);
-    report_.ceilings = open().ceilings();
+    report_.ceilings = lanes().worker().ceilings();
     database.begin_run("tune", report_.ceilings);
   }
 
@@ -54,13 +59,14 @@ class EngineTuner {
   std::vector<Target> search(std::vector<Target> targets, double deadline, bool with_ranges) {
     const auto is_new = [&](const Target& target) { return options_.force || !served_variant(database_, target); };
     std::ranges::stable_partition(targets, is_new);
-    size_t i = 0;
-    for (; i < targets.size() && (now_seconds() < deadline || report_.results.empty()); ++i) {
-      const Target& target = targets[i];
+    size_t reached = 0;
+    lanes().for_each(targets.size(), [&](Workbench& bench, size_t i) {
+      if (now_seconds() >= deadline && (i > 0 || !report_.results.empty())) return;
+      const Target& target = targets[reached++];
       // A search gains less and less from more time.
       double weights = 0;
-      for (const Target& later : std::span(targets).subspan(i)) weights += std::sqrt(later.time_us);
-      const double share = (deadline - now_seconds()) * (weights > 0 ? std::sqrt(target.time_us) / weights : 1);
+      for (const Target& later : std::span(targets).subspan(reached)) weights += std::sqrt(later.time_us);
+      const double share = (deadline - now_seconds()) * lanes().share(std::sqrt(target.time_us), weights);
       place_ = fmt::format("{}/{}, ", i + 1, targets.size());
       TuneSettings settings{.kernels = builtin_kernels(), .effort = Effort::for_device(report_.device)};
       settings.force = options_.force;
@@ -68,16 +74,17 @@ class EngineTuner {
       if (!options_.budget) settings.effort.stall = kBuiltinStall;
       // Otherwise f32 and f16, since `exec` may be asked for either.
       if (options_.common.precision() || target.precision == Precision::I8) settings.precision = target.precision;
-      for (CaseResult& result : tune_case(bench(), database_, settings, target.question, now_seconds() + share)) {
-        bench().progress().note(progress_line(result));
+      for (CaseResult& result : tune_case(bench, database_, settings, target.question, now_seconds() + share)) {
+        bench.progress().note(progress_line(result));
         report_.results.push_back(std::move(result));
       }
-      if (with_ranges) widen({target});
-    }
+      if (with_ranges) verify_ranges(bench, database_, range_requests({target}), deadline_);
+    });
     place_.clear();
     const size_t wanted = targets.size();
-    const bool reached_all = i == wanted;
-    targets.erase(std::remove_if(targets.begin() + static_cast<ptrdiff_t>(i), targets.end(), is_new), targets.end());
+    const bool reached_all = reached == wanted;
+    targets.erase(std::remove_if(targets.begin() + static_cast<ptrdiff_t>(reached), targets.end(), is_new),
+                  targets.end());
     if (!reached_all) {
       print_note(fmt::format("No time was left {}; the same command goes on from here.",
                              targets.size() < wanted ? "for " + counted(wanted - targets.size(), "case")
@@ -86,18 +93,9 @@ class EngineTuner {
     return targets;
   }
 
-  // The winners of every class, along the sizes that change while the program runs.
   void widen(const std::vector<Target>& targets) {
-    std::vector<RangeRequest> requests;
-    for (Target target : targets) {
-      const Precision loosest = std::max(target.precision, Precision::F16);
-      for (const Precision precision : kPrecisions) {
-        target.precision = precision;
-        const auto variant = serves(precision, loosest) ? served_variant(database_, target) : std::nullopt;
-        if (variant && !range_keys(target).empty()) requests.push_back({target.question, *variant, range_keys(target)});
-      }
-    }
-    verify_ranges(bench(), database_, requests, deadline_);
+    const std::vector<RangeRequest> requests = range_requests(targets);
+    verify_ranges(lanes(), database_, requests, deadline_);
     const auto lacks_range = [&](const RangeRequest& request) {
       return !TableRows(database_).has_range(request.question.shape, request.variant, request.along);
     };
@@ -106,10 +104,7 @@ class EngineTuner {
   }
 
   // So that the program has the GPU and its memory to itself.
-  void leave_device() {
-    bench_.reset();
-    worker_.reset();
-  }
+  void leave_device() { lanes_.reset(); }
 
   Progress progress() const {
     const auto line = [this](const std::string& text) {
@@ -125,26 +120,34 @@ class EngineTuner {
   }
 
  private:
-  Worker& open() {
-    CommonOptions on_device = options_.common;
-    on_device.device = std::to_string(report_.device.index);
-    worker_ = on_device.open_worker(true);
-    bench_.emplace(*worker_, options_.common.jobs.value_or(0), progress());
-    return *worker_;
+  // The winners of every class, along the sizes that change while the program runs.
+  std::vector<RangeRequest> range_requests(const std::vector<Target>& targets) {
+    std::vector<RangeRequest> requests;
+    for (Target target : targets) {
+      const Precision loosest = std::max(target.precision, Precision::F16);
+      for (const Precision precision : kPrecisions) {
+        target.precision = precision;
+        const auto variant = serves(precision, loosest) ? served_variant(database_, target) : std::nullopt;
+        if (variant && !range_keys(target).empty()) requests.push_back({target.question, *variant, range_keys(target)});
+      }
+    }
+    return requests;
   }
 
-  Workbench& bench() {
-    if (!bench_) open();
-    return *bench_;
+  Lanes& lanes() {
+    if (lanes_) return *lanes_;
+    CommonOptions on_device = options_.common;
+    on_device.device = std::to_string(report_.device.index);
+    return lanes_.emplace(on_device.open_worker(true), lane_count_, progress());
   }
 
   const TuneOptions& options_;
   Database& database_;
+  size_t lane_count_;
   double deadline_;
   RunReport report_;
   std::string place_;  // In the list of cases.
-  std::unique_ptr<Worker> worker_;
-  std::optional<Workbench> bench_;
+  std::optional<Lanes> lanes_;
 };
 
 EngineVisit visit_of(const std::vector<std::string>& command, const std::vector<Gain>& gains) {
@@ -194,10 +197,12 @@ ExitCode tune_program(const TuneOptions& options) {
     token_counts = device.is_cpu() ? std::vector<int64_t>{1, 8} : std::vector<int64_t>{1, 8, 512, 32, 128};
 
   announce("Tuning", device);
-  EngineTuner tuner(options, database, device, deadline);
+  const std::vector<Target> observed = observed_targets(profile.rows, device, precision);
+  std::vector<Case> shapes;
+  for (const Target& target : observed) shapes.push_back(target.question.shape);
+  EngineTuner tuner(options, database, device, lane_count(device, shapes, options.common.jobs.value_or(0)), deadline);
   const double searching = std::max(0.0, deadline - now_seconds() - visit.expected_seconds()) * kObservedShare;
-  const std::vector<Target> targets =
-      tuner.search(observed_targets(profile.rows, device, precision), now_seconds() + searching, false);
+  const std::vector<Target> targets = tuner.search(observed, now_seconds() + searching, false);
   tuner.leave_device();
   std::vector<Gain> gains;
   const bool knows_none = std::ranges::all_of(profile.rows, &std::string::empty, &ProfileRow::case_text);
@@ -212,7 +217,7 @@ ExitCode tune_program(const TuneOptions& options) {
     tuner.widen(targets);
     const std::vector<Target> companions = companion_targets(targets, device, token_counts);
     if (!companions.empty()) print_note("Tuning for other counts of tokens");
-    tuner.search(companions, deadline, true);
+    tuner.widen(tuner.search(companions, deadline, true));
     tuner.leave_device();
   }
 

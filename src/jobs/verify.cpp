@@ -1,6 +1,7 @@
 #include "base/json.h"
 #include "jobs/jobs.h"
 #include "jobs/tuning/console.h"
+#include "jobs/tuning/lanes.h"
 #include "jobs/tuning/trials.h"
 #include "output/results_json.h"
 #include "output/workload_text.h"
@@ -19,21 +20,22 @@ ExitCode verify_kernels(const VerifyOptions& options) {
   const std::optional<Precision> precision = options.common.precision();
   if (const auto code = options.fleet.spread(options.common, options.cases)) return *code;
   auto database = options.common.existing_database();
-  const auto worker = options.common.open_worker(false);
-  const Workload workload =
-      options.fleet.share_of(options.cases.select("edges", options.kernels.ops(), &worker->device()));
+  auto worker = options.common.open_worker(false);
+  const DeviceInfo device = worker->device();
+  const Workload workload = options.fleet.share_of(options.cases.select("edges", options.kernels.ops(), &device));
   cases = workload.cases();
 
   const auto prefix = std::make_shared<std::string>();
-  Workbench bench(*worker, options.common.jobs.value_or(0), console_progress(prefix));
-  RunReport report{worker->device()};
+  Lanes lanes(std::move(worker), lane_count(device, cases, options.common.jobs.value_or(0)), console_progress(prefix));
+  RunReport report{device};
   size_t passes = 0;
   size_t failures = 0;
-  for (size_t i = 0; i < cases.size(); ++i) {
+  std::vector<std::vector<CaseResult>> results(cases.size());
+  lanes.for_each(cases.size(), [&](Workbench& bench, size_t i) {
     *prefix = fmt::format("[{}/{}] ", i + 1, cases.size());
     bench.progress().note(cases[i].text());
     const Question question = options.common.question(cases[i]);
-    const Field field(kernels, cases[i], worker->device(), overrides);
+    const Field field(kernels, cases[i], device, overrides);
     std::map<Precision, std::vector<Measured>> by_class;
     const std::vector<Measured> verified = verify_field(bench, field, question, precision, options.budget);
     for (const Measured& variant : verified) {
@@ -42,16 +44,17 @@ ExitCode verify_kernels(const VerifyOptions& options) {
       if (!failed(variant)) continue;
       if (!database && !options.common.database.empty()) database = std::make_unique<Database>(options.common.database);
       if (failures++ == 0 && database) {
-        database->select(worker->device());
+        database->select(device);
         database->begin_run("verify", {});
       }
       if (database && variant.outcome.refutes()) database->record(question, Stage::Verify, variant);
     }
     for (auto& [variant_class, variants] : by_class) {
-      report.results.push_back({cases[i], variant_class, std::move(variants)});
-      report.results.back().unreached = field.unreached(verified);
+      results[i].push_back({cases[i], variant_class, std::move(variants)});
+      results[i].back().unreached = field.unreached(verified);
     }
-  }
+  });
+  for (auto& of_case : results) std::ranges::move(of_case, std::back_inserter(report.results));
   print_result(options.common.json ? json_document(with_workload(results_json(report, false), workload))
                                    : verify_text(report) + workload_text(workload));
   if (passes + failures == 0 && !cases.empty()) throw check_error("no variant could run, so nothing was verified");

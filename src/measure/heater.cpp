@@ -19,11 +19,10 @@ constexpr double kStandBackSeconds = 0.7;
 
 }  // namespace
 
-Heater::Heater(gpu::Device& device, Pipelines& pipelines)
-    : device_(device),
-      canary_(pipelines.harness("canary", 1)),
-      sink_(device.allocate(sizeof(float))),
-      background_([this](const std::stop_token& stop) { keep_warm(stop); }) {}
+Heater::Heater(gpu::Device& device, Pipelines& pipelines, bool in_background)
+    : device_(device), canary_(pipelines.harness("canary", 1)), sink_(device.allocate(sizeof(float))) {
+  if (in_background) background_ = std::jthread([this](const std::stop_token& stop) { keep_warm(stop); });
+}
 
 void Heater::record(gpu::Commands& commands, uint32_t rounds) const {
   commands.dispatch(commands.bind(canary_, std::array{sink_}), std::array{rounds, std::bit_cast<uint32_t>(0.5F)},

@@ -13,7 +13,7 @@ namespace vkb {
 // Runs the canary kernel: on request, and in the background while the CPU compiles or computes a reference.
 class Heater final : public Clock {
  public:
-  Heater(gpu::Device& device, Pipelines& pipelines);
+  Heater(gpu::Device& device, Pipelines& pipelines, bool in_background);
 
   void heat(double seconds) override;
   double canary_us() override;

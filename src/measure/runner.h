@@ -1,5 +1,7 @@
 #pragma once
 
+#include <functional>
+
 #include <optional>
 #include <string>
 #include <vector>
@@ -42,6 +44,8 @@ class Runner {
   virtual ~Runner() = default;
 
   virtual const DeviceInfo& device() const = 0;
+  // Does work that needs only the CPU, during which others may have the device.
+  virtual void aside(const std::function<void()>& work) { work(); }
   // Makes the inputs and the reference that the next checks and timings use.
   virtual void load(const Problem& problem) = 0;
   // Creates pipelines ahead of their use, on all cores.

@@ -46,8 +46,10 @@ Json perform(const Json& request, std::unique_ptr<Session>& session) {
   if (action == "build") return session->build(request.at("plans"));
   if (action == "ceilings") return session->ceilings();
   if (action == "open") {
-    session =
-        std::make_unique<Session>(request.at("device"), request.at("jobs"), request.at("timing"), request.at("hidden"));
+    session = std::make_unique<Session>(request.at("device"), request.at("jobs"), request.at("timing"),
+                                        request.at("hidden"), request.at("heats_when_idle"));
+  } else if (action == "draw") {
+    session->draw(request.at("problem"));
   } else if (action == "load") {
     session->load(request.at("problem"));
   } else if (action == "prepare") {

@@ -23,13 +23,14 @@ constexpr double kMostCheckSlowdown = 1000;
 
 }  // namespace
 
-Session::Session(int device_index, size_t jobs, bool timing, const std::vector<std::string>& hidden)
+Session::Session(int device_index, size_t jobs, bool timing, const std::vector<std::string>& hidden,
+                 bool heats_when_idle)
     : device_(device_index, hidden), pipelines_(device_, jobs), streams_(device_, pipelines_) {
   if (!timing) return;
   ensure_timer();
   // On a CPU, heating would only take cores from the compiler.
   if (device_.info().is_cpu()) return;
-  heater_ = std::make_unique<Heater>(device_, pipelines_);
+  heater_ = std::make_unique<Heater>(device_, pipelines_, heats_when_idle);
   // The host's clock is too coarse for the canary.
   if (!device_.times_on_host()) clock_ = std::make_unique<ClockGuard>(*heater_);
 }
@@ -45,13 +46,13 @@ double Session::run_seconds(const Plan& plan) {
   if (std::isinf(longest_run_) || cost.flops + 10 * cost.bytes < much_work) return 0;
   std::string key = problem_.case_text;
   for (const Pass& pass : plan.passes) key += pass.program.key();
-  if (!durations_.contains(key)) {
-    ensure_timer();
-    durations_[key] = estimate_seconds(device_, *workspace_, plan, longest_run_);
-    // The check that would notice and mend a changed input does not follow.
-    if (durations_.at(key) > longest_run_) workspace_->restore_inputs();
-  }
-  return durations_.at(key);
+  if (durations_.contains(key)) return durations_.at(key);
+  ensure_timer();
+  const double seconds = estimate_seconds(device_, *workspace_, plan, longest_run_);
+  if (seconds <= longest_run_) return durations_[key] = seconds;
+  // The check that would notice and mend a changed input does not follow.
+  workspace_->restore_inputs();
+  return seconds;
 }
 
 std::unique_lock<std::mutex> Session::hold_heater() {
@@ -65,23 +66,29 @@ void Session::share_device(bool shared) {
   heater_->set_polite(shared);
 }
 
-void Session::load(const Problem& problem) {
+void Session::draw(const Problem& problem) {
+  drawn_.reset();
   verifier_.reset();
   workspace_.reset();
   problem_ = problem;
   const Case shape = parse_case(problem.case_text);
   op_ = &find_op(shape.op());
-  const Signature signature = op_->signature(shape);
   require_fit(shape, device_.info());
-  const Draw draw{problem.input_kind, problem.seed};
-  Tensors sources = make_inputs(*op_, shape, draw);
-  Reference reference = op_->expectation(shape, draw, sources, [&](const Tensors& inputs) {
+  const Draw inputs_drawn{problem.input_kind, problem.seed};
+  Tensors sources = make_inputs(*op_, shape, inputs_drawn);
+  Reference reference = op_->expectation(shape, inputs_drawn, sources, [&](const Tensors& inputs) {
     if (!op_->has_reference()) return default_result(shape, inputs);
     return op_->reference(shape, inputs, problem.sparse ? Coverage::Sparse : Coverage::MaySample);
   });
+  drawn_.emplace(std::move(sources), std::move(reference));
+}
 
+void Session::load(const Problem& problem) {
+  if (!drawn_ || problem != problem_) draw(problem);
+  auto [sources, reference] = *std::exchange(drawn_, std::nullopt);
   const auto held = hold_heater();
-  workspace_ = std::make_unique<Workspace>(device_, pipelines_, signature, std::move(sources));
+  workspace_ = std::make_unique<Workspace>(device_, pipelines_, op_->signature(parse_case(problem.case_text)),
+                                           std::move(sources));
   verifier_ = std::make_unique<Verifier>(device_, pipelines_, *workspace_, std::move(reference));
 }
 

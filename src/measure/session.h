@@ -14,8 +14,11 @@ namespace vkb {
 class Session {
  public:
   // `timing` starts heating at once, so that the device is hot when the first variant has been compiled.
-  Session(int device_index, size_t jobs, bool timing, const std::vector<std::string>& hidden = {});
+  Session(int device_index, size_t jobs, bool timing, const std::vector<std::string>& hidden = {},
+          bool heats_when_idle = true);
 
+  // Makes the inputs and the reference for the next load().
+  void draw(const Problem& problem);
   void load(const Problem& problem);
   void prepare(std::vector<Plan> plans);
   Outcome check(const Plan& plan, const CheckRequest& request);
@@ -47,6 +50,7 @@ class Session {
   std::map<std::string, double> durations_;
   Problem problem_;
   const Op* op_ = nullptr;
+  std::optional<std::pair<Tensors, Reference>> drawn_;
   std::unique_ptr<Workspace> workspace_;
   std::unique_ptr<Verifier> verifier_;
 };

@@ -77,22 +77,26 @@ class Worker::Link {
                             reply.failure.reason);
   }
 
+  void start() {
+    if (opened) return;
+    const Json open{{"action", "open"},
+                    {"device", device.index},
+                    {"jobs", options.jobs},
+                    {"timing", options.timing},
+                    {"heats_when_idle", options.heats_when_idle},
+                    {"hidden", hidden_features()}};
+    require("opening " + device.name, [&] { return call(open, kStartSeconds); });
+    opened = true;
+  }
+
   Reply call_opened(const Json& request, double seconds) {
-    if (!opened_) {
-      const Json open{{"action", "open"},
-                      {"device", device.index},
-                      {"jobs", options.jobs},
-                      {"timing", options.timing},
-                      {"hidden", hidden_features()}};
-      require("opening " + device.name, [&] { return call(open, kStartSeconds); });
-      opened_ = true;
-    }
+    start();
     return call(request, seconds);
   }
 
   void ensure_loaded() {
-    if (loaded_ == problem) return;
-    loaded_.reset();
+    if (loaded == problem) return;
+    loaded.reset();
     const Json request = with_own_op({{"action", "load"}, {"problem", problem}}, problem.case_text);
     const KernelPtr own = defining_kernel(parse_case(problem.case_text).op());
     if (!own || own->has_reference) {
@@ -101,7 +105,7 @@ class Worker::Link {
       throw check_error("the default configuration of {} stands in for a reference, and failed on {}: {}", own->name,
                         problem.case_text, failure.reason);
     }
-    loaded_ = problem;
+    loaded = problem;
   }
 
   Outcome run_variant(const Json& request, double seconds) {
@@ -116,18 +120,18 @@ class Worker::Link {
 
   void restart() {
     process_.reset();
-    opened_ = false;
-    loaded_.reset();
+    opened = false;
+    loaded.reset();
   }
 
   WorkerOptions options;
   DeviceInfo device;
   Problem problem;
+  bool opened = false;
+  std::optional<Problem> loaded;
 
  private:
   std::unique_ptr<Process> process_;
-  bool opened_ = false;
-  std::optional<Problem> loaded_;
 };
 
 Worker::Worker(WorkerOptions options) : link_(std::make_unique<Link>(std::move(options))) {}
@@ -148,6 +152,19 @@ std::vector<DeviceInfo> Worker::list_devices() {
 void Worker::open(const DeviceInfo& device) {
   if (!link_->device.name.empty()) link_->restart();
   link_->device = device;
+}
+
+WorkerOptions& Worker::options() { return link_->options; }
+void Worker::start() { link_->start(); }
+bool Worker::has_started() const { return link_->opened; }
+bool Worker::has_loaded(const Problem& problem) const { return link_->loaded == problem; }
+
+void Worker::draw(const Problem& problem) {
+  // The reference of a user's op may be its kernel.
+  if (defining_kernel(parse_case(problem.case_text).op())) return;
+  link_->loaded.reset();
+  // After a failure, load() draws again and reports it.
+  link_->call_opened({{"action", "draw"}, {"problem", problem}}, kLoadSeconds);
 }
 
 const DeviceInfo& Worker::device() const { return link_->device; }

@@ -14,6 +14,7 @@ struct WorkerOptions {
   size_t jobs = 0;
   double timeout_seconds = 0;  // For one request on one variant; 0 for the device's default.
   bool timing = true;
+  bool heats_when_idle = true;
 };
 
 // What this process takes away from every device. Set it before any is listed.
@@ -28,7 +29,15 @@ class Worker final : public Runner {
   Worker& operator=(const Worker&) = delete;
 
   std::vector<DeviceInfo> list_devices();
+  // A change holds from the next start.
+  WorkerOptions& options();
   void open(const DeviceInfo& device);
+  // Any request does this where it is needed.
+  void start();
+  bool has_started() const;
+  // The part of load() that needs no device.
+  void draw(const Problem& problem);
+  bool has_loaded(const Problem& problem) const;
 
   const DeviceInfo& device() const override;
   void load(const Problem& problem) override;

@@ -6,6 +6,13 @@
 
 namespace vkb {
 
+int64_t tensor_bytes(const Case& shape) {
+  int64_t bytes = 0;
+  for (const auto& [name, layout] : named_layouts(find_op(shape.op()).signature(shape)))
+    bytes += std::max(layout.buffer_bytes(), layout.nb[3] * layout.ne[3]);
+  return bytes;
+}
+
 void require_fit(const Case& shape, const DeviceInfo& device, std::optional<uint64_t> free_host_bytes) {
   const Signature signature = find_op(shape.op()).signature(shape);
   const auto require = [&](const std::string& what, int64_t bytes, const std::string& holder, int64_t limit) {

@@ -35,6 +35,9 @@ const Op& op_of(const CaseText& parts);
 // test-backend-ops calls a GLU after its gate, as in SWIGLU(ne_a=[8,1,1,1],split). Any other text stays as it is.
 std::string respelled(std::string_view text);
 
+// The sources and the result together, as a recipe counts them.
+int64_t tensor_bytes(const Case& shape);
+
 // Throws an input error if the case's tensors are too large for the device, or checking them is for the host.
 void require_fit(const Case& shape, const DeviceInfo& device, std::optional<uint64_t> free_host_bytes = {});
 

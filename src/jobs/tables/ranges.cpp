@@ -65,50 +65,67 @@ void verify_range(Workbench& bench, Database& database, const RangeRequest& requ
   rows.add_range(question.shape, variant, range, range.empty() ? std::vector<std::string>{} : along);
 }
 
-}  // namespace
-
-void verify_ranges(Workbench& bench, Database& database, const std::vector<RangeRequest>& requests, double deadline) {
-  std::vector<const RangeRequest*> open;
+std::vector<RangeRequest> open_requests(Database& database, const std::vector<RangeRequest>& requests) {
+  std::vector<RangeRequest> open;
   for (const RangeRequest& request : requests) {
-    const auto same = [&](const RangeRequest* other) {
-      return other->question.shape == request.question.shape && other->variant.is(request.variant);
+    const auto same = [&](const RangeRequest& other) {
+      return other.question.shape == request.question.shape && other.variant.is(request.variant);
     };
     if (std::ranges::none_of(open, same) &&
         !TableRows(database).has_range(request.question.shape, request.variant, request.along))
-      open.push_back(&request);
+      open.push_back(request);
   }
-  // A few at a time, so that compiling has all the cores and an interruption loses little.
-  for (size_t first = 0; first < open.size() && now_seconds() < deadline; first += bench.jobs()) {
-    std::vector<std::vector<Probe>> probes(std::min(bench.jobs(), open.size() - first));
-    bench.progress().status("choosing the shapes to verify");
-    parallel_for(
-        probes.size(),
-        [&](size_t i) {
-          probes[i] = range_probes(open[first + i]->variant, open[first + i]->question.shape, bench.device(),
-                                   bench.compiler(), open[first + i]->along);
-        },
-        bench.jobs());
-    std::vector<Plan> plans;
-    for (const auto& of_one : probes) {
-      for (const Probe& probe : of_one) plans.insert(plans.end(), {as_instrumented(probe.plan), probe.plan});
-    }
-    bench.prepare(plans);
-    for (size_t i = 0; i < probes.size() && now_seconds() < deadline; ++i) {
-      const RangeRequest& request = *open[first + i];
-      bench.progress().note(fmt::format("range {}/{}: {} at {} shapes around {}", first + i + 1, open.size(),
-                                        request.variant.kernel->name, probes[i].size(), request.question.shape.text()));
-      try {
-        verify_range(bench, database, request, probes[i]);
-      } catch (const Error& error) {
-        // A reference that cannot be had costs this range, and not the others.
-        if (error.code() == ExitCode::Environment) throw;
-        bench.progress().note(
-            fmt::format("{} gets no range: {}. For an op of your own, `vkbench run --kernel FILE --ranges` uses the "
-                        "manifest's reference",
-                        request.variant.label(), error.what()));
-      }
+  return open;
+}
+
+// A few at a time, so that compiling has all the cores and an interruption loses little.
+void verify_group(Workbench& bench, Database& database, const std::vector<RangeRequest>& open, size_t first,
+                  size_t most, double deadline) {
+  if (now_seconds() >= deadline) return;
+  std::vector<std::vector<Probe>> probes(std::min(most, open.size() - first));
+  bench.progress().status("choosing the shapes to verify");
+  const auto find_probes = [&](size_t i) {
+    const auto& [question, variant, along] = open[first + i];
+    probes[i] = range_probes(variant, question.shape, bench.device(), bench.compiler(), along);
+  };
+  bench.compile_aside([&] { parallel_for(probes.size(), find_probes, bench.jobs()); });
+  std::vector<Plan> plans;
+  for (const auto& of_one : probes) {
+    for (const Probe& probe : of_one) plans.insert(plans.end(), {as_instrumented(probe.plan), probe.plan});
+  }
+  bench.prepare(plans);
+  for (size_t i = 0; i < probes.size() && now_seconds() < deadline; ++i) {
+    const RangeRequest& request = open[first + i];
+    bench.progress().note(fmt::format("range {}/{}: {} at {} shapes around {}", first + i + 1, open.size(),
+                                      request.variant.kernel->name, probes[i].size(), request.question.shape.text()));
+    try {
+      verify_range(bench, database, request, probes[i]);
+    } catch (const Error& error) {
+      // A reference that cannot be had costs this range, and not the others.
+      if (error.code() == ExitCode::Environment) throw;
+      bench.progress().note(
+          fmt::format("{} gets no range: {}. For an op of your own, `vkbench run --kernel FILE --ranges` uses the "
+                      "manifest's reference",
+                      request.variant.label(), error.what()));
     }
   }
+}
+
+}  // namespace
+
+void verify_ranges(Workbench& bench, Database& database, const std::vector<RangeRequest>& requests, double deadline) {
+  const std::vector<RangeRequest> open = open_requests(database, requests);
+  for (size_t first = 0; first < open.size(); first += bench.jobs())
+    verify_group(bench, database, open, first, bench.jobs(), deadline);
+}
+
+void verify_ranges(Lanes& lanes, Database& database, const std::vector<RangeRequest>& requests, double deadline) {
+  const std::vector<RangeRequest> open = open_requests(database, requests);
+  // Lanes fill the cores without groups, and end together.
+  const size_t most = lanes.count() > 1 ? 1 : lanes.bench().jobs();
+  lanes.for_each((open.size() + most - 1) / most, [&](Workbench& bench, size_t group) {
+    verify_group(bench, database, open, group * most, most, deadline);
+  });
 }
 
 }  // namespace vkb

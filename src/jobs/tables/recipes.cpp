@@ -22,13 +22,6 @@ bool gives(const vkbench_pass& served, const Pass& pass) {
 
 }  // namespace
 
-int64_t tensor_bytes(const Case& shape) {
-  int64_t bytes = 0;
-  for (const auto& [name, layout] : named_layouts(find_op(shape.op()).signature(shape)))
-    bytes += std::max(layout.buffer_bytes(), layout.nb[3] * layout.ne[3]);
-  return bytes;
-}
-
 uint32_t Recipes::module_of(const std::vector<uint32_t>& spirv) {
   const auto [entry, is_new] = module_indices_.try_emplace(spirv, modules_.size());
   if (is_new) modules_.push_back({spirv});

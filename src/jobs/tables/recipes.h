@@ -23,7 +23,4 @@ class Recipes {
   std::map<std::vector<uint32_t>, uint32_t> module_indices_;
 };
 
-// The sources and the result together, as a recipe counts them.
-int64_t tensor_bytes(const Case& shape);
-
 }  // namespace vkb

@@ -40,29 +40,32 @@ bool spans(const VerifiedRange& range, const Case& shape) {
 void renew_winners(Database& database, const TableRequest& request, const DeviceInfo& device, const Renewal& how) {
   if (!request.wants_device(device)) return;
   database.select(device);
-  std::vector<Case> stale = stored_cases(database, request.cache, request.wants_case);
+  const std::vector<Case> cases = stored_cases(database, request.cache, request.wants_case);
+  std::vector<Case> stale = cases;
   std::erase_if(stale, [&](const Case& shape) { return !needs_recheck(database, {shape, request.cache}, device); });
   if (stale.empty() && (!how.with_ranges || unverified_ranges(database, request, device).empty())) return;
 
   WorkerOptions options = how.worker;
   options.timing = !stale.empty();
-  Worker worker(options);
-  worker.open(device);
+  auto worker = std::make_unique<Worker>(options);
+  worker->open(device);
   database.begin_unsaved_run_if_read_only(how.command);
-  Workbench bench(worker, options.jobs, how.progress);
-  for (const Case& shape : stale) {
+  const std::vector<KernelPtr> current = database.current_kernels();
+  Lanes lanes(std::move(worker), lane_count(device, cases, options.jobs), how.progress);
+  lanes.for_each(stale.size(), [&](Workbench& bench, size_t i) {
+    const Case& shape = stale[i];
     bench.progress().note(fmt::format("Checking the stored winner of {} again on {}", shape.text(), device.name));
     try {
-      recheck_case(bench, database, {shape, request.cache, 1});
+      recheck_case(bench, database, {shape, request.cache, 1}, current);
     } catch (const Error& error) {
       // A reference that cannot be had costs this case, and not the others.
       if (error.code() == ExitCode::Environment) throw;
       bench.progress().note(fmt::format("It cannot be checked: {}", error.what()));
     }
-  }
+  });
   const auto ranges = how.with_ranges ? unverified_ranges(database, request, device) : std::vector<RangeRequest>{};
-  if (!ranges.empty()) bench.progress().note(fmt::format("Verifying the shapes around the winners on {}", device.name));
-  verify_ranges(bench, database, ranges);
+  if (!ranges.empty()) how.progress.note(fmt::format("Verifying the shapes around the winners on {}", device.name));
+  verify_ranges(lanes, database, ranges);
 }
 
 std::optional<Case> former_lender(Database& database, const Question& question) {

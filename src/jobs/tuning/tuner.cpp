@@ -83,9 +83,8 @@ class CaseTuner {
     return conclude(complete, screening_.results());
   }
 
-  void recheck() {
+  void recheck(const std::vector<KernelPtr>& current) {
     classes_.clear();
-    const std::vector<KernelPtr> current = database_.current_kernels();
     for (const Precision precision : kPrecisions) {
       const auto stored = database_.choice(question_, precision);
       if (!stored || !fits_its_op(*stored->winner.kernel)) continue;
@@ -413,7 +412,8 @@ bool needs_recheck(Database& database, const Question& question, const DeviceInf
   });
 }
 
-void recheck_case(Workbench& bench, Database& database, const Question& question) {
+void recheck_case(Workbench& bench, Database& database, const Question& question,
+                  const std::vector<KernelPtr>& current) {
   TuneSettings settings{.kernels = {}, .effort = Effort::for_device(bench.device())};
   // So that a kernel which lost keeps its own best parameters.
   for (const Precision precision : kPrecisions) {
@@ -422,7 +422,7 @@ void recheck_case(Workbench& bench, Database& database, const Question& question
     if (std::ranges::count(settings.kernels, stored->selected->kernel) == 0)
       settings.kernels.push_back(stored->selected->kernel);
   }
-  CaseTuner(bench, database, settings, question).recheck();
+  CaseTuner(bench, database, settings, question).recheck(current);
 }
 
 }  // namespace vkb

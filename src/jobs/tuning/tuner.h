@@ -18,6 +18,7 @@ void withdraw_refuted(Database& database, CacheMode cache, std::vector<CaseResul
 // Whether the case has a winner that is not verified on this device as it is now.
 bool needs_recheck(Database& database, const Question& question, const DeviceInfo& device);
 // Checks and times its stored winners again, with no search, and stores the best of them and the baseline.
-void recheck_case(Workbench& bench, Database& database, const Question& question);
+void recheck_case(Workbench& bench, Database& database, const Question& question,
+                  const std::vector<KernelPtr>& current);
 
 }  // namespace vkb

@@ -24,24 +24,33 @@ class Stopwatch {
 Workbench::Workbench(Runner& runner, size_t jobs, Progress progress)
     : runner_(runner), jobs_(jobs > 0 ? jobs : core_count()), progress_(std::move(progress)) {}
 
+Workbench::Workbench(Runner& runner, const Workbench& other)
+    : runner_(runner),
+      jobs_(other.jobs_),
+      progress_(other.progress_),
+      compiler_(other.compiler_),
+      phases_(other.phases_) {}
+
+void Workbench::compile_aside(const std::function<void()>& work) {
+  const Stopwatch watch(phases_->compile);
+  runner_.aside(work);
+}
+
 std::vector<Candidate> Workbench::plan(const std::vector<Measured>& variants, const Case& shape) {
-  const Stopwatch watch(phases_.compile);
   std::map<KernelPtr, Variants> spaces;
   for (const Measured& variant : variants) spaces.try_emplace(variant.kernel, variant.kernel, shape, device());
   std::vector<Candidate> candidates(variants.size());
-  parallel_for(
-      variants.size(),
-      [&](size_t i) {
-        const Measured& variant = variants[i];
-        Planned planned = make_plan(spaces.at(variant.kernel), variant.config, compiler_);
-        candidates[i] = {{variant.kernel, variant.config, variant.precision, planned.outcome}, std::move(planned.plan)};
-      },
-      jobs_);
+  const auto plan_one = [&](size_t i) {
+    const Measured& variant = variants[i];
+    Planned planned = make_plan(spaces.at(variant.kernel), variant.config, *compiler_);
+    candidates[i] = {{variant.kernel, variant.config, variant.precision, planned.outcome}, std::move(planned.plan)};
+  };
+  if (!variants.empty()) compile_aside([&] { parallel_for(variants.size(), plan_one, jobs_); });
   return candidates;
 }
 
 void Workbench::prepare(const std::vector<Plan>& plans) {
-  const Stopwatch watch(phases_.compile);
+  const Stopwatch watch(phases_->compile);
   std::vector<const Plan*> pointers;
   for (const Plan& plan : plans) pointers.push_back(&plan);
   runner_.prepare(pointers);
@@ -58,19 +67,19 @@ std::vector<Candidate> Workbench::build(const std::vector<Measured>& variants, c
 }
 
 void Workbench::load(const Problem& problem) {
-  const Stopwatch watch(phases_.reference);
+  const Stopwatch watch(phases_->reference);
   runner_.load(problem);
 }
 
 Outcome Workbench::check(const Problem& problem, const Plan& plan, const CheckRequest& request) {
   load(problem);
-  const Stopwatch watch(phases_.verify);
+  const Stopwatch watch(phases_->verify);
   return runner_.check(plan, request);
 }
 
 Outcome Workbench::time(const Problem& problem, const Plan& plan, const TimingRequest& request) {
   load(problem);
-  const Stopwatch watch(phases_.time);
+  const Stopwatch watch(phases_->time);
   return runner_.time(plan, request);
 }
 

@@ -10,7 +10,7 @@
 
 namespace vkb {
 
-// Where the wall-clock seconds went.
+// Where the wall-clock seconds went, in all lanes together.
 struct Phases {
   double compile = 0;
   double reference = 0;
@@ -32,10 +32,12 @@ struct Candidate : Measured {
 class Workbench {
  public:
   Workbench(Runner& runner, size_t jobs, Progress progress = {});
+  // With the other's compiler, phases and progress.
+  Workbench(Runner& runner, const Workbench& other);
 
   const DeviceInfo& device() const { return runner_.device(); }
   size_t jobs() const { return jobs_; }
-  const Phases& phases() const { return phases_; }
+  const Phases& phases() const { return *phases_; }
   const Progress& progress() const { return progress_; }
 
   // How long the last case's finalists took: the best guess of what to keep for the next under a time limit.
@@ -47,7 +49,9 @@ class Workbench {
   // Its two halves, for plans of many cases.
   std::vector<Candidate> plan(const std::vector<Measured>& variants, const Case& shape);
   void prepare(const std::vector<Plan>& plans);
-  Compiler& compiler() { return compiler_; }
+  Compiler& compiler() { return *compiler_; }
+  // For compiling with it: other lanes go on meanwhile.
+  void compile_aside(const std::function<void()>& work);
   Outcome check(const Problem& problem, const Plan& plan, const CheckRequest& request);
   Outcome time(const Problem& problem, const Plan& plan, const TimingRequest& request);
 
@@ -57,8 +61,8 @@ class Workbench {
   Runner& runner_;
   size_t jobs_;
   Progress progress_;
-  Compiler compiler_;
-  Phases phases_;
+  std::shared_ptr<Compiler> compiler_ = std::make_shared<Compiler>();
+  std::shared_ptr<Phases> phases_ = std::make_shared<Phases>();
 };
 
 // The op's ordinary inputs.
