@@ -13,6 +13,7 @@
 #include "activations.glsl"
 #include "tile.glsl"
 #include "epilogue.glsl"
+#include "prologue.glsl"
 
 void main() {
   if (!locate_tile()) return;
@@ -20,8 +21,20 @@ void main() {
   float sum = 0.0;
   for (uint index = thread_index(); index < k / 16; index += WG) {
     const Piece piece = load_piece(row_start(0), index);
+#if PROLOGUE == PROLOGUE_NONE
     UNROLLED(quad, 4) sum += dot(piece_values(piece, quad), activation_quad(b + 16 * index + 4 * quad));
+#else
+    UNROLLED(quad, 4) {
+      const uint at = 16 * index + 4 * quad;
+      sum += dot(piece_values(piece, quad), after_prologue(activation_quad(at), multiplier_quad(at)));
+    }
+#endif
   }
   sum = team_sum(sum, WG);
+#if PROLOGUE == PROLOGUE_NORM
+  float squares = 0.0;
+  for (uint at = 4 * thread_index(); at < k; at += 4 * WG) squares += dot(activation_quad(at), activation_quad(at));
+  sum *= norm_factor(team_sum(squares, WG));
+#endif
   if (thread_index() == 0) store_result(result_index(0, 0), sum);
 }

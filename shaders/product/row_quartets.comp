@@ -39,6 +39,7 @@
 #include "piece_dot.glsl"
 #include "tile.glsl"
 #include "epilogue.glsl"
+#include "prologue.glsl"
 #include "staged_quartets.glsl"
 
 uint lane, team_row;
@@ -72,6 +73,9 @@ void finish_rows() {
   sum_across_lanes(sums, lane % LANES);
   UNROLLED(i, SUMS_PER_LANE) {
     const uint row = team_row + first_sum(lane % LANES) + i;
+#if PROLOGUE == PROLOGUE_NORM
+    sums[i] *= staged_factor;
+#endif
 #if TEAM > SUBGROUP
     if (owns_sums(lane % LANES)) subgroup_sums[lane / LANES][row] = sums[i];
 #else

@@ -149,6 +149,14 @@ float add_group(float total, Piece piece, Piece same, Operand x) {
 #endif
 
 vec4 coming_quads[4];
+#if PROLOGUE != PROLOGUE_NONE
+vec4 coming_multipliers[4];
+#endif
+#if PROLOGUE == PROLOGUE_NORM
+shared float subgroup_squares[WG / SUBGROUP];
+float staged_squares = 0.0;
+float staged_factor;  // The norm's, once the last stage is in.
+#endif
 
 uint staged_pieces(uint first_quartet) { return 4 * min(QUARTETS - first_quartet, STAGE); }
 bool subgroup_stages(uint first_quartet, uint done) { return done + gl_SubgroupID * SUBGROUP < staged_pieces(first_quartet); }
@@ -156,6 +164,9 @@ bool subgroup_stages(uint first_quartet, uint done) { return done + gl_SubgroupI
 void load_activations(uint first_quartet, uint done) {
   const uint piece = 4 * first_quartet + min(done + thread_index(), staged_pieces(first_quartet) - 1);
   UNROLLED(quad, 4) coming_quads[quad] = activation_quad(activations_start(0) + 16 * piece + 4 * quad);
+#if PROLOGUE != PROLOGUE_NONE
+  UNROLLED(quad, 4) coming_multipliers[quad] = multiplier_quad(16 * piece + 4 * quad);
+#endif
 }
 
 // In two parts, so that weights can be sent for in between.
@@ -165,9 +176,29 @@ void begin_stage(uint first_quartet) {
 
 void finish_stage(uint first_quartet) {
   for (uint done = 0; subgroup_stages(first_quartet, done); done += WG) {
+#if PROLOGUE == PROLOGUE_NONE
     const vec4 quads[4] = coming_quads;
+#else
+    vec4 quads[4];
+    UNROLLED(quad, 4) quads[quad] = after_prologue(coming_quads[quad], coming_multipliers[quad]);
+#endif
+#if PROLOGUE == PROLOGUE_NORM
+    if (done + thread_index() < staged_pieces(first_quartet)) {
+      UNROLLED(quad, 4) staged_squares += dot(coming_quads[quad], coming_quads[quad]);
+    }
+#endif
     if (subgroup_stages(first_quartet, done + WG)) load_activations(first_quartet, done + WG);
     stage_piece(done + thread_index(), quads, done + thread_index() < staged_pieces(first_quartet));
   }
+#if PROLOGUE == PROLOGUE_NORM
+  float of_subgroup = staged_squares;
+  [[unroll]] for (uint partner = 1; partner < SUBGROUP; partner *= 2) of_subgroup += subgroupShuffleXor(of_subgroup, partner);
+  if (gl_SubgroupInvocationID == 0) subgroup_squares[gl_SubgroupID] = of_subgroup;
+#endif
   barrier();
+#if PROLOGUE == PROLOGUE_NORM
+  float squares = 0.0;
+  UNROLLED_ON_GPU(i, WG / SUBGROUP) squares += subgroup_squares[i];
+  staged_factor = norm_factor(squares);
+#endif
 }

@@ -4,7 +4,13 @@
 #define ROUTING_BATCH 0   // MUL_MAT: adjacent columns of one batch.
 #define ROUTING_PAIR 1    // MUL_MAT_ID: one (token, slot) pair.
 #define ROUTING_EXPERT 2  // MUL_MAT_ID: pairs of one expert, as route.comp listed them.
+#define PROLOGUE_NONE 0
+#define PROLOGUE_NORM 1
+#define PROLOGUE_GATE 2
 
+#ifndef PROLOGUE
+#define PROLOGUE PROLOGUE_NONE  // The op that is fused in before the product; see prologue.glsl.
+#endif
 #ifndef ROUTING
 #define ROUTING ROUTING_BATCH  // Where a tile's columns come from.
 #endif
@@ -43,6 +49,9 @@ layout(push_constant) uniform Push {
   uint part_length;
   uint parts;
   uint result_length;
+#endif
+#if PROLOGUE == PROLOGUE_NORM
+  float eps;
 #endif
 };
 

@@ -86,6 +86,7 @@ void Device::end(VkCommandBuffer commands) {
   work_->settle(*recording);
   // What comes next may be recorded from another pool.
   if (!recording->pool->borrowed.empty()) recording->barrier();
+  recording->leave_lead();
   recording->end();
   recording->bound = {};
 }
@@ -114,6 +115,7 @@ void Device::execute(VkCommandBuffer primary, VkCommandBuffer secondary) {
   if (!recording) return;
   work_->settle(*recording);
   if (!recording->pool->borrowed.empty()) recording->barrier();
+  recording->leave_lead();
   recording->pool->conversion.reset();
   recording->bound = {};
   recording->secondaries.push_back(buffers_.at(secondary).recording);
@@ -139,6 +141,7 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
   Dispatch& bound = recording->bound;
   bool has_run = false;
   const auto run_engine = [&] {
+    recording->release_barrier();
     recording->restore();
     engine();
     has_run = true;
@@ -146,6 +149,7 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
   if (has_given_up_ || !bound.shader) {
     work_->settle(*recording);
     recording->pool->conversion.reset();
+    recording->leave_lead();
     return run_engine();
   }
   try {
@@ -153,17 +157,23 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
     bound.groups = groups;
     resolve_ranges(bound);
     const auto& conversion = recording->pool->conversion;
-    const std::shared_ptr<Site> site =
+    std::shared_ptr<Site> site =
         recogniser_.recognise(bound, conversion && recording->runs_once() ? &*conversion : nullptr);
+    if (const Site* lead = settings_.fuses ? fusable_lead(*site, *recording) : nullptr)
+      site = recogniser_.recognise(bound, nullptr, lead);
     order_after_substitutes(*site, *recording);
+    const bool is_first = !recording->has_work;
     work_->dispatch(*recording, site, std::cref(run_engine));
     has_run = true;
+    recording->has_work = true;
     follow_conversion(*site, *recording);
+    follow_lead(site, *recording, is_first);
   } catch (const std::exception& error) {
     give_up(error.what());
     if (has_run) recording->held.reset();
     work_->settle(*recording);
     if (!has_run) run_engine();
+    recording->leave_lead();
   }
   bound.has_fresh_set = bound.has_fresh_push = false;
 }
@@ -173,9 +183,10 @@ void Device::before_transfer(VkCommandBuffer commands, VkBuffer target) {
   if (!recording) return;
   work_->settle(*recording);
   CommandPool& pool = *recording->pool;
-  if (std::ranges::count(pool.borrowed, target, &Range::buffer) > 0) recording->barrier();
-  if (pool.conversion && (pool.conversion->from.buffer == target || pool.conversion->to.buffer == target))
-    pool.conversion.reset();
+  const auto is_target = [&](const Range& range) { return !target || range.buffer == target; };
+  if (std::ranges::any_of(pool.borrowed, is_target)) recording->barrier();
+  if (pool.conversion && (is_target(pool.conversion->from) || is_target(pool.conversion->to))) pool.conversion.reset();
+  recording->leave_lead();
 }
 
 void Device::submit(VkCommandBuffer commands) {

@@ -21,6 +21,7 @@ class Device {
   // Otherwise the engine's calls go straight past the layer.
   bool has_work() const { return work_ != nullptr; }
   bool captures() const { return settings_.job == Job::Capture; }
+  bool fuses() const { return settings_.job == Job::Serve && settings_.fuses; }
   bool ignores_label(const char* label) const;
 
   // Under the lock. After any exception the layer leaves every later dispatch alone.
@@ -50,6 +51,7 @@ class Device {
 
   // `groups` is zero where the layer cannot see them. It calls `engine` unless the dispatch is replaced.
   void dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& groups, const std::function<void()>& engine);
+  // A null target may be any buffer.
   void before_transfer(VkCommandBuffer commands, VkBuffer target);
 
   void submit(VkCommandBuffer commands);

@@ -282,6 +282,12 @@ struct FunctionName {
   std::array<char, size> text{};
 };
 
+template <FunctionName name, class... Rest>
+auto next_function(const Device& device) {
+  return reinterpret_cast<void (*)(VkCommandBuffer, Rest...)>(
+      device.gpu.vkGetDeviceProcAddr(device.gpu.handle, name.text.data()));
+}
+
 // A way to bind that the layer does not follow, and that older headers lack. Nothing owed may later overwrite it.
 template <FunctionName name, Dispatch::Parts parts, class... Rest>
 void CmdBindOtherwise(VkCommandBuffer commands, Rest... rest) {
@@ -290,8 +296,7 @@ void CmdBindOtherwise(VkCommandBuffer commands, Rest... rest) {
     recording.restore();
     recording.bound.forget(parts);
   });
-  reinterpret_cast<void (*)(VkCommandBuffer, Rest...)>(
-      device.gpu.vkGetDeviceProcAddr(device.gpu.handle, name.text.data()))(commands, rest...);
+  next_function<name, Rest...>(device)(commands, rest...);
 }
 
 void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after,
@@ -300,9 +305,21 @@ void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags before, V
                         const VkImageMemoryBarrier* images) {
   Device& device = device_of(commands);
   constexpr VkAccessFlags both = VK_ACCESS_SHADER_READ_BIT | VK_ACCESS_SHADER_WRITE_BIT;
-  if ((before & after & VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT) != 0 && count > 0 &&
-      (barriers->srcAccessMask & VK_ACCESS_SHADER_WRITE_BIT) != 0 && (barriers->dstAccessMask & both) == both)
-    in_recording(device, commands, [](Recording& recording) { recording.note_barrier(); });
+  const bool orders_all = (before & after & VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT) != 0 && count > 0 &&
+                          (barriers->srcAccessMask & VK_ACCESS_SHADER_WRITE_BIT) != 0 &&
+                          (barriers->dstAccessMask & both) == both;
+  // The layer's own, which takes the place of one that was withheld, is like this.
+  constexpr VkPipelineStageFlags stages = VK_PIPELINE_STAGE_COMPUTE_SHADER_BIT | VK_PIPELINE_STAGE_TRANSFER_BIT;
+  constexpr VkAccessFlags accesses = both | VK_ACCESS_TRANSFER_READ_BIT | VK_ACCESS_TRANSFER_WRITE_BIT;
+  const bool is_plain = count == 1 && buffer_count + image_count == 0 && before == stages && after == stages &&
+                        barriers->srcAccessMask == accesses && barriers->dstAccessMask == accesses;
+  bool is_withheld = false;
+  in_recording(device, commands, [&](Recording& recording) {
+    if (!is_plain) recording.leave_lead();
+    is_withheld = recording.meet_barrier(device.fuses());
+    if (!is_withheld && orders_all) recording.note_barrier();
+  });
+  if (is_withheld) return;
   device.gpu.vkCmdPipelineBarrier(commands, before, after, flags, count, barriers, buffer_count, buffers, image_count,
                                   images);
 }
@@ -317,6 +334,14 @@ void CmdFillBuffer(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize offse
   Device& device = device_of(commands);
   device.guarded([&] { device.before_transfer(commands, buffer); });
   device.gpu.vkCmdFillBuffer(commands, buffer, offset, size, word);
+}
+
+// Work whose buffers the layer does not look at.
+template <FunctionName name, class... Rest>
+void CmdOtherWork(VkCommandBuffer commands, Rest... rest) {
+  Device& device = device_of(commands);
+  device.guarded([&] { device.before_transfer(commands, VK_NULL_HANDLE); });
+  next_function<name, Rest...>(device)(commands, rest...);
 }
 
 template <class Engine>
@@ -449,6 +474,14 @@ PFN_vkVoidFunction find_intercept(std::string_view name) {
   OTHERWISE(vkCmdSetDescriptorBufferOffsets2EXT, set, Pointer);
   OTHERWISE(vkCmdPushConstants2, push, Pointer);
   OTHERWISE(vkCmdPushConstants2KHR, push, Pointer);
+#define WORK(function, ...) \
+  if (name == #function) return reinterpret_cast<PFN_vkVoidFunction>(CmdOtherWork<#function, __VA_ARGS__>)
+  WORK(vkCmdUpdateBuffer, VkBuffer, VkDeviceSize, VkDeviceSize, Pointer);
+  WORK(vkCmdCopyBuffer2, Pointer);
+  WORK(vkCmdCopyBuffer2KHR, Pointer);
+  WORK(vkCmdCopyBufferToImage, VkBuffer, VkImage, VkImageLayout, uint32_t, Pointer);
+  WORK(vkCmdCopyImageToBuffer, VkImage, VkImageLayout, VkBuffer, uint32_t, Pointer);
+#undef WORK
 #undef OTHERWISE
 #undef THROUGH
 #undef OWN

@@ -17,6 +17,9 @@ constexpr uint64_t kMostScratchBytes = 256 << 20;
 // Timing puts a barrier on each side of a dispatch, and so hides what a plan's own barriers cost its neighbours.
 constexpr double kMargin = 1.03;
 constexpr double kMarginOfPasses = 1.1;
+// A plan that reads its lead's sources need not wait for it. The least dispatch and its barrier take longer than this
+// on any GPU.
+constexpr double kLeadUs = 1.5;
 
 constexpr auto kEngineBindings = [] {
   std::array<vkbench_binding, VKBENCH_MAX_BINDINGS> bindings{};
@@ -109,7 +112,7 @@ Offers::Offers(const Settings& settings, const vkbench_device& device) : setting
 
 bool Offers::is_empty() const { return settings_.job == Job::Serve && !tunings_.front()->has_own_entries(); }
 
-void Offers::add_plans(const Site& site, Offer& offer, std::vector<Contest::Entrant>& entrants) const {
+void Offers::add_plans(const Site& site, bool fused, Offer& offer, std::vector<Contest::Entrant>& entrants) const {
   const Precision precision = settings_.precision.value_or(site.precision);
   const uint32_t flags = VKBENCH_ALLOW_UNVERIFIED | (precision == Precision::I8    ? VKBENCH_ALLOW_I8
                                                      : precision == Precision::F16 ? VKBENCH_ALLOW_F16
@@ -117,7 +120,7 @@ void Offers::add_plans(const Site& site, Offer& offer, std::vector<Contest::Entr
   for (const auto& tuning : tunings_) {
     vkbench_plan plan;
     try {
-      if (const auto refusal = tuning->find(site.case_text.c_str(), flags, plan)) {
+      if (const auto refusal = tuning->find((fused ? site.fused_case : site.case_text).c_str(), flags, plan)) {
         offer.lack = *refusal == VKBENCH_NEEDS_CLASS ? "its winner is of a looser precision class"
                                                      : vkbench_refusal_text(*refusal);
         if (*refusal == VKBENCH_LACKS_FEATURE) say(offer.lack + "; the engine's own shader runs in its place");
@@ -140,7 +143,8 @@ void Offers::add_plans(const Site& site, Offer& offer, std::vector<Contest::Entr
       offer.lack = "its winner needs more than 256 MiB of scratch";
     } else if (std::ranges::count(entrants, label, &Contest::Entrant::label) == 0) {
       offer.substitutes.push_back(from_plan(plan));
-      entrants.push_back({label, plan.pass_count > 1 ? kMarginOfPasses : kMargin});
+      entrants.push_back({label, plan.pass_count > 1 ? kMarginOfPasses : kMargin,
+                          fused || (site.reads_conversion && settings_.fuses) ? kLeadUs : 0});
     }
   }
 }
@@ -178,7 +182,8 @@ Offer Offers::offer_for(const Site& site, const Dispatch& dispatch) {
   offer.lack = site.is_op() ? "nothing is tuned for it" : site.problem;
   if (!site.is_op()) return offer;
   std::vector<Contest::Entrant> entrants;
-  add_plans(site, offer, entrants);
+  if (!site.fused_case.empty()) add_plans(site, true, offer, entrants);
+  add_plans(site, false, offer, entrants);
   const size_t plans = entrants.size();
   for (const Config& constants : constants_for(site)) {
     if (settings_.job == Job::Race && entrants.size() - plans == settings_.most_retunings) break;

@@ -54,7 +54,7 @@ class Offers {
   const std::map<std::string, std::shared_ptr<Heat>>& heats() const { return heats_; }
 
  private:
-  void add_plans(const Site& site, Offer& offer, std::vector<Contest::Entrant>& entrants) const;
+  void add_plans(const Site& site, bool fused, Offer& offer, std::vector<Contest::Entrant>& entrants) const;
   std::vector<Config> constants_for(const Site& site) const;
 
   const Settings& settings_;

@@ -39,6 +39,7 @@ void Profiler::dispatch(Recording& recording, const std::shared_ptr<Site>& site,
     return engine();
   }
   if (!site->profile) site->profile = &row_for(*site, recording.bound);
+  if (!site->fused_case.empty()) site->profile->fused_case = site->fused_case;
   const size_t before = recording.timestamp();
   engine();
   const size_t after = recording.timestamp();
@@ -66,7 +67,10 @@ void Profiler::report(bool /*is_last*/) {
                                          {"calls", row.calls},
                                          {"median_us", median(row.latest_us)}});
     if (!row.case_text.empty())
-      entry.update({{"precision", name_of(row.precision)}, {"tokens", row.rule->tokens}, {"varies", row.rule->varies}});
+      entry.update({{"precision", name_of(row.precision)},
+                    {"tokens", row.rule->tokens},
+                    {"varies", row.rule->varies},
+                    {"fused", row.fused_case}});
   }
   write_report(
       path_, gpu_.described(),

@@ -14,6 +14,7 @@ struct ProfileRow {
   size_t index = 0;
   uint64_t calls = 0;
   std::vector<double> latest_us = {};  // A ring.
+  std::string fused_case = {};
 };
 
 // Times every dispatch.

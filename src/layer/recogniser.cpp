@@ -49,8 +49,21 @@ void describe_op(const ShaderRule& rule, const Scope& scope, Site& site) {
   site.in_parts = rule.in_parts.holds(scope);
   site.precision = parse_precision(to_text(rule.precision.evaluate(scope)));
   site.errs_as = parse_precision(to_text(rule.errs_as.evaluate(scope)));
+  if (rule.leads.holds(scope)) site.leading_keys = rule.leading_keys.value().text(scope);
+  site.fed_bytes = sizeof(float) * rule.fed_floats.integer(scope);
   site.family = rule.case_text->family(scope);
   site.case_text = rule.case_text->text(scope);
+}
+
+std::string_view op_of(const Site& site) {
+  return std::string_view(site.case_text).substr(0, site.case_text.find('('));
+}
+
+void fuse(const Site& lead, Site& site) {
+  site.fused_case =
+      fmt::format("{}_{},{})", op_of(lead), site.case_text.substr(0, site.case_text.size() - 1), lead.leading_keys);
+  for (const auto& place : lead.sources)
+    site.sources.push_back(place ? std::optional(Site::Place{Site::kOfLead, place->offset}) : std::nullopt);
 }
 
 }  // namespace
@@ -137,7 +150,8 @@ Site Recogniser::describe(const Dispatch& dispatch, bool converted, bool in_plac
   return site;
 }
 
-std::shared_ptr<Site> Recogniser::recognise(const Dispatch& dispatch, const CommandPool::Conversion* conversion) {
+std::shared_ptr<Site> Recogniser::recognise(const Dispatch& dispatch, const CommandPool::Conversion* conversion,
+                                            const Site* lead) {
   Shader& shader = *dispatch.shader;
   if (!shader.recognition) {
     if (shader.name.empty()) shader.name = fmt::format("{}_{:08x}", shader.entry, shader.digest >> 32);
@@ -156,12 +170,14 @@ std::shared_ptr<Site> Recogniser::recognise(const Dispatch& dispatch, const Comm
   // Another shader's may hold counters and addresses.
   if (rule) add_to_key(dispatch.push.data(), shader.push_bytes / sizeof(uint32_t));
   for (const Range& range : dispatch.ranges) add_to_key(&range.size, 1);
+  if (lead) key_.append(op_of(*lead)).append(lead->leading_keys);
 
   auto& sites = shader.recognition->sites;
   auto found = sites.find(key_);
   if (found == sites.end()) {
     if (sites.size() >= kMostSites) sites.clear();
     found = sites.emplace(key_, std::make_shared<Site>(describe(dispatch, converted, in_place))).first;
+    if (lead) fuse(*lead, *found->second);
   }
   return found->second;
 }

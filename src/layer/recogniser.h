@@ -16,8 +16,10 @@ class Recogniser {
  public:
   Recogniser(const Rules& rules, const vkbench_device& device);
 
-  // `conversion` is one whose source a substitute may read in place of its result, or null.
-  std::shared_ptr<Site> recognise(const Dispatch& dispatch, const CommandPool::Conversion* conversion);
+  // `conversion` is one whose source a substitute may read in place of its result, or null. `lead` is one that
+  // the dispatch can be fused with.
+  std::shared_ptr<Site> recognise(const Dispatch& dispatch, const CommandPool::Conversion* conversion,
+                                  const Site* lead = nullptr);
 
  private:
   Recognition examine(const Shader& shader) const;

@@ -1,5 +1,7 @@
 #include "layer/recording.h"
 
+#include <algorithm>
+
 #include <utility>
 
 namespace vkb::layer {
@@ -101,6 +103,34 @@ void Recording::barrier() {
 void Recording::note_barrier() {
   scratch_used = 0;
   pool->borrowed.clear();
+  has_work = false;
+  unfinished_.reset();
+}
+
+bool Recording::meet_barrier(bool may_withhold) {
+  if (lead && std::exchange(lead->is_past_barrier, true)) lead.reset();
+  if (lead && may_withhold && pool->defers_binding) {
+    unfinished_ = lead;
+    return true;
+  }
+  return false;
+}
+
+void Recording::leave_lead() {
+  release_barrier();
+  lead.reset();
+  has_work = true;
+}
+
+void Recording::release_barrier() {
+  if (unfinished_) barrier();
+}
+
+void Recording::release_barrier_for(const Range& range, bool is_written) {
+  const auto is_touched = [&](const Range& other) { return other.overlaps(range); };
+  if (unfinished_ &&
+      (is_touched(unfinished_->result) || (is_written && std::ranges::any_of(unfinished_->sources, is_touched))))
+    barrier();
 }
 
 void Recording::disturb() {

@@ -98,6 +98,14 @@ class Recording {
   void barrier();
   // Of the engine's own, if it orders all compute work.
   void note_barrier();
+  // For each of the engine's. True if it is to be left out for now, so that the lead runs beside what follows.
+  bool meet_barrier(bool may_withhold);
+  // Before work that the layer does not follow, and at the end.
+  void leave_lead();
+  // Before a dispatch of the engine's.
+  void release_barrier();
+  // Before a plan.
+  void release_barrier_for(const Range& range, bool is_written);
 
   // After the layer has bound something of its own.
   void disturb();
@@ -124,6 +132,16 @@ class Recording {
   };
   std::optional<Held> held;
 
+  // A dispatch that is alone between two barriers, and whose result the plans after it may do without.
+  struct Lead {
+    std::shared_ptr<Site> site;
+    std::vector<Range> sources;
+    Range result;
+    bool is_past_barrier = false;
+  };
+  std::optional<Lead> lead;
+  bool has_work = true;  // Since the last barrier, or perhaps in an earlier command buffer.
+
   std::shared_ptr<DescriptorSets> sets;
   std::shared_ptr<Buffer> scratch;
   std::shared_ptr<Buffer> trial_space;
@@ -140,6 +158,7 @@ class Recording {
   uint32_t timestamps_ = 0;
   VkEvent event_ = VK_NULL_HANDLE;
   bool is_running_ = false;
+  std::optional<Lead> unfinished_;  // The lead whose barrier is withheld.
   std::vector<std::shared_ptr<const void>> kept_;
   std::vector<Reader> readers_;
 };

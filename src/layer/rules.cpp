@@ -22,7 +22,7 @@ class RuleReader {
         "like",      "name",   "captures",  "type_number", "push",     "bindings",
         "constants", "let",    "requires",  "case",        "converts", "adds_up",
         "tokens",    "varies", "precision", "sources",     "addends",  "may_be_converted",
-        "offsets",   "result", "tune",      "errs_as"};
+        "offsets",   "result", "tune",      "errs_as",     "leads",    "follows"};
     for (const auto& [key, value] : table_) {
       if (std::ranges::count(known, key.str()) == 0)
         throw input_error("{}: {}", origin_, unknown_name("key", key.str(), known));
@@ -65,6 +65,14 @@ class RuleReader {
     rule.sources = expressions("sources");
     rule.addends = expressions("addends");
     if (table_.contains("may_be_converted")) rule.may_be_converted = rule.binding(text("may_be_converted"));
+    if (table_.contains("leads")) {
+      rule.leads = Expression(text("leads.when"), origin_);
+      rule.leading_keys.emplace(text("leads.keys"), origin_);
+    }
+    if (table_.contains("follows")) {
+      rule.fed = rule.binding(text("follows.binding"));
+      rule.fed_floats = Expression(text("follows.floats"), origin_);
+    }
     for (const std::string& name : keys("offsets"))
       rule.offsets.emplace(name, Expression(text("offsets." + name), origin_));
     rule.result = rule.binding(text("result.binding"));

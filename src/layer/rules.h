@@ -54,6 +54,11 @@ struct ShaderRule {
   std::vector<Expression> sources;
   std::vector<Expression> addends;
   std::optional<size_t> may_be_converted;
+  // For fused ops: as the first, when and with which keys; as the last, the binding that is fed and its floats.
+  Expression leads{"0"};
+  std::optional<CaseTemplate> leading_keys;
+  size_t fed = 0;
+  Expression fed_floats{"0"};
   std::map<std::string, Expression> offsets;
   size_t result = 1;
   Expression row;

@@ -19,12 +19,14 @@ Settings read_settings() {
   }
   if (const std::string name = variable(kPrecisionVariable); !name.empty()) settings.precision = parse_precision(name);
   settings.force = variable(kForceVariable) == "1";
+  settings.fuses = variable(kFusionVariable) != "0";
   settings.summary = variable(kSummaryVariable);
   settings.rules = variable(kRulesVariable);
   if (variable(kJobVariable).empty()) return settings;
 
   const auto job = nlohmann::json::parse(variable(kJobVariable));
   settings.job = job.at("job") == "profile" ? Job::Profile : job.at("job") == "race" ? Job::Race : Job::Capture;
+  settings.fuses = settings.fuses && settings.job == Job::Profile;
   settings.folder = job.at("folder");
   settings.trace = job.value("trace", false);
   settings.match = job.value("match", "");

@@ -16,6 +16,7 @@ struct Settings {
   std::vector<std::string> tables;
   std::optional<Precision> precision;  // Nothing: that of the dispatch that is replaced.
   bool force = false;
+  bool fuses = true;
   std::string summary;
   std::string rules;  // A file in place of the built-in ones.
 

@@ -33,16 +33,41 @@ void follow_conversion(const Site& site, Recording& recording) {
   if (made.from.size <= dispatch.ranges[0].size && !made.from.overlaps(made.to)) pool.conversion = made;
 }
 
+const Site* fusable_lead(const Site& site, const Recording& recording) {
+  const auto& lead = recording.lead;
+  if (site.fed_bytes == 0 || !lead || !lead->is_past_barrier || lead->site->leading_keys.empty()) return nullptr;
+  const bool is_fed =
+      lead->result.size == site.fed_bytes && recording.bound.ranges[site.rule->fed].starts_with(lead->result);
+  const auto is_written = [&](const Range& range) { return may_write(site, recording.bound, range); };
+  return is_fed && std::ranges::none_of(lead->sources, is_written) ? lead->site.get() : nullptr;
+}
+
+void follow_lead(const std::shared_ptr<Site>& site, Recording& recording, bool was_first) {
+  auto& lead = recording.lead;
+  const Dispatch& dispatch = recording.bound;
+  const auto is_written = [&](const Range& range) { return may_write(*site, dispatch, range); };
+  if (lead && (!lead->is_past_barrier || is_written(lead->result) || std::ranges::any_of(lead->sources, is_written)))
+    lead.reset();
+  if (!was_first || !site->rule || (site->leading_keys.empty() && site->converted_bytes == 0)) return;
+  const Range result = dispatch.ranges[site->rule->result].part(site->result.offset, site->result_bytes);
+  std::vector<Range> sources =
+      site->is_op() ? sources_of(*site, recording) : std::vector{dispatch.ranges[0].part(0, site->converted_bytes)};
+  if (std::ranges::none_of(sources, is_written)) lead = {site, std::move(sources), result};
+}
+
 std::vector<Range> sources_of(const Site& site, const Recording& recording) {
   std::vector<Range> sources;
   sources.reserve(site.sources.size());
   for (const auto& place : site.sources) {
+    if (place && place->binding == Site::kOfLead) break;
     Range& source = sources.emplace_back();
     if (!place) continue;
     const bool is_converted = site.reads_conversion && place->binding == site.rule->may_be_converted;
     const Range& bound = is_converted ? recording.pool->conversion->from : recording.bound.ranges[place->binding];
     source = bound.part(place->offset, bound.size - std::min(bound.size, place->offset));
   }
+  if (!site.fused_case.empty())
+    sources.insert(sources.end(), recording.lead->sources.begin(), recording.lead->sources.end());
   return sources;
 }
 

@@ -16,6 +16,9 @@ struct Site {
     uint64_t offset = 0;
   };
 
+  // As a binding: the source is one of the lead's.
+  static constexpr size_t kOfLead = SIZE_MAX;
+
   bool is_op() const { return !case_text.empty(); }
 
   Shader* shader = nullptr;
@@ -34,6 +37,9 @@ struct Site {
   uint64_t converted_bytes = 0;  // That a conversion reads.
   bool in_parts = false;
   bool reads_conversion = false;
+  std::string leading_keys;      // That it gives to a fused op. Empty if it leads none.
+  uint64_t fed_bytes = 0;        // That a lead could give to it.
+  std::string fused_case;        // With the lead that it follows, whose sources come after its own.
   std::unique_ptr<Scope> scope;  // Until the job has seen the site once.
 
   // For the job's own use.
@@ -45,6 +51,12 @@ struct Site {
 void order_after_substitutes(const Site& site, Recording& recording);
 // After it: notes what it has converted or overwritten.
 void follow_conversion(const Site& site, Recording& recording);
+
+// Null unless the bound dispatch reads what the recording's lead wrote, and a fused plan could read its sources
+// instead.
+const Site* fusable_lead(const Site& site, const Recording& recording);
+// After it: notes that it leads, or that it has spoilt the lead. `was_first` says that it came first after a barrier.
+void follow_lead(const std::shared_ptr<Site>& site, Recording& recording, bool was_first);
 
 // The buffers of an op's sources, in the op's order, with what a conversion read in place of what it wrote.
 std::vector<Range> sources_of(const Site& site, const Recording& recording);

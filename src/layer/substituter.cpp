@@ -48,6 +48,7 @@ void Substituter::dispatch(Recording& recording, const std::shared_ptr<Site>& si
   if (held && is_plain && site->rule && site->rule->adds_up && site->result_bytes == held->site->result_bytes &&
       bound.ranges[0].starts_with(held->dispatch.ranges[held->site->result.binding])) {
     const std::function<void()> both = [&] {
+      recording.release_barrier();
       held->dispatch.replay(gpu_, recording.commands);
       recording.barrier();
       recording.disturb();
@@ -84,6 +85,7 @@ void Substituter::dispatch(Recording& recording, const std::shared_ptr<Site>& si
 void Substituter::settle(Recording& recording) {
   const auto held = std::exchange(recording.held, std::nullopt);
   if (!held) return;
+  recording.release_barrier();
   held->dispatch.replay(gpu_, recording.commands);
   recording.barrier();
   recording.disturb();
@@ -283,8 +285,14 @@ void Substituter::run(Recording& recording, const Site& site, const Substitute& 
   for (size_t i = 0; i < substitute.scratch_bytes.size(); ++i)
     starts[i + 1] = starts[i] + std::max<uint64_t>(256, (substitute.scratch_bytes[i] + 255) / 256 * 256);
   const uint64_t total = starts[substitute.scratch_bytes.size()];
-  const Range scratch = total > 0 ? take_scratch(scratch_, recording, total) : Range{};
   const Range result = operands.result.part(0, site.result_bytes);
+  if (!substitute.constants.empty()) recording.release_barrier();
+  recording.release_barrier_for(result, true);
+  for (size_t i = 0; i < substitute.source_bytes.size(); ++i) {
+    if (substitute.source_bytes[i] > 0)
+      recording.release_barrier_for(operands.sources[i].part(0, substitute.source_bytes[i]), false);
+  }
+  const Range scratch = total > 0 ? take_scratch(scratch_, recording, total) : Range{};
   const auto range_of = [&](const vkbench_binding& binding) {
     const uint32_t index = binding.index;
     if (binding.kind == VKBENCH_SCRATCH) return scratch.part(starts[index], starts[index + 1] - starts[index]);
@@ -310,10 +318,11 @@ void Substituter::run(Recording& recording, const Site& site, const Substitute& 
     vkbench_dispatch(&gpu_.launcher.vk, recording.commands, substitute.pipelines[i], sets[i], substitute.passes[i].push,
                      substitute.passes[i].groups);
   }
-  // After a product in parts, the engine counts the sources as read before its last barrier.
-  for (size_t i = 0; i < operands.sources.size() && substitute.constants.empty(); ++i) {
-    if (site.sources[i] &&
-        (site.in_parts || (site.reads_conversion && site.sources[i]->binding == site.rule->may_be_converted)))
+  // The engine counts these as read before its last barrier.
+  for (size_t i = 0; i < std::min(operands.sources.size(), substitute.source_bytes.size()); ++i) {
+    if (substitute.source_bytes[i] > 0 &&
+        (site.in_parts || site.sources[i]->binding == Site::kOfLead ||
+         (site.reads_conversion && site.sources[i]->binding == site.rule->may_be_converted)))
       recording.pool->borrowed.push_back(operands.sources[i].part(0, substitute.source_bytes[i]));
   }
 }

@@ -25,13 +25,15 @@ const Op& glu();
 const Op& addition();
 const Op& multiplication();
 const Op& rope();
+const Op& rms_norm_mul_mat();
+const Op& glu_mul_mat();
 
 const std::vector<const Op*>& all_ops() {
   static const std::vector<const Op*> ops{
       &gated_linear_attn(), &rwkv_wkv6(),      &rwkv_wkv7(),      &gated_delta_net(),    &mul_mat(),
       &mul_mat_id(),        &get_rows(),       &dequant(),        &cross_entropy_loss(), &cross_entropy_loss_back(),
       &soft_max(),          &sum_rows(),       &flash_attn_ext(), &rms_norm(),           &glu(),
-      &addition(),          &multiplication(), &rope(),
+      &addition(),          &multiplication(), &rope(),           &rms_norm_mul_mat(),   &glu_mul_mat(),
   };
   return ops;
 }

@@ -85,6 +85,12 @@ class Storage {
   Storage() = default;
   explicit Storage(size_t bytes) : data_(new std::byte[bytes]), size_(bytes) {}
 
+  Storage(Storage&&) = default;
+  Storage& operator=(Storage&&) = default;
+  ~Storage() = default;
+
+  // The same memory.
+  Storage shared() const { return *this; }
   size_t size() const { return size_; }
   template <class T>
   std::span<T> as() {
@@ -96,7 +102,9 @@ class Storage {
   }
 
  private:
-  std::unique_ptr<std::byte[]> data_;
+  Storage(const Storage&) = default;
+
+  std::shared_ptr<std::byte[]> data_;
   size_t size_ = 0;
 };
 

@@ -31,6 +31,7 @@ struct ProfileRow {
   std::string tokens = {};               // The key that counts them, if the op has one.
   std::vector<std::string> varies = {};  // The keys that change from one run of the program to the next.
   std::optional<Case> shape = {};        // Where vkbench has an op for the case.
+  std::optional<Case> fused = {};        // With a dispatch that some of its calls follow.
   Throughput rate = {};
   double tuned_us = 0;  // Of the stored winner.
 };

@@ -76,12 +76,12 @@ class InEngine : public Validated {
     set_variable("VK_INSTANCE_LAYERS", "");
   }
 
-  // The calls that were substituted, at the cases that hold all these texts.
+  // The calls that were substituted, at the cases and by the kernels that hold all these texts.
   size_t substituted(const std::vector<std::string>& parts) const {
     size_t calls = 0;
     for (const Json& site : summary_.at("sites")) {
       const auto is_part = [&](const std::string& part) {
-        return site.at("case").dump().find(part) != std::string::npos;
+        return (site.at("case").dump() + site.at("kernel").dump()).find(part) != std::string::npos;
       };
       if (!site.at("kernel").is_null() && std::ranges::all_of(parts, is_part)) calls += site.at("calls").get<size_t>();
     }
@@ -135,6 +135,8 @@ TEST_F(InEngine, ADenseModelIsTunedAndServed) {
   EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=4,"}), 0U);
   EXPECT_GT(substituted({"MUL_MAT(type_a=q8_0", "n=12,"}), 0U);
   for (const char* op : {"SOFT_MAX(", "RMS_NORM(", "GLU(", "ROPE(", "ADD("}) EXPECT_GT(substituted({op}), 0U) << op;
+
+  EXPECT_GT(substituted({"norm_mm_"}), 0U);
 
   // Counts of tokens that tuning did not see.
   command_.insert(command_.end(), {"19", "3"});
@@ -265,6 +267,28 @@ TEST_F(InEngine, TheRecurrencesRowSumsAndConvertedActivationsAreServed) {
        {"RWKV_WKV6(", "RWKV_WKV7(", "GATED_DELTA_NET(", "SUM_ROWS(", "q8_0,type_b=f32", "q8_0,type_b=f16"})
     EXPECT_EQ(substituted({part}), 3U) << part << summary_.dump(1);
   EXPECT_LT(logits_nmse(), 1e-6);
+}
+
+TEST_F(InEngine, ALeadIsFusedUnlessBuffersOverlap) {
+  command_ = {"--", build_folder() / "bin/graphs", path("logits"), "chains"};
+  ASSERT_EQ(Child(command_[1], {command_.begin() + 2, command_.end()}).wait().exit_code, 0);
+  alone_ = take_logits();
+  batches_ = 5;
+  vkbench_json({"run", "--budget", "1", "--precision", "f32", "--case", "MUL_MAT(type_a=q8_0,m={16,128})", "--case",
+                "RMS_NORM_MUL_MAT(type_a=q8_0,m={16,64,128},eps=1e-5)", "--case", "GLU_MUL_MAT(type_a=q8_0,m=32)"});
+
+  exec_under_validation();
+  EXPECT_LT(logits_nmse(), 1e-6);
+  EXPECT_GT(substituted({"m=64,", "norm_mm_"}), 0U) << summary_.dump(1);
+  EXPECT_GT(substituted({"m=32,", "gate_mm_"}), 0U);
+  for (const char* declined : {"m=128,", "m=16,"}) {
+    EXPECT_EQ(substituted({declined, "norm_mm_"}), 0U) << declined;
+    EXPECT_GT(substituted({declined, "\"mm_"}), 0U) << declined;
+  }
+
+  set_variable("VKBENCH_FUSION", "0");
+  exec({"--force"});
+  EXPECT_EQ(substituted({"_mm_"}), 0U);
 }
 
 TEST_F(InEngine, AFaultLeavesTheLogitsAsTheyWere) {

@@ -1,5 +1,6 @@
 // Runs, in ggml's Vulkan backend, the ops that the test models lack, and saves their results in parts of one size:
-//     graphs OUTPUT
+//     graphs OUTPUT [chains]
+// With `chains` it runs norms and gates before products instead, some of them with buffers that overlap.
 #include <ggml-alloc.h>
 #include <ggml-backend.h>
 
@@ -34,6 +35,32 @@ std::vector<ggml_tensor*> results_in(ggml_context* context) {
           product_of_halves(sizeof(float))};
 }
 
+// The products are told apart by their rows.
+std::vector<ggml_tensor*> chains_in(ggml_context* context) {
+  const auto vector = [&] { return ggml_new_tensor_1d(context, GGML_TYPE_F32, 256); };
+  const auto product = [&](int64_t rows, ggml_tensor* x) {
+    return ggml_mul_mat(context, ggml_new_tensor_2d(context, GGML_TYPE_Q8_0, 256, rows), x);
+  };
+  const auto norm = [&](ggml_tensor* x) { return ggml_mul(context, ggml_rms_norm(context, x, 1e-5F), vector()); };
+  // Each chain starts from the end of the last, so that barriers stand between all dispatches.
+  const auto after = [&](ggml_tensor* last) {
+    return ggml_add(context, ggml_repeat(context, last, vector()), vector());
+  };
+  const auto lay_over = [](ggml_tensor* result, ggml_tensor* other) {
+    result->view_src = other;
+    return result;
+  };
+
+  ggml_tensor* normed = norm(after(vector()));
+  ggml_tensor* plain = product(64, normed);
+  ggml_tensor* gated = product(32, ggml_swiglu_split(context, after(plain), vector()));
+  ggml_tensor* source = after(gated);
+  ggml_tensor* over_source = lay_over(product(128, norm(source)), source);
+  ggml_tensor* overwritten = after(over_source);
+  ggml_tensor* after_in_place = product(16, lay_over(norm(overwritten), overwritten));
+  return {normed, plain, gated, over_source, after_in_place};
+}
+
 void fill(ggml_tensor* input, std::mt19937& random) {
   std::vector<float> values(ggml_nelements(input));
   for (float& value : values) value = std::uniform_real_distribution(-0.2F, 0.2F)(random);
@@ -47,9 +74,9 @@ void fill(ggml_tensor* input, std::mt19937& random) {
 int main(int count, char** arguments) {
   ggml_backend_load_all();
   ggml_backend_t backend = ggml_backend_init_by_name("Vulkan0", nullptr);
-  if (count != 2 || !backend) return 2;
+  if (count < 2 || !backend) return 2;
   ggml_context* context = ggml_init({1 << 20, nullptr, true});
-  const std::vector<ggml_tensor*> results = results_in(context);
+  const std::vector<ggml_tensor*> results = count > 2 ? chains_in(context) : results_in(context);
   ggml_cgraph* graph = ggml_new_graph(context);
   for (ggml_tensor* result : results) ggml_build_forward_expand(graph, result);
   ggml_backend_buffer_t buffer = ggml_backend_alloc_ctx_tensors(context, backend);

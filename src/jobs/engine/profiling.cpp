@@ -18,9 +18,10 @@ ProfileRow row_from(const Json& listed, const SeenDevice& device) {
   row.varies = listed.at("varies");
   try {
     row.shape = parse_case(row.case_text);
+    if (const std::string fused = listed.at("fused"); !fused.empty()) row.fused = parse_case(fused);
   } catch (const Error&) {
     // The engine's own shader can be tuned without an op.
-    row.shape.reset();
+    return row;
   }
   return row;
 }

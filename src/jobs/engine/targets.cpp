@@ -10,6 +10,8 @@ namespace {
 
 // Engines ask for the logits of one token or a few, and checking those of many would take most of the time.
 constexpr int64_t kMostCompanionBytes = 48 << 20;
+// Of its product's time: what a fused case counts for, so that it comes after that product.
+constexpr double kFusedShare = 0.5;
 
 // A machine that shares its memory with a loaded model has far less than it says.
 bool fits(const Case& shape, const DeviceInfo& device, bool says_why = false) {
@@ -64,10 +66,10 @@ std::vector<Target> observed_targets(const std::vector<ProfileRow>& rows, const 
                                      std::optional<Precision> precision) {
   std::vector<Target> targets;
   for (const ProfileRow& row : rows) {
-    if (row.shape && fits(*row.shape, device, true))
-      add_target(
-          targets,
-          {{*row.shape, CacheMode::Cold, 1}, precision.value_or(row.precision), row.time_us(), row.tokens, row.varies});
+    if (!row.shape || !fits(*row.shape, device, true)) continue;
+    const Precision wanted = precision.value_or(row.precision);
+    add_target(targets, {{*row.shape, CacheMode::Cold, 1}, wanted, row.time_us(), row.tokens, row.varies});
+    if (row.fused) add_target(targets, {{*row.fused, CacheMode::Cold, 1}, wanted, kFusedShare * row.time_us(), "", {}});
   }
   std::ranges::stable_sort(targets, std::greater(), &Target::time_us);
   return targets;
