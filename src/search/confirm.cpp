@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <mutex>
 #include <numeric>
 #include <string>
 
@@ -55,9 +56,13 @@ void add_sample(Outcome& result, const Outcome& sample, benchmark::State& state)
 
 }  // namespace
 
-std::vector<Outcome> run_rounds(size_t contenders, size_t rounds, uint64_t seed, const TakeSample& take) {
+std::vector<Outcome> run_rounds(size_t contenders, size_t rounds, uint64_t seed, const TakeSample& take,
+                                const Wait& wait) {
   std::vector<Outcome> results(contenders);
   if (contenders == 0) return results;
+  static std::mutex library;
+  std::unique_lock lock(library, std::try_to_lock);
+  if (!lock) wait([&] { lock.lock(); });
   override_environment();
   std::exception_ptr failure;
   std::vector<size_t> order(contenders);

@@ -9,6 +9,7 @@
 #include "base/random.h"
 #include "jobs/tuning/tuner.h"
 #include "ops/registry.h"
+#include "search/field.h"
 #include "support/devices.h"
 #include "support/faulty_sum.h"
 #include "support/sandbox.h"
@@ -101,6 +102,17 @@ TEST_F(InLanes, EveryCaseGetsARightWinnerOfItsOwn) {
   });
   EXPECT_EQ(used.size(), 3);
   for (const Case& shape : cases) EXPECT_TRUE(database.best({shape}, Precision::F32)) << shape.text();
+}
+
+TEST_F(InLanes, RoundsThatBeginTogetherKeepTheirOwnSamples) {
+  std::latch all_ready(3);
+  lanes_.for_each(3, [&](Workbench& bench, size_t i) {
+    const Case shape = parse_case(kSmallSum);
+    const Candidate built = bench.build({baseline_of(shape, bench.device()).value()}, shape).front();
+    bench.compile_aside([&] { all_ready.arrive_and_wait(); });
+    const auto timed = bench.time_in_rounds(ordinary_problem(shape, 1), {&built.plan}, CacheMode::Warm, 3 + i, 1);
+    EXPECT_EQ(timed.at(0).samples_us.size(), 3 + i);
+  });
 }
 
 TEST_F(InLanes, ACaseGetsItsShareOfEveryLaneButNoMoreThanOne) {

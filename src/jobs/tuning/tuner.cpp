@@ -283,11 +283,10 @@ class CaseTuner {
       if (finalist.outcome.ok()) standing.push_back(&finalist);
     }
     bench_.progress().status(fmt::format("confirming {} finalists", standing.size()));
-    const Problem problem = finalist_problem();
+    std::vector<const Plan*> plans;
+    for (const Candidate* finalist : standing) plans.push_back(&finalist->plan);
     const auto timed =
-        run_rounds(standing.size(), settings_.effort.rounds, question_.seed, [&](size_t i, uint32_t batch) {
-          return bench_.time(problem, standing[i]->plan, {.cache = question_.cache, .batch = batch});
-        });
+        bench_.time_in_rounds(finalist_problem(), plans, question_.cache, settings_.effort.rounds, question_.seed);
     for (size_t i = 0; i < standing.size(); ++i) {
       if (!timed[i].ok()) reject(*standing[i], timed[i], Stage::Confirm);
     }

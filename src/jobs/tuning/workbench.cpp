@@ -3,6 +3,7 @@
 #include "base/os.h"
 #include "base/parallel.h"
 #include "ops/registry.h"
+#include "search/confirm.h"
 
 namespace vkb {
 namespace {
@@ -81,6 +82,14 @@ Outcome Workbench::time(const Problem& problem, const Plan& plan, const TimingRe
   load(problem);
   const Stopwatch watch(phases_->time);
   return runner_.time(plan, request);
+}
+
+std::vector<Outcome> Workbench::time_in_rounds(const Problem& problem, const std::vector<const Plan*>& plans,
+                                               CacheMode cache, size_t rounds, uint64_t seed) {
+  return run_rounds(
+      plans.size(), rounds, seed,
+      [&](size_t i, uint32_t batch) { return time(problem, *plans[i], {.cache = cache, .batch = batch}); },
+      [&](const std::function<void()>& block) { runner_.aside(block); });
 }
 
 Problem ordinary_problem(const Case& shape, uint64_t seed) {

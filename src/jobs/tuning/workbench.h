@@ -54,6 +54,9 @@ class Workbench {
   void compile_aside(const std::function<void()>& work);
   Outcome check(const Problem& problem, const Plan& plan, const CheckRequest& request);
   Outcome time(const Problem& problem, const Plan& plan, const TimingRequest& request);
+  // As run_rounds(), of these plans.
+  std::vector<Outcome> time_in_rounds(const Problem& problem, const std::vector<const Plan*>& plans, CacheMode cache,
+                                      size_t rounds, uint64_t seed);
 
  private:
   void load(const Problem& problem);
