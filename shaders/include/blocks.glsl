@@ -17,7 +17,8 @@
 //   HAS_MINIMUM             piece_minimum(piece)
 //   HAS_SUB_SCALES          block_scale(piece), which 256 values share and small whole numbers multiply
 //   PIECES_PER_SCALE        2 if a quartet's first two pieces share their scale and minimum, and its last two
-//   HAS_QUARTETS            load_quartet_piece(first_block, quartet, member), for rows of whole quartets
+//   HAS_QUARTETS            Loaded load_quartet_piece(first_block, quartet, member), for rows of whole quartets. That is
+//                           a Piece, but for unaligned_blocks.glsl's WIDE_LOADS, where only shared_member gives one
 //   HAS_SHARED_LOADS        shared_member(loaded, member): a member, with each shared load taken from the first that has it.
 //                           Compilers keep and decode every copy of what a loop loads a turn ahead
 //   QUARTET_STRIDE          how many pieces a quartet's members lie apart
@@ -84,6 +85,14 @@ uint bit_to_each_byte(uint bits) { return (bits & 15) * 0x00204081u & 0x01010101
 #endif
 #ifndef HAS_SHARED_LOADS
 #define shared_member(loaded, member) loaded[member]
+#endif
+#if WIDE_LOADS
+Piece shared_member(Loaded loaded[4], const uint member) {
+  skip_word(loaded[0]);
+  return wide_member(loaded[0], member);
+}
+#else
+#define Loaded Piece
 #endif
 #ifndef HAS_QUARTETS
 #define load_quartet_piece(first_block, quartet, member) load_piece(first_block, 4 * (quartet) + (member))

@@ -1,6 +1,26 @@
 // For formats whose blocks are not aligned to words. Loads give raw words, so that nothing waits for them until
 // they are used.
+#ifndef WIDE_LOADS
+#define WIDE_LOADS 0  // 1 loads whole quartets, two words at a time, which touches each cache line half as often.
+#endif                // The weights have to end with such a pair.
+
+#if WIDE_LOADS
+layout(binding = BLOCKS_BINDING) readonly buffer Blocks { uvec2 word_pairs[]; };
+
+// QUARTET_PAIRS of them, and the bytes in the first that are not wanted.
+struct Loaded { uvec2 pairs[QUARTET_PAIRS]; uint skipped; uint quartet; };
+
+// Pieces are taken from here, at constant places, as they are from the buffer otherwise.
+uint block_words[2 * QUARTET_PAIRS];
+
+void skip_word(Loaded loaded) {
+  UNROLLED(i, 2 * QUARTET_PAIRS) {
+    block_words[i] = mix(loaded.pairs[i / 2][i % 2], loaded.pairs[min(i + 1, 2 * QUARTET_PAIRS - 1) / 2][(i + 1) % 2], loaded.skipped >= 4);
+  }
+}
+#else
 layout(binding = BLOCKS_BINDING) readonly buffer Blocks { uint block_words[]; };
+#endif
 
 // A word and some bytes after it. The compiler folds the shifts away where it knows the bytes.
 struct Place { uint word; uint bytes; };

@@ -5,7 +5,7 @@
 #define DEPTH 64  // Values of k per multiplication.
 #endif
 #ifndef UNROLL
-#define UNROLL 1  // Multiplications per turn of the loop. DEPTH * UNROLL has to divide k.
+#define UNROLL 1  // Multiplications per turn of the loop. DEPTH * UNROLL has to divide k, or each part of it.
 #endif
 #ifndef RAGGED
 #define RAGGED 0  // 1 if the last tile has too few columns. It reads on into whatever follows, and stores none of that.
@@ -51,7 +51,11 @@ void main() {
 #if ACC16
   FloatSums totals = FloatSums(0.0);
 #endif
+#if SPLIT_K
+  for (uint step = k_begin / (DEPTH * UNROLL); step < k_end / (DEPTH * UNROLL); ++step) {
+#else
   for (uint step = 0; step < k / (DEPTH * UNROLL); ++step) {
+#endif
     UNROLLED(i, UNROLL) {
       const uint at = (step * UNROLL + i) * DEPTH;
       coopmat<float16_t, gl_ScopeWorkgroup, TILE_COLUMNS, DEPTH, gl_MatrixUseA> x;

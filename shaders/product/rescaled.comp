@@ -29,7 +29,8 @@ layout(binding = 1) readonly buffer Packed { uvec4 packed[]; };
 layout(binding = ROUTING == ROUTING_BATCH ? 3 : 4) readonly buffer ColumnUnits { float column_units[]; };
 
 uint rows[LANE_ROWS], columns[FRAGS_N];
-Piece pieces[LANE_ROWS][4], coming[LANE_ROWS][4];
+Piece pieces[LANE_ROWS][4];
+Loaded coming[LANE_ROWS][4];
 Sums sums[FRAGS_M][FRAGS_N];
 #if ONE_SUM
 // Under any unit but that of a step of zeros.

@@ -43,7 +43,7 @@
 #include "staged_quartets.glsl"
 
 uint lane, team_row;
-Piece pieces[STEPS][ROWS][4];
+Loaded pieces[STEPS][ROWS][4];
 float sums[SUMS];
 
 // Past the end of a row it repeats the last quartet, so that loads need no branch.
