@@ -162,10 +162,9 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
     if (const Site* lead = settings_.fuses ? fusable_lead(*site, *recording) : nullptr)
       site = recogniser_.recognise(bound, nullptr, lead);
     order_after_substitutes(*site, *recording);
-    const bool is_first = !recording->has_work;
     work_->dispatch(*recording, site, std::cref(run_engine));
     has_run = true;
-    recording->has_work = true;
+    const bool is_first = !std::exchange(recording->has_work, true);
     follow_conversion(*site, *recording);
     follow_lead(site, *recording, is_first);
   } catch (const std::exception& error) {

@@ -318,6 +318,8 @@ void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags before, V
     if (!is_plain) recording.leave_lead();
     is_withheld = recording.meet_barrier(device.fuses());
     if (!is_withheld && orders_all) recording.note_barrier();
+    // It may have left transfers for the next one to order.
+    if (!is_plain) recording.has_work = true;
   });
   if (is_withheld) return;
   device.gpu.vkCmdPipelineBarrier(commands, before, after, flags, count, barriers, buffer_count, buffers, image_count,

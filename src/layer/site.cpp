@@ -50,8 +50,7 @@ void follow_lead(const std::shared_ptr<Site>& site, Recording& recording, bool w
     lead.reset();
   if (!was_first || !site->rule || (site->leading_keys.empty() && site->converted_bytes == 0)) return;
   const Range result = dispatch.ranges[site->rule->result].part(site->result.offset, site->result_bytes);
-  std::vector<Range> sources =
-      site->is_op() ? sources_of(*site, recording) : std::vector{dispatch.ranges[0].part(0, site->converted_bytes)};
+  std::vector<Range> sources = site->is_op() ? sources_of(*site, recording) : std::vector{dispatch.ranges[0]};
   if (std::ranges::none_of(sources, is_written)) lead = {site, std::move(sources), result};
 }
 

@@ -47,7 +47,7 @@ Json perform(const Json& request, std::unique_ptr<Session>& session) {
   if (action == "ceilings") return session->ceilings();
   if (action == "open") {
     session = std::make_unique<Session>(request.at("device"), request.at("jobs"), request.at("timing"),
-                                        request.at("hidden"), request.at("heats_when_idle"));
+                                        request.at("hidden"), request.at("is_alone"));
   } else if (action == "draw") {
     session->draw(request.at("problem"));
   } else if (action == "load") {

@@ -23,14 +23,14 @@ constexpr double kMostCheckSlowdown = 1000;
 
 }  // namespace
 
-Session::Session(int device_index, size_t jobs, bool timing, const std::vector<std::string>& hidden,
-                 bool heats_when_idle)
+Session::Session(int device_index, size_t jobs, bool timing, const std::vector<std::string>& hidden, bool is_alone)
     : device_(device_index, hidden), pipelines_(device_, jobs), streams_(device_, pipelines_) {
+  // Later, another worker's checks could upset the comparison of the clocks.
+  if (timing || !is_alone) ensure_timer();
   if (!timing) return;
-  ensure_timer();
   // On a CPU, heating would only take cores from the compiler.
   if (device_.info().is_cpu()) return;
-  heater_ = std::make_unique<Heater>(device_, pipelines_, heats_when_idle);
+  heater_ = std::make_unique<Heater>(device_, pipelines_, is_alone);
   // The host's clock is too coarse for the canary.
   if (!device_.times_on_host()) clock_ = std::make_unique<ClockGuard>(*heater_);
 }

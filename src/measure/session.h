@@ -15,7 +15,7 @@ class Session {
  public:
   // `timing` starts heating at once, so that the device is hot when the first variant has been compiled.
   Session(int device_index, size_t jobs, bool timing, const std::vector<std::string>& hidden = {},
-          bool heats_when_idle = true);
+          bool is_alone = true);
 
   // Makes the inputs and the reference for the next load().
   void draw(const Problem& problem);

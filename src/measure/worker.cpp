@@ -79,12 +79,8 @@ class Worker::Link {
 
   void start() {
     if (opened) return;
-    const Json open{{"action", "open"},
-                    {"device", device.index},
-                    {"jobs", options.jobs},
-                    {"timing", options.timing},
-                    {"heats_when_idle", options.heats_when_idle},
-                    {"hidden", hidden_features()}};
+    const Json open{{"action", "open"},         {"device", device.index},       {"jobs", options.jobs},
+                    {"timing", options.timing}, {"is_alone", options.is_alone}, {"hidden", hidden_features()}};
     require("opening " + device.name, [&] { return call(open, kStartSeconds); });
     opened = true;
   }

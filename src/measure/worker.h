@@ -14,7 +14,7 @@ struct WorkerOptions {
   size_t jobs = 0;
   double timeout_seconds = 0;  // For one request on one variant; 0 for the device's default.
   bool timing = true;
-  bool heats_when_idle = true;
+  bool is_alone = true;  // No other worker has the device, so it may heat that between requests.
 };
 
 // What this process takes away from every device. Set it before any is listed.

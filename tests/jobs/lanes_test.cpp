@@ -104,6 +104,18 @@ TEST_F(InLanes, EveryCaseGetsARightWinnerOfItsOwn) {
   for (const Case& shape : cases) EXPECT_TRUE(database.best({shape}, Precision::F32)) << shape.text();
 }
 
+TEST_F(InLanes, ACrashCostsItsOwnVariantOnly) {
+  const Case shape = parse_case(kSmallSum);
+  const KernelPtr kernel = load_kernel(std::filesystem::path(faulty_sum_manifest()));
+  lanes_.for_each(6, [&](Workbench& bench, size_t i) {
+    Config config = Variants(kernel, shape, bench.device()).default_config();
+    config["FAULT"] = int64_t{i % 3 == 0 ? Crashes : NoFault};
+    const Plan plan = bench.build({{kernel, config, Precision::F32}}, shape).front().plan;
+    for (uint64_t seed = 1; seed < 3; ++seed)
+      EXPECT_EQ(bench.check(ordinary_problem(shape, seed), plan, {}).status, i % 3 == 0 ? Status::Crashed : Status::Ok);
+  });
+}
+
 TEST_F(InLanes, RoundsThatBeginTogetherKeepTheirOwnSamples) {
   std::latch all_ready(3);
   lanes_.for_each(3, [&](Workbench& bench, size_t i) {

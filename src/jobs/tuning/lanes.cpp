@@ -66,6 +66,7 @@ class Lanes::Lane final : public Runner {
     start();
     if (worker_->has_loaded(problem)) return;
     aside([&] { worker_->draw(problem); });
+    start();
     off_turn(Use::Shared, [&] { worker_->load(problem); });
   }
 
@@ -105,14 +106,27 @@ class Lanes::Lane final : public Runner {
 
   // Alone, since a worker begins by holding its timestamps against the host's clock.
   void start() {
-    if (std::exchange(upsets_seen_, lanes_.upsets_) != lanes_.upsets_) worker_->open(device());
-    if (!worker_->has_started()) off_turn(Use::Alone, [&] { worker_->start(); });
+    if (worker_->has_started() && upsets_seen_ == lanes_.upsets_) return;
+    off_turn(Use::Alone, [&] {
+      if (upsets_seen_ != lanes_.upsets_) worker_->open(device());
+      upsets_seen_ = lanes_.upsets_;
+      worker_->start();
+    });
   }
 
   Outcome run_variant(Use use, const std::function<Outcome()>& run) {
     Outcome outcome;
-    off_turn(use, [&] { outcome = run(); });
-    if (outcome.status == Status::Crashed || outcome.status == Status::Timeout) ++lanes_.upsets_;
+    const auto is_upset = [&] { return outcome.status == Status::Crashed || outcome.status == Status::Timeout; };
+    const auto attempt = [&] {
+      outcome = run();
+      if (is_upset()) ++lanes_.upsets_;
+    };
+    off_turn(use, attempt);
+    if (!is_upset()) return outcome;
+    // Once the others' runs have ended. Where one of them failed too, either may be to blame for both.
+    off_turn(Use::Alone, [&] {
+      if (lanes_.upsets_ > upsets_seen_ + 1) attempt();
+    });
     return outcome;
   }
 
@@ -123,8 +137,7 @@ class Lanes::Lane final : public Runner {
 };
 
 Lanes::Lanes(std::unique_ptr<Worker> first, size_t count, Progress progress) {
-  // It would run during another lane's timing. They keep the device busy between them.
-  first->options().heats_when_idle = count == 1;
+  first->options().is_alone = count == 1;
   lanes_.push_back(std::make_unique<Lane>(*this, std::move(first)));
   benches_.emplace_back(*lanes_.back(), worker().options().jobs, std::move(progress));
   while (lanes_.size() < count) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <atomic>
 #include <condition_variable>
 #include <list>
 #include <mutex>
@@ -54,7 +55,7 @@ class Lanes {
   std::mutex turn_;
   std::unique_lock<std::mutex> outside_{turn_};
   DeviceLock device_;
-  size_t upsets_ = 0;  // Crashes and hangs, which may have reset the device for every worker.
+  std::atomic<size_t> upsets_ = 0;  // Crashes and hangs, which may have reset the device for every worker.
   std::vector<std::unique_ptr<Lane>> lanes_;
   std::list<Workbench> benches_;
 };
