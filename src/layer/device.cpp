@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include "layer/platform.h"
 
+#include <cstring>
 #include <thread>
 
 #include <algorithm>
@@ -67,6 +68,7 @@ bool Device::ignores_label(const char* label) const {
 
 void Device::retire(CommandBuffer& buffer) {
   if (!buffer.recording) return;
+  latest_ = nullptr;
   buffer.recording->poll();
   buffer.recording.reset();
   work_->after_recordings_ended();
@@ -106,8 +108,9 @@ void Device::reset_pool(VkCommandPool pool, bool destroys) {
 }
 
 Recording* Device::recording_of(VkCommandBuffer commands) {
+  if (latest_ && latest_->commands == commands) return latest_;
   const auto found = buffers_.find(commands);
-  return found == buffers_.end() ? nullptr : found->second.recording.get();
+  return latest_ = found == buffers_.end() ? nullptr : found->second.recording.get();
 }
 
 void Device::execute(VkCommandBuffer primary, VkCommandBuffer secondary) {
@@ -121,17 +124,23 @@ void Device::execute(VkCommandBuffer primary, VkCommandBuffer secondary) {
   recording->secondaries.push_back(buffers_.at(secondary).recording);
 }
 
-void Device::resolve_ranges(Dispatch& dispatch) const {
-  const auto set = objects.sets.find(dispatch.set);
-  const Descriptors& descriptors = set == objects.sets.end() ? dispatch.pushed : set->second;
-  dispatch.ranges.assign(dispatch.shader->binding_count, {});
-  for (size_t i = 0, dynamic = 0; i < std::min(descriptors.size(), dispatch.ranges.size()); ++i) {
-    const VkDescriptorType type = descriptors[i].type;
-    const bool is_dynamic =
-        (type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC || type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC) &&
-        dynamic < dispatch.dynamic_offsets.size();
-    dispatch.ranges[i] = objects.range_of(descriptors[i], is_dynamic ? dispatch.dynamic_offsets[dynamic++] : 0);
+const std::shared_ptr<Site>& Device::find_site(const Recording& recording, LastUse& last) {
+  const Dispatch& bound = recording.bound;
+  const auto& made = recording.pool->conversion;
+  const CommandPool::Conversion* conversion = made && recording.runs_once() ? &*made : nullptr;
+  const size_t push_bytes = std::min<size_t>(bound.shader->push_bytes, sizeof bound.push);
+  if (last.shader != bound.shader || last.groups != bound.groups ||
+      std::memcmp(last.push.data(), bound.push.data(), push_bytes) != 0 ||
+      last.converted != reads_conversion(bound, conversion)) {
+    const std::shared_ptr<Site> site = recogniser_.recognise(bound, conversion);
+    last = {bound.shader, site, nullptr, nullptr, reads_conversion(bound, conversion), bound.groups, bound.push};
   }
+  if (!settings_.fuses || !follows_lead(*last.site, recording)) return last.site;
+  if (last.lead != recording.lead->site) {
+    last.fused = recogniser_.recognise(bound, nullptr, recording.lead->site.get());
+    last.lead = recording.lead->site;
+  }
+  return last.fused;
 }
 
 void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& groups,
@@ -155,12 +164,12 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
   try {
     has_dispatched_ = true;
     bound.groups = groups;
-    resolve_ranges(bound);
-    const auto& conversion = recording->pool->conversion;
-    std::shared_ptr<Site> site =
-        recogniser_.recognise(bound, conversion && recording->runs_once() ? &*conversion : nullptr);
-    if (const Site* lead = settings_.fuses ? fusable_lead(*site, *recording) : nullptr)
-      site = recogniser_.recognise(bound, nullptr, lead);
+    Objects::Set* set = objects.find_set(bound.set);
+    bound.ranges.resize(bound.shader->binding_count);
+    objects.resolve(set ? set->descriptors : bound.pushed, bound.dynamic_offsets, bound.ranges);
+    if (!set || !bound.dynamic_offsets.empty()) without_set_.shader.reset();
+    const std::shared_ptr<Site>& site =
+        find_site(*recording, set && bound.dynamic_offsets.empty() ? set->last_use : without_set_);
     order_after_substitutes(*site, *recording);
     work_->dispatch(*recording, site, std::cref(run_engine));
     has_run = true;

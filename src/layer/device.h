@@ -39,6 +39,7 @@ class Device {
     pools_[pool] = std::make_shared<CommandPool>(CommandPool{family});
   }
   void add_commands(VkCommandBuffer commands, VkCommandPool pool, bool is_secondary) {
+    latest_ = nullptr;
     buffers_[commands] = {pool, is_secondary, nullptr};
   }
   void begin(VkCommandBuffer commands, VkCommandBufferUsageFlags usage);
@@ -73,18 +74,20 @@ class Device {
   void start_work();
   void give_up(const char* cause) noexcept;
   void retire(CommandBuffer& buffer);
-  void resolve_ranges(Dispatch& dispatch) const;
+  const std::shared_ptr<Site>& find_site(const Recording& recording, LastUse& last);
 
   std::mutex mutex_;
   Settings settings_;
   Rules rules_;
   Recogniser recogniser_{rules_, gpu.described()};
+  LastUse without_set_;
   std::optional<Spares> spares_;
   std::unique_ptr<Work> work_;
   bool has_given_up_ = false;
   bool has_dispatched_ = false;
   std::unordered_map<VkCommandPool, std::shared_ptr<CommandPool>> pools_;
   std::unordered_map<VkCommandBuffer, CommandBuffer> buffers_;
+  Recording* latest_ = nullptr;  // That recording_of() gave.
   std::vector<std::weak_ptr<Recording>> running_;
   std::chrono::steady_clock::time_point next_report_;
   std::chrono::milliseconds report_pause_{1};

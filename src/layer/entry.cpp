@@ -1,6 +1,7 @@
 // The loader's side: the chains of instances and devices.
 #include <vulkan/vk_layer.h>
 
+#include <atomic>
 #include <shared_mutex>
 
 #include "layer/intercepts.h"
@@ -21,6 +22,10 @@ struct Registry {
   std::map<const void*, Instance> instances;
   std::map<const void*, std::unique_ptr<Device>> devices;
 };
+
+// One of the devices, which is found without the lock: that cost a sixth of the layer's time.
+std::atomic<const void*> usual_key;
+std::atomic<Device*> usual_device;
 
 // Never destroyed: engines call Vulkan from static destructors.
 Registry& registry() {
@@ -103,6 +108,10 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
   if (result != VK_SUCCESS) return result;
   auto device = std::make_unique<Device>(function_below, creating.handle, physical, *made, *info);
   const std::unique_lock lock(registry().mutex);
+  if (!usual_key) {
+    usual_device = device.get();
+    usual_key = key_of(*made);
+  }
   registry().devices[key_of(*made)] = std::move(device);
   return VK_SUCCESS;
 } catch (const std::exception&) {
@@ -113,6 +122,7 @@ void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (!handle) return;
   std::unique_lock lock(registry().mutex);
   std::unique_ptr<Device> device = std::move(registry().devices.extract(key_of(handle)).mapped());
+  if (usual_key == key_of(handle)) usual_key = nullptr;
   lock.unlock();
   const PFN_vkDestroyDevice next = device->gpu.vkDestroyDevice;
   device.reset();
@@ -159,6 +169,7 @@ PFN_vkVoidFunction physical_device_function(VkInstance handle, const char* name)
 }  // namespace
 
 Device& device_of(const void* handle) {
+  if (usual_key == key_of(handle)) return *usual_device;
   const std::shared_lock lock(registry().mutex);
   return *registry().devices.at(key_of(handle));
 }

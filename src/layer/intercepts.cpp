@@ -115,12 +115,16 @@ auto EmptyDescriptorPool(VkDevice handle, VkDescriptorPool pool, Last last) {
 void UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWriteDescriptorSet* writes,
                           uint32_t copy_count, const VkCopyDescriptorSet* copies) {
   Device& device = device_of(handle);
+  // An engine writes the same for every token. Sparing the driver that pays for the layer's own time on the host.
+  bool changes = true;
   device.guarded([&] {
+    bool any = copy_count > 0;
     for (const VkWriteDescriptorSet& write : std::span(writes, write_count))
-      Objects::write(device.objects.sets[write.dstSet], write);
+      any = device.objects.update(write, device.gpu.destroyed_buffers) || any;
     for (const VkCopyDescriptorSet& copy : std::span(copies, copy_count)) device.objects.copy(copy);
+    changes = any;
   });
-  device.gpu.vkUpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
+  if (changes) device.gpu.vkUpdateDescriptorSets(handle, write_count, writes, copy_count, copies);
 }
 
 template <auto next>
@@ -135,7 +139,7 @@ template <auto next>
 void UpdateDescriptorSetWithTemplate(VkDevice handle, VkDescriptorSet set, VkDescriptorUpdateTemplate layout,
                                      const void* data) {
   Device& device = device_of(handle);
-  device.guarded([&] { device.objects.write(device.objects.sets[set], layout, data); });
+  device.guarded([&] { device.objects.write(device.objects.to_change(set), layout, data); });
   (device.gpu.*next)(handle, set, layout, data);
 }
 

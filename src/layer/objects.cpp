@@ -93,16 +93,16 @@ void Objects::add_template(VkDescriptorUpdateTemplate handle, const VkDescriptor
 
 void Objects::add_set(VkDescriptorPool pool, VkDescriptorSet set) {
   pools_[pool].insert(set);
-  sets[set].clear();
+  sets_[set] = {};
 }
 
 void Objects::free_set(VkDescriptorPool pool, VkDescriptorSet set) {
   pools_[pool].erase(set);
-  sets.erase(set);
+  sets_.erase(set);
 }
 
 void Objects::empty_pool(VkDescriptorPool pool) {
-  for (VkDescriptorSet set : pools_[pool]) sets.erase(set);
+  for (VkDescriptorSet set : pools_[pool]) sets_.erase(set);
   pools_.erase(pool);
 }
 
@@ -127,22 +127,61 @@ void Objects::write(Descriptors& set, VkDescriptorUpdateTemplate handle, const v
 }
 
 void Objects::copy(const VkCopyDescriptorSet& copied) {
-  const Descriptors from = sets[copied.srcSet];
+  const Descriptors from = sets_[copied.srcSet].descriptors;
   for (uint32_t i = 0; i < std::min<uint32_t>(copied.descriptorCount, VKBENCH_MAX_BINDINGS); ++i) {
     const bool is_known = copied.srcBinding + i < from.size() && copied.srcArrayElement == 0;
-    place(sets[copied.dstSet], copied.dstBinding + i, copied.dstArrayElement,
+    place(to_change(copied.dstSet), copied.dstBinding + i, copied.dstArrayElement,
           is_known ? from[copied.srcBinding + i] : Descriptor{});
   }
 }
 
-Range Objects::range_of(const Descriptor& descriptor, uint32_t dynamic_offset) const {
-  if (descriptor.type != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER &&
-      descriptor.type != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC)
-    return {};
-  const auto& [buffer, offset, size] = descriptor.buffer;
-  if (size != VK_WHOLE_SIZE) return {buffer, offset + dynamic_offset, size};
-  const auto known = buffers.find(buffer);
-  return known == buffers.end() ? Range{} : Range{buffer, offset, known->second.size - offset};
+Descriptors& Objects::to_change(VkDescriptorSet set) {
+  Set& known = sets_[set];
+  known.last_write = {};
+  known.last_use.shader.reset();
+  return known.descriptors;
+}
+
+bool Objects::update(const VkWriteDescriptorSet& written, uint64_t era) {
+  Set& set = sets_[written.dstSet];
+  const bool is_plain = !written.pNext && written.descriptorType == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER &&
+                        written.dstArrayElement == 0 &&
+                        uint64_t{written.dstBinding} + written.descriptorCount <= VKBENCH_MAX_BINDINGS;
+  const std::array<uint64_t, 3> write_now{written.dstBinding, is_plain ? written.descriptorCount : 0, era};
+  bool repeats = is_plain && set.last_write == write_now;
+  for (uint32_t i = 0; repeats && i < written.descriptorCount; ++i) {
+    const VkDescriptorBufferInfo& was = set.descriptors[written.dstBinding + i].buffer;
+    const VkDescriptorBufferInfo& now = written.pBufferInfo[i];
+    repeats = was.buffer == now.buffer && was.offset == now.offset && was.range == now.range;
+  }
+  if (repeats) return false;
+  write(to_change(written.dstSet), written);
+  set.last_write = write_now;
+  return true;
+}
+
+Objects::Set* Objects::find_set(VkDescriptorSet set) {
+  const auto found = sets_.find(set);
+  return found == sets_.end() ? nullptr : &found->second;
+}
+
+void Objects::resolve(const Descriptors& descriptors, std::span<const uint32_t> dynamic_offsets,
+                      std::span<Range> ranges) const {
+  for (size_t i = 0, dynamic = 0; i < ranges.size(); ++i) {
+    const VkDescriptorType type = i < descriptors.size() ? descriptors[i].type : VK_DESCRIPTOR_TYPE_MAX_ENUM;
+    const bool is_dynamic =
+        (type == VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC || type == VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER_DYNAMIC) &&
+        dynamic < dynamic_offsets.size();
+    const uint32_t dynamic_offset = is_dynamic ? dynamic_offsets[dynamic++] : 0;
+    ranges[i] = {};
+    if (type != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER && type != VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC) continue;
+    const auto& [buffer, offset, size] = descriptors[i].buffer;
+    if (size != VK_WHOLE_SIZE) {
+      ranges[i] = {buffer, offset + dynamic_offset, size};
+    } else if (const auto known = buffers.find(buffer); known != buffers.end()) {
+      ranges[i] = {buffer, offset, known->second.size - offset};
+    }
+  }
 }
 
 bool Objects::can_copy_from(VkBuffer buffer) const {

@@ -11,6 +11,7 @@
 namespace vkb::layer {
 
 struct Recognition;
+struct Site;
 
 // A compute pipeline.
 struct Shader {
@@ -35,8 +36,25 @@ struct Descriptor {
 };
 using Descriptors = std::vector<Descriptor>;
 
+// The last dispatch with a descriptor set, while that is unchanged. An engine repeats it for every token.
+struct LastUse {
+  std::shared_ptr<Shader> shader;
+  std::shared_ptr<Site> site;
+  std::shared_ptr<Site> lead;
+  std::shared_ptr<Site> fused;  // With that lead.
+  bool converted = false;
+  std::array<uint32_t, 3> groups{};
+  std::array<uint32_t, VKBENCH_MAX_PUSH_WORDS> push{};
+};
+
 class Objects {
  public:
+  struct Set {
+    Descriptors descriptors;
+    std::array<uint64_t, 3> last_write{};  // Its first binding, count and era, while nothing else has changed the set.
+    LastUse last_use;
+  };
+
   void add_module(VkShaderModule module, const VkShaderModuleCreateInfo& created);
   void add_layout(VkPipelineLayout layout, const VkPipelineLayoutCreateInfo& created);
   void add_pipeline(VkPipeline pipeline, const VkComputePipelineCreateInfo& created);
@@ -48,9 +66,15 @@ class Objects {
   static void write(Descriptors& set, const VkWriteDescriptorSet& written);
   void write(Descriptors& set, VkDescriptorUpdateTemplate handle, const void* data) const;
   void copy(const VkCopyDescriptorSet& copied);
+  Descriptors& to_change(VkDescriptorSet set);
+  // False if it repeats the set's last write, and no buffer has been destroyed since. `era` counts those.
+  bool update(const VkWriteDescriptorSet& written, uint64_t era);
+  // Null for a set that is not known.
+  Set* find_set(VkDescriptorSet set);
 
   // No buffer for a descriptor that is not of a storage buffer.
-  Range range_of(const Descriptor& descriptor, uint32_t dynamic_offset) const;
+  void resolve(const Descriptors& descriptors, std::span<const uint32_t> dynamic_offsets,
+               std::span<Range> ranges) const;
   bool can_copy_from(VkBuffer buffer) const;
 
   struct BufferFacts {
@@ -61,9 +85,9 @@ class Objects {
   std::unordered_map<VkShaderModule, std::shared_ptr<const std::vector<uint32_t>>> modules;
   std::unordered_map<VkPipelineLayout, uint32_t> push_bytes;
   std::unordered_map<VkPipeline, std::shared_ptr<Shader>> shaders;
-  std::unordered_map<VkDescriptorSet, Descriptors> sets;
 
  private:
+  std::unordered_map<VkDescriptorSet, Set> sets_;
   std::unordered_map<VkDescriptorUpdateTemplate, std::vector<VkDescriptorUpdateTemplateEntry>> templates_;
   std::unordered_map<VkDescriptorPool, std::unordered_set<VkDescriptorSet>> pools_;
 };

@@ -49,6 +49,7 @@ Substitute from_plan(const vkbench_plan& plan) {
   for (const vkbench_scratch& scratch : std::span(plan.scratch, plan.scratch_count))
     substitute.scratch_bytes.push_back(scratch.bytes);
   substitute.source_bytes.assign(std::begin(plan.source_bytes), std::end(plan.source_bytes));
+  while (!substitute.source_bytes.empty() && substitute.source_bytes.back() == 0) substitute.source_bytes.pop_back();
   substitute.in_place = plan.in_place;
   return substitute;
 }

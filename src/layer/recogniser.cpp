@@ -68,6 +68,11 @@ void fuse(const Site& lead, Site& site) {
 
 }  // namespace
 
+bool reads_conversion(const Dispatch& dispatch, const CommandPool::Conversion* conversion) {
+  const ShaderRule* rule = conversion ? dispatch.shader->recognition->rule : nullptr;
+  return rule && rule->may_be_converted && dispatch.ranges[*rule->may_be_converted].starts_with(conversion->to);
+}
+
 Recogniser::Recogniser(const Rules& rules, const vkbench_device& device) : rules_(rules) {
   for (const auto& [name, value] : std::span(device.properties, device.property_count))
     device_.set(std::string("device.") + name, value);
@@ -158,8 +163,7 @@ std::shared_ptr<Site> Recogniser::recognise(const Dispatch& dispatch, const Comm
     shader.recognition = std::make_shared<Recognition>(examine(shader));
   }
   const ShaderRule* rule = shader.recognition->rule;
-  const bool converted = rule && rule->may_be_converted && conversion &&
-                         dispatch.ranges[*rule->may_be_converted].starts_with(conversion->to);
+  const bool converted = reads_conversion(dispatch, conversion);
   const bool in_place = rule && dispatch.ranges[0].starts_with(dispatch.ranges[rule->result]);
 
   const auto add_to_key = [&](const auto* data, size_t count) {

@@ -11,6 +11,9 @@ struct Recognition {
   std::unordered_map<std::string, std::shared_ptr<Site>> sites;
 };
 
+// Of a shader that has been recognised.
+bool reads_conversion(const Dispatch& dispatch, const CommandPool::Conversion* conversion);
+
 // Tells what dispatches do.
 class Recogniser {
  public:

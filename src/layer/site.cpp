@@ -33,13 +33,13 @@ void follow_conversion(const Site& site, Recording& recording) {
   if (made.from.size <= dispatch.ranges[0].size && !made.from.overlaps(made.to)) pool.conversion = made;
 }
 
-const Site* fusable_lead(const Site& site, const Recording& recording) {
+bool follows_lead(const Site& site, const Recording& recording) {
   const auto& lead = recording.lead;
-  if (site.fed_bytes == 0 || !lead || !lead->is_past_barrier || lead->site->leading_keys.empty()) return nullptr;
+  if (site.fed_bytes == 0 || !lead || !lead->is_past_barrier || lead->site->leading_keys.empty()) return false;
   const bool is_fed =
       lead->result.size == site.fed_bytes && recording.bound.ranges[site.rule->fed].starts_with(lead->result);
   const auto is_written = [&](const Range& range) { return may_write(site, recording.bound, range); };
-  return is_fed && std::ranges::none_of(lead->sources, is_written) ? lead->site.get() : nullptr;
+  return is_fed && std::ranges::none_of(lead->sources, is_written);
 }
 
 void follow_lead(const std::shared_ptr<Site>& site, Recording& recording, bool was_first) {
@@ -50,13 +50,15 @@ void follow_lead(const std::shared_ptr<Site>& site, Recording& recording, bool w
     lead.reset();
   if (!was_first || !site->rule || (site->leading_keys.empty() && site->converted_bytes == 0)) return;
   const Range result = dispatch.ranges[site->rule->result].part(site->result.offset, site->result_bytes);
-  std::vector<Range> sources = site->is_op() ? sources_of(*site, recording) : std::vector{dispatch.ranges[0]};
+  std::vector<Range> sources;
+  sources.reserve(site->sources.size());
+  find_sources(*site, recording, sources);
+  if (!site->is_op()) sources.push_back(dispatch.ranges[0]);
   if (std::ranges::none_of(sources, is_written)) lead = {site, std::move(sources), result};
 }
 
-std::vector<Range> sources_of(const Site& site, const Recording& recording) {
-  std::vector<Range> sources;
-  sources.reserve(site.sources.size());
+void find_sources(const Site& site, const Recording& recording, std::vector<Range>& sources) {
+  sources.clear();
   for (const auto& place : site.sources) {
     if (place && place->binding == Site::kOfLead) break;
     Range& source = sources.emplace_back();
@@ -67,7 +69,6 @@ std::vector<Range> sources_of(const Site& site, const Recording& recording) {
   }
   if (!site.fused_case.empty())
     sources.insert(sources.end(), recording.lead->sources.begin(), recording.lead->sources.end());
-  return sources;
 }
 
 }  // namespace vkb::layer

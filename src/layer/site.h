@@ -52,13 +52,13 @@ void order_after_substitutes(const Site& site, Recording& recording);
 // After it: notes what it has converted or overwritten.
 void follow_conversion(const Site& site, Recording& recording);
 
-// Null unless the bound dispatch reads what the recording's lead wrote, and a fused plan could read its sources
+// Whether the bound dispatch reads what the recording's lead wrote, and a fused plan could read its sources
 // instead.
-const Site* fusable_lead(const Site& site, const Recording& recording);
+bool follows_lead(const Site& site, const Recording& recording);
 // After it: notes that it leads, or that it has spoilt the lead. `was_first` says that it came first after a barrier.
 void follow_lead(const std::shared_ptr<Site>& site, Recording& recording, bool was_first);
 
 // The buffers of an op's sources, in the op's order, with what a conversion read in place of what it wrote.
-std::vector<Range> sources_of(const Site& site, const Recording& recording);
+void find_sources(const Site& site, const Recording& recording, std::vector<Range>& sources);
 
 }  // namespace vkb::layer

@@ -54,8 +54,10 @@ void Substituter::dispatch(Recording& recording, const std::shared_ptr<Site>& si
       recording.disturb();
       engine();
     };
-    const bool replaced =
-        serve({recording, *held->site, {held->sources, held->dispatch.ranges, bound.ranges[site->rule->result]}, both});
+    operands_.sources = held->sources;
+    operands_.bindings = held->dispatch.ranges;
+    operands_.result = bound.ranges[site->rule->result];
+    const bool replaced = serve({recording, *held->site, operands_, both});
     const std::shared_ptr<Site> product = std::exchange(recording.held, std::nullopt)->site;
     count(*site, replaced ? product->offer->outcome : "", replaced ? "" : site->problem);
     return;
@@ -70,21 +72,22 @@ void Substituter::dispatch(Recording& recording, const std::shared_ptr<Site>& si
   if (doubt) {
     count(*site, "", doubt);
     engine();
-  } else if (site->in_parts && offer.heat->contest.winner() != 0) {
-    recording.held = {bound, site, sources_of(*site, recording)};
-  } else {
-    const Range& whole = bound.ranges[site->result.binding];
-    serve({recording,
-           *site,
-           {sources_of(*site, recording), bound.ranges,
-            whole.part(site->result.offset, whole.size - std::min(whole.size, site->result.offset))},
-           engine});
+    return;
   }
+  find_sources(*site, recording, operands_.sources);
+  if (site->in_parts && offer.heat->contest.winner() != 0) {
+    recording.held = {bound, site, operands_.sources};
+    return;
+  }
+  const Range& whole = bound.ranges[site->result.binding];
+  operands_.bindings = bound.ranges;
+  operands_.result = whole.part(site->result.offset, whole.size - std::min(whole.size, site->result.offset));
+  serve({recording, *site, operands_, engine});
 }
 
 void Substituter::settle(Recording& recording) {
+  if (!recording.held) return;
   const auto held = std::exchange(recording.held, std::nullopt);
-  if (!held) return;
   recording.release_barrier();
   held->dispatch.replay(gpu_, recording.commands);
   recording.barrier();
@@ -281,7 +284,8 @@ void Substituter::prepare(Substitute& substitute) {
 
 // All that can fail comes before the first command. The engine's own barrier follows the last pass.
 void Substituter::run(Recording& recording, const Site& site, const Substitute& substitute, const Operands& operands) {
-  std::array<uint64_t, VKBENCH_MAX_SCRATCH + 1> starts{};
+  std::array<uint64_t, VKBENCH_MAX_SCRATCH + 1> starts;  // NOLINT(*-member-init): those in use are set.
+  starts[0] = 0;
   for (size_t i = 0; i < substitute.scratch_bytes.size(); ++i)
     starts[i + 1] = starts[i] + std::max<uint64_t>(256, (substitute.scratch_bytes[i] + 255) / 256 * 256);
   const uint64_t total = starts[substitute.scratch_bytes.size()];
@@ -303,7 +307,7 @@ void Substituter::run(Recording& recording, const Site& site, const Substitute& 
   };
   if (!sets_ || !sets_->is_usable()) sets_ = std::make_shared<DescriptorSets>(gpu_);
   if (recording.sets != sets_) recording.keep(recording.sets = sets_);
-  std::array<VkDescriptorSet, VKBENCH_MAX_PASSES> sets{};
+  std::array<VkDescriptorSet, VKBENCH_MAX_PASSES> sets;  // NOLINT(*-member-init): likewise.
   for (size_t i = 0; i < substitute.passes.size(); ++i) {
     std::array<VkDescriptorBufferInfo, VKBENCH_MAX_BINDINGS> buffers;  // NOLINT(*-member-init): those in use are set.
     for (uint32_t j = 0; j < substitute.passes[i].binding_count; ++j) {

@@ -29,7 +29,7 @@ class Substituter final : public Work {
   struct Call {
     Recording& recording;
     Site& site;
-    Operands operands;
+    const Operands& operands;
     const std::function<void()>& engine;
   };
 
@@ -51,6 +51,7 @@ class Substituter final : public Work {
   std::optional<Offers> offers_;
   std::string lack_;  // Why there are none.
   std::shared_ptr<DescriptorSets> sets_;
+  Operands operands_;  // Of the dispatch in hand. Kept, so that none allocates.
   SharedSpace scratch_{gpu_};
   bool has_scratch_of_trials_ = false;
   SharedSpace trial_space_{gpu_};

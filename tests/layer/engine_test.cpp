@@ -221,7 +221,10 @@ TEST_F(InEngine, AttentionIsServedAsAQuantisedContextGrows) {
     if (shape.integer("nb") == 1) run.insert(run.end(), {"--case", shape.with("kv", shape.integer("kv") / 2).text()});
   }
   vkbench_json(run);
+  vkbench_json(
+      {"run", "--budget", "1", "--precision", "f32", "--case", "RMS_NORM_MUL_MAT(type_a=q8_0,m=256,eps=1e-5)"});
   exec_under_validation();
+  EXPECT_GT(substituted({"norm_mm_"}), 0U);
   EXPECT_GT(substituted({"FLASH_ATTN_EXT(", "kv=768,nb=1,", "type_K=q8_0"}), 0U) << summary_.dump(1);
   EXPECT_GT(substituted({"FLASH_ATTN_EXT(", "kv=768,nb=4,"}), 0U);
   const double nmse = logits_nmse();
