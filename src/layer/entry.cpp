@@ -108,11 +108,11 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
   if (result != VK_SUCCESS) return result;
   auto device = std::make_unique<Device>(function_below, creating.handle, physical, *made, *info);
   const std::unique_lock lock(registry().mutex);
-  if (!usual_key) {
-    usual_device = device.get();
+  Device* added = (registry().devices[key_of(*made)] = std::move(device)).get();
+  if (!usual_key || usual_key == key_of(*made)) {
+    usual_device = added;
     usual_key = key_of(*made);
   }
-  registry().devices[key_of(*made)] = std::move(device);
   return VK_SUCCESS;
 } catch (const std::exception&) {
   return VK_ERROR_OUT_OF_HOST_MEMORY;
