@@ -23,7 +23,7 @@ struct Registry {
   std::map<const void*, std::unique_ptr<Device>> devices;
 };
 
-// One of the devices, which is found without the lock: that cost a sixth of the layer's time.
+// One of the devices, which is found without the lock, since every call of the engine's looks for it.
 std::atomic<const void*> usual_key;
 std::atomic<Device*> usual_device;
 

@@ -115,7 +115,7 @@ auto EmptyDescriptorPool(VkDevice handle, VkDescriptorPool pool, Last last) {
 void UpdateDescriptorSets(VkDevice handle, uint32_t write_count, const VkWriteDescriptorSet* writes,
                           uint32_t copy_count, const VkCopyDescriptorSet* copies) {
   Device& device = device_of(handle);
-  // An engine writes the same for every token. Sparing the driver that pays for the layer's own time on the host.
+  // An engine writes the same for every token. Sparing the driver that offsets the layer's own time on the host.
   bool changes = true;
   device.guarded([&] {
     bool any = copy_count > 0;

@@ -17,8 +17,7 @@ constexpr uint64_t kMostScratchBytes = 256 << 20;
 // Timing puts a barrier on each side of a dispatch, and so hides what a plan's own barriers cost its neighbours.
 constexpr double kMargin = 1.03;
 constexpr double kMarginOfPasses = 1.1;
-// A plan that reads its lead's sources need not wait for it. The least dispatch and its barrier take longer than this
-// on any GPU.
+// A plan that reads its lead's sources need not wait for it. On an H200 the least dispatch takes 2.6.
 constexpr double kLeadUs = 1.5;
 
 constexpr auto kEngineBindings = [] {

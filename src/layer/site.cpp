@@ -35,7 +35,8 @@ void follow_conversion(const Site& site, Recording& recording) {
 
 bool follows_lead(const Site& site, const Recording& recording) {
   const auto& lead = recording.lead;
-  if (site.fed_bytes == 0 || !lead || !lead->is_past_barrier || lead->site->leading_keys.empty()) return false;
+  if (!site.rule || site.fed_bytes == 0 || !lead || !lead->is_past_barrier || lead->site->leading_keys.empty())
+    return false;
   const bool is_fed =
       lead->result.size == site.fed_bytes && recording.bound.ranges[site.rule->fed].starts_with(lead->result);
   const auto is_written = [&](const Range& range) { return may_write(site, recording.bound, range); };
