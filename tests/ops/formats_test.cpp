@@ -38,7 +38,8 @@ TEST_F(EveryFormat, ThatHasItsOwnQuartetsIsRightInPlanesOfBytes) {
   const Finished done = vkbench({"verify", "--case", "MUL_MAT(type_a={q4_0,q4_K,q6_K},m=1000,n=1,k=256)", "--kernel",
                                  "mm_quartets", "--set", "WG=128", "--set", "EIGHTHS=4", "--set", "ROWS=1", "--set",
                                  "STEPS=1", "--set", "ROUNDS=1", "--set", "PLANES=2"});
-  EXPECT_THAT(done.out, HasSubstr("Variants: 3 ok, 0 wrong")) << done;
+  // Q4_0 and Q6_K with and without WIDE_LOADS.
+  EXPECT_THAT(done.out, HasSubstr("Variants: 5 ok, 0 wrong")) << done;
 }
 
 TEST_F(EveryFormat, OfPlainFloatsTakesRowsOfAnyLength) {
