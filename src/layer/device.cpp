@@ -135,7 +135,7 @@ const std::shared_ptr<Site>& Device::find_site(const Recording& recording, LastU
     const std::shared_ptr<Site> site = recogniser_.recognise(bound, conversion);
     last = {bound.shader, site, nullptr, nullptr, reads_conversion(bound, conversion), bound.groups, bound.push};
   }
-  if (!settings_.fuses || !follows_lead(*last.site, recording)) return last.site;
+  if (!settings_.fuses || !can_fuse_with_lead(*last.site, recording)) return last.site;
   if (last.lead != recording.lead->site) {
     last.fused = recogniser_.recognise(bound, nullptr, recording.lead->site.get());
     last.lead = recording.lead->site;
@@ -167,9 +167,8 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
     Objects::Set* set = objects.find_set(bound.set);
     bound.ranges.resize(bound.shader->binding_count);
     objects.resolve(set ? set->descriptors : bound.pushed, bound.dynamic_offsets, bound.ranges);
-    if (!set || !bound.dynamic_offsets.empty()) without_set_.shader.reset();
-    const std::shared_ptr<Site>& site =
-        find_site(*recording, set && bound.dynamic_offsets.empty() ? set->last_use : without_set_);
+    LastUse& last = set && bound.dynamic_offsets.empty() ? set->last_use : (without_set_ = {});
+    const std::shared_ptr<Site>& site = find_site(*recording, last);
     order_after_substitutes(*site, *recording);
     work_->dispatch(*recording, site, std::cref(run_engine));
     has_run = true;

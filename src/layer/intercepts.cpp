@@ -1,4 +1,5 @@
-// The engine's calls on a device. Each tells the Device, and is passed on.
+// The engine's calls on a device. Each tells the Device, and is passed on unless it is replaced, waits or changes
+// nothing.
 #include "layer/intercepts.h"
 
 #include <algorithm>

@@ -33,7 +33,7 @@ void follow_conversion(const Site& site, Recording& recording) {
   if (made.from.size <= dispatch.ranges[0].size && !made.from.overlaps(made.to)) pool.conversion = made;
 }
 
-bool follows_lead(const Site& site, const Recording& recording) {
+bool can_fuse_with_lead(const Site& site, const Recording& recording) {
   const auto& lead = recording.lead;
   if (!site.rule || site.fed_bytes == 0 || !lead || !lead->is_past_barrier || lead->site->leading_keys.empty())
     return false;

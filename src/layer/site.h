@@ -54,7 +54,7 @@ void follow_conversion(const Site& site, Recording& recording);
 
 // Whether the bound dispatch reads what the recording's lead wrote, and a fused plan could read its sources
 // instead.
-bool follows_lead(const Site& site, const Recording& recording);
+bool can_fuse_with_lead(const Site& site, const Recording& recording);
 // After it: notes that it leads, or that it has spoilt the lead. `was_first` says that it came first after a barrier.
 void follow_lead(const std::shared_ptr<Site>& site, Recording& recording, bool was_first);
 

@@ -10,7 +10,8 @@
 
 namespace vkb {
 
-// Runs the canary kernel: on request, and in the background while the CPU compiles or computes a reference.
+// Runs the canary kernel: on request, and if asked to, in the background while the CPU compiles or computes a
+// reference.
 class Heater final : public Clock {
  public:
   Heater(gpu::Device& device, Pipelines& pipelines, bool in_background);

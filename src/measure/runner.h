@@ -52,7 +52,6 @@ class Runner {
   virtual void prepare(const std::vector<const Plan*>& plans) = 0;
   virtual Outcome check(const Plan& plan, const CheckRequest& request) = 0;
   virtual Outcome time(const Plan& plan, const TimingRequest& request) = 0;
-  virtual Ceilings ceilings() = 0;
 };
 
 }  // namespace vkb

@@ -44,8 +44,8 @@ class Worker final : public Runner {
   void prepare(const std::vector<const Plan*>& plans) override;
   Outcome check(const Plan& plan, const CheckRequest& request) override;
   Outcome time(const Plan& plan, const TimingRequest& request) override;
-  Ceilings ceilings() override;
 
+  Ceilings ceilings();
   // Creates their pipelines, and runs nothing.
   std::vector<Built> build(const std::vector<Plan>& plans);
   // While the device is shared, the worker heats it only when no other program is working on it.

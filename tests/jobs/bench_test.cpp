@@ -184,7 +184,6 @@ class Processes final : public Runner {
     ++timings;
     return {.samples_us = {100.0 + process}, .batch = 1};
   }
-  Ceilings ceilings() override { throw std::logic_error("nothing needs the ceilings"); }
 
   Snapshot measure() {
     const Measured variant{load_kernel(std::filesystem::path(faulty_sum_manifest())), {{"FAULT", 0}, {"TWIN", 0}}};

@@ -17,7 +17,6 @@ class ScriptedRunner final : public Runner {
   const DeviceInfo& device() const override { return identity; }
   void load(const Problem& problem) override { real_->load(problem); }
   void prepare(const std::vector<const Plan*>& plans) override { real_->prepare(plans); }
-  Ceilings ceilings() override { return {}; }
 
   Outcome check(const Plan& plan, const CheckRequest& request) override {
     if (twin_of(plan) == 0 && ++checks_of_twin_0 == race_at_check) return {Status::Wrong, "an update was lost"};

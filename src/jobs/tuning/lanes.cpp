@@ -89,12 +89,6 @@ class Lanes::Lane final : public Runner {
     return run_variant(Use::Alone, [&] { return worker_->time(plan, request); });
   }
 
-  Ceilings ceilings() override {
-    Ceilings measured;
-    off_turn(Use::Alone, [&] { measured = worker_->ceilings(); });
-    return measured;
-  }
-
  private:
   void off_turn(Use use, const std::function<void()>& work) {
     lanes_.turn_.unlock();
