@@ -9,8 +9,8 @@ find_path(VKBENCH_LAYERS VkLayer_khronos_validation.json
   PATHS ${CMAKE_PREFIX_PATH} ENV VULKAN_SDK ${CMAKE_SYSTEM_PREFIX_PATH} PATH_SUFFIXES share/vulkan/explicit_layer.d
   NO_DEFAULT_PATH)
 
-# They call no Vulkan function.
-add_library(layer_readers STATIC ../src/layer/objects.cpp ../src/layer/recogniser.cpp)
+# They need no device.
+add_library(layer_readers STATIC ../src/layer/objects.cpp ../src/layer/recogniser.cpp ../src/layer/replicas.cpp)
 target_link_libraries(layer_readers PUBLIC vkb_layer Vulkan::Headers PRIVATE imported::headers)
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)

@@ -39,7 +39,8 @@ ExitCode run_with_winners(const ExecOptions& options) {
   if (precision) environment[layer::kPrecisionVariable] = name_of(*precision);
   if (options.force) environment[layer::kForceVariable] = "1";
   if (!options.summary.empty()) {
-    write_file(options.summary, json_document({{"substituted", 0}, {"untouched", 0}, {"sites", Json::array()}}));
+    write_file(options.summary,
+               json_document({{"substituted", 0}, {"untouched", 0}, {"reused", 0}, {"sites", Json::array()}}));
     environment[layer::kSummaryVariable] = std::filesystem::absolute(options.summary).string();
   }
   become(options.command, environment);

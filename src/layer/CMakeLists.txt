@@ -5,8 +5,18 @@ add_custom_command(OUTPUT engine_files.cpp DEPENDS ${engine_files} ${PROJECT_SOU
     -DHEADER=layer/rules.h -DFUNCTION=layer::engine_files -P ${PROJECT_SOURCE_DIR}/cmake/embed.cmake)
 set(without_vulkan rules.cpp contest.cpp ${CMAKE_CURRENT_BINARY_DIR}/engine_files.cpp)
 
+# Every command that the headers know, since none may pass a tape unseen.
+find_file(vulkan_core_header vulkan/vulkan_core.h HINTS ${Vulkan_INCLUDE_DIRS} REQUIRED)
+set_property(DIRECTORY APPEND PROPERTY CMAKE_CONFIGURE_DEPENDS ${vulkan_core_header})
+file(READ ${vulkan_core_header} vulkan_core)
+string(REGEX MATCHALL "PFN_vkCmd[A-Za-z0-9]+" commands "${vulkan_core}")
+list(TRANSFORM commands REPLACE "PFN_(.+)" "X(\\1)")
+list(JOIN commands " " commands)
+file(CONFIGURE OUTPUT generated/layer/commands.h CONTENT "#define VKBENCH_COMMANDS(X) ${commands}\n")
+
 # For the commands and the tests.
 add_library(vkb_layer STATIC ${without_vulkan})
+target_include_directories(vkb_layer SYSTEM INTERFACE ${CMAKE_CURRENT_BINARY_DIR}/generated)
 target_link_libraries(vkb_layer PUBLIC vkb_base PRIVATE tomlplusplus::tomlplusplus)
 
 if(NOT LINUX AND NOT MINGW)
@@ -19,7 +29,7 @@ add_library(VkLayer_vkbench MODULE ${sources} ${shared_with_base} ${CMAKE_CURREN
 set_source_files_properties(${without_vulkan} ${shared_with_base} PROPERTIES UNITY_GROUP rules)
 list(FILTER sources EXCLUDE REGEX "/(rules|contest|platform)\\.cpp$")
 set_source_files_properties(${sources} PROPERTIES UNITY_GROUP vulkan)
-target_include_directories(VkLayer_vkbench SYSTEM PRIVATE
+target_include_directories(VkLayer_vkbench SYSTEM PRIVATE ${CMAKE_CURRENT_BINARY_DIR}/generated
   $<TARGET_PROPERTY:tomlplusplus::tomlplusplus,INTERFACE_INCLUDE_DIRECTORIES>)
 target_link_libraries(VkLayer_vkbench PRIVATE
   vkb_lookup Vulkan::Headers fmt::fmt-header-only nlohmann_json::nlohmann_json imported::headers)

@@ -20,12 +20,14 @@ Device::Device(PFN_vkGetInstanceProcAddr get_function, VkInstance instance, VkPh
   guarded([&] { start_work(); });
 }
 
-Device::~Device() {
+void Device::stop() {
   guarded([&] { poll(); });
   write_last_report();
+  const std::scoped_lock lock(mutex_);
   buffers_.clear();
   work_.reset();
   spares_.reset();
+  gpu.replicas.release();
   vkbench_stop_launcher(&gpu.launcher);
 }
 
@@ -51,6 +53,7 @@ void Device::start_work() {
     lack = error.what();
     say(lack + "; the program runs as it is");
   }
+  if (offers && settings_.job == Job::Serve && settings_.replicates) gpu.start_taping();
   if (offers || !settings_.summary.empty())
     work_ = std::make_unique<Substituter>(settings_, gpu, objects, std::move(offers), lack);
 }
@@ -69,17 +72,22 @@ bool Device::ignores_label(const char* label) const {
 void Device::retire(CommandBuffer& buffer) {
   if (!buffer.recording) return;
   latest_ = nullptr;
+  gpu.replicas.abandon(buffer.recording->commands);
   buffer.recording->poll();
   buffer.recording.reset();
   work_->after_recordings_ended();
 }
 
-void Device::begin(VkCommandBuffer commands, VkCommandBufferUsageFlags usage) {
+void Device::begin(VkCommandBuffer commands, const VkCommandBufferBeginInfo& info) {
   CommandBuffer& buffer = buffers_.at(commands);
   retire(buffer);
-  if (!has_given_up_)
-    buffer.recording =
-        std::make_shared<Recording>(*spares_, commands, pools_.at(buffer.pool), usage, buffer.is_secondary);
+  if (has_given_up_) return;
+  const std::shared_ptr<CommandPool>& pool = pools_.at(buffer.pool);
+  buffer.recording = std::make_shared<Recording>(*spares_, commands, pool, info.flags, buffer.is_secondary);
+  // Only in a pool that has had a substitute, so that other programs' commands go straight on.
+  if (gpu.tapes && pool->defers_binding && !info.pNext && buffer.recording->runs_once() &&
+      buffer.recording->is_ordered())
+    gpu.replicas.open(commands, pool->family);
 }
 
 void Device::end(VkCommandBuffer commands) {
@@ -196,13 +204,16 @@ void Device::before_transfer(VkCommandBuffer commands, VkBuffer target) {
   recording->leave_lead();
 }
 
-void Device::submit(VkCommandBuffer commands) {
+VkCommandBuffer Device::submit(VkCommandBuffer commands) {
   const auto found = buffers_.find(commands);
-  if (found == buffers_.end() || !found->second.recording) return;
+  if (found == buffers_.end() || !found->second.recording) return commands;
+  // It has none of the layer's timestamps or events, which no tape takes.
+  if (const auto& replica = found->second.recording->replica) return *replica;
   if (found->second.recording->submit()) running_.push_back(found->second.recording);
   for (const auto& secondary : found->second.recording->secondaries) {
     if (const auto recording = secondary.lock(); recording && recording->submit()) running_.push_back(recording);
   }
+  return commands;
 }
 
 void Device::poll() {
@@ -222,7 +233,7 @@ void Device::poll() {
 
 void Device::write_last_report() {
   // A child of fork() has the parent's counts, and perhaps its lock.
-  if (!work_ || process_number() != process_) return;
+  if (process_number() != process_) return;
   // A signal handler may call exit() on the very thread that holds the lock.
   std::unique_lock lock(mutex_, std::defer_lock);
   for (int tries = 0; !lock.try_lock(); ++tries) {
@@ -230,7 +241,7 @@ void Device::write_last_report() {
     std::this_thread::sleep_for(std::chrono::milliseconds(5));
   }
   try {
-    work_->report(true);
+    if (work_) work_->report(true);
   } catch (const std::exception& error) {
     give_up(error.what());
   }

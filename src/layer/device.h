@@ -16,7 +16,10 @@ class Device {
          const VkDeviceCreateInfo& created);
   Device(const Device&) = delete;
   Device& operator=(const Device&) = delete;
-  ~Device();
+  ~Device() = default;
+
+  // Destroys the layer's own objects, while their calls can still find this.
+  void stop();
 
   // Otherwise the engine's calls go straight past the layer.
   bool has_work() const { return work_ != nullptr; }
@@ -42,7 +45,7 @@ class Device {
     latest_ = nullptr;
     buffers_[commands] = {pool, is_secondary, nullptr};
   }
-  void begin(VkCommandBuffer commands, VkCommandBufferUsageFlags usage);
+  void begin(VkCommandBuffer commands, const VkCommandBufferBeginInfo& info);
   void end(VkCommandBuffer commands);
   void free_commands(VkCommandBuffer commands);
   void reset_pool(VkCommandPool pool, bool destroys);
@@ -55,7 +58,8 @@ class Device {
   // A null target may be any buffer.
   void before_transfer(VkCommandBuffer commands, VkBuffer target);
 
-  void submit(VkCommandBuffer commands);
+  // Gives what the queue is to run for it.
+  VkCommandBuffer submit(VkCommandBuffer commands);
   // Reads what has ended, and writes the reports if that is due.
   void poll();
   // Calls no Vulkan function, so it is safe while the process exits.

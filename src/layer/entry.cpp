@@ -6,6 +6,7 @@
 
 #include "layer/intercepts.h"
 #include "layer/platform.h"
+#include "layer/taping.h"
 
 namespace vkb::layer {
 namespace {
@@ -120,6 +121,7 @@ VkResult create_device(VkPhysicalDevice physical, const VkDeviceCreateInfo* info
 
 void destroy_device(VkDevice handle, const VkAllocationCallbacks* allocator) {
   if (!handle) return;
+  device_of(handle).stop();
   std::unique_lock lock(registry().mutex);
   std::unique_ptr<Device> device = std::move(registry().devices.extract(key_of(handle)).mapped());
   if (usual_key == key_of(handle)) usual_key = nullptr;
@@ -133,8 +135,8 @@ PFN_vkVoidFunction device_function(VkDevice handle, const char* name) {
   const std::string_view wanted = name;
   if (wanted == "vkGetDeviceProcAddr") return reinterpret_cast<PFN_vkVoidFunction>(device_function);
   if (wanted == "vkDestroyDevice") return reinterpret_cast<PFN_vkVoidFunction>(destroy_device);
-  const Device& device = device_of(handle);
-  const PFN_vkVoidFunction next = device.gpu.vkGetDeviceProcAddr(handle, name);
+  Device& device = device_of(handle);
+  const PFN_vkVoidFunction next = device.gpu.function(name);
   const PFN_vkVoidFunction own =
       device.has_work() || wanted.find("DebugUtils") != std::string_view::npos ? find_intercept(name) : nullptr;
   return next && own ? own : next;
@@ -150,7 +152,8 @@ PFN_vkVoidFunction instance_function(VkInstance handle, const char* name) {
   const Instance instance = handle ? instance_of(handle) : Instance{};
   const PFN_vkVoidFunction next = instance.get_function ? instance.get_function(handle, name) : nullptr;
   // Their extension is the instance's, so the loader asks for them here.
-  const PFN_vkVoidFunction own = wanted.find("DebugUtils") != std::string_view::npos ? find_intercept(name) : nullptr;
+  if (wanted.find("DebugUtils") == std::string_view::npos) return next;
+  const PFN_vkVoidFunction own = wanted.starts_with("vkCmd") ? find_taping(name) : find_intercept(name);
   return next && own ? own : next;
 }
 

@@ -4,7 +4,26 @@
 
 #include <utility>
 
+#include "layer/taping.h"
+
 namespace vkb::layer {
+namespace {
+
+Driver load_driver(PFN_vkGetInstanceProcAddr get_function, VkInstance instance, VkDevice device) {
+  const auto of_device = reinterpret_cast<PFN_vkGetDeviceProcAddr>(get_function(instance, "vkGetDeviceProcAddr"));
+  Driver driver{};
+  Driver* vk = &driver;
+  VKBENCH_DRIVER_FUNCTIONS(VKBENCH_LOAD)
+  return driver;
+}
+
+void load_functions(Gpu& gpu) {
+#define VKBENCH_LOAD_NEXT(name) gpu.name = reinterpret_cast<PFN_##name>(gpu.function(#name));
+  VKBENCH_LAYER_FUNCTIONS(VKBENCH_LOAD_NEXT)
+#undef VKBENCH_LOAD_NEXT
+}
+
+}  // namespace
 
 void check(VkResult result, const char* doing) {
   if (result == VK_SUCCESS) return;
@@ -15,12 +34,9 @@ void check(VkResult result, const char* doing) {
 
 Gpu::Gpu(PFN_vkGetInstanceProcAddr get_function, VkInstance instance, VkPhysicalDevice physical, VkDevice device,
          const VkDeviceCreateInfo& created)
-    : handle(device) {
-  const auto of_device = reinterpret_cast<PFN_vkGetDeviceProcAddr>(get_function(instance, "vkGetDeviceProcAddr"));
-#define VKBENCH_LOAD_NEXT(name) name = reinterpret_cast<PFN_##name>(of_device(device, #name));
-  VKBENCH_LAYER_FUNCTIONS(VKBENCH_LOAD_NEXT)
-#undef VKBENCH_LOAD_NEXT
-  vkGetDeviceProcAddr = of_device;
+    : handle(device), replicas(device, load_driver(get_function, instance, device)) {
+  vkGetDeviceProcAddr = reinterpret_cast<PFN_vkGetDeviceProcAddr>(get_function(instance, "vkGetDeviceProcAddr"));
+  load_functions(*this);
   vkbench_start_launcher(get_function, instance, physical, device, &created, &launcher);
 
   VkPhysicalDeviceProperties properties;
@@ -44,6 +60,22 @@ Gpu::Gpu(PFN_vkGetInstanceProcAddr get_function, VkInstance instance, VkPhysical
       chooses_robustness =
           reinterpret_cast<const VkPhysicalDevicePipelineRobustnessFeaturesEXT*>(link)->pipelineRobustness != 0;
   }
+}
+
+void Gpu::start_taping() {
+  tapes = true;
+  load_functions(*this);
+#define VKBENCH_LOAD_NEXT(name) launcher.vk.name = reinterpret_cast<PFN_##name>(function(#name));
+  VKBENCH_FUNCTIONS(VKBENCH_LOAD_NEXT)
+#undef VKBENCH_LOAD_NEXT
+}
+
+PFN_vkVoidFunction Gpu::function(const char* name) {
+  const PFN_vkVoidFunction next = vkGetDeviceProcAddr(handle, name);
+  if (!next || !tapes) return next;
+  const PFN_vkVoidFunction taping = find_taping(name);
+  if (!taping && std::string_view(name).starts_with("vkCmd")) replicas.switch_off();
+  return taping ? taping : next;
 }
 
 void Gpu::barrier(VkCommandBuffer commands) const {

@@ -6,14 +6,14 @@
 #include <stdexcept>
 #include <vector>
 
-#include "vkbench/launch.h"
+#include "layer/replicas.h"
 
 // The device below the layer.
 namespace vkb::layer {
 
 // clang-format off
 #define VKBENCH_LAYER_FUNCTIONS(X) \
-  X(vkGetDeviceProcAddr) X(vkDestroyDevice) X(vkCreateShaderModule) X(vkDestroyShaderModule) X(vkCreatePipelineLayout) \
+  X(vkDestroyDevice) X(vkCreateShaderModule) X(vkDestroyShaderModule) X(vkCreatePipelineLayout) \
   X(vkDestroyPipelineLayout) X(vkCreateComputePipelines) X(vkDestroyPipeline) X(vkSetDebugUtilsObjectNameEXT) \
   X(vkQueueBeginDebugUtilsLabelEXT) X(vkCreateBuffer) X(vkDestroyBuffer) X(vkMapMemory) X(vkAllocateDescriptorSets) \
   X(vkFreeDescriptorSets) X(vkResetDescriptorPool) X(vkDestroyDescriptorPool) X(vkUpdateDescriptorSets) \
@@ -59,6 +59,11 @@ struct Gpu {
   Gpu& operator=(const Gpu&) = delete;
   ~Gpu() = default;
 
+  // From here on, calls go by way of `replicas`: the layer's own, and those of function().
+  void start_taping();
+  // Null if the driver lacks it.
+  PFN_vkVoidFunction function(const char* name);
+
   const vkbench_device& described() const { return launcher.described.device; }
   uint64_t aligned(uint64_t bytes) const { return (bytes + alignment - 1) / alignment * alignment; }
 
@@ -74,6 +79,9 @@ struct Gpu {
   uint64_t alignment = 1;
   bool chooses_robustness = false;
   mutable uint64_t destroyed_buffers = 0;  // Of those that a descriptor could name.
+  bool tapes = false;
+  Replicas replicas;
+  PFN_vkGetDeviceProcAddr vkGetDeviceProcAddr;  // NOLINT(readability-identifier-naming)
   VKBENCH_LAYER_FUNCTIONS(VKBENCH_DECLARE)
 };
 

@@ -208,13 +208,15 @@ void FreeCommandBuffers(VkDevice handle, VkCommandPool pool, uint32_t count, con
 
 VkResult BeginCommandBuffer(VkCommandBuffer commands, const VkCommandBufferBeginInfo* info) {
   Device& device = device_of(commands);
-  return once_done(device.gpu.vkBeginCommandBuffer(commands, info), device,
-                   [&] { device.begin(commands, info->flags); });
+  return once_done(device.gpu.vkBeginCommandBuffer(commands, info), device, [&] { device.begin(commands, *info); });
 }
 
 VkResult EndCommandBuffer(VkCommandBuffer commands) {
   Device& device = device_of(commands);
   device.guarded([&] { device.end(commands); });
+  // Even if that has failed.
+  in_recording(device, commands,
+               [&](Recording& recording) { recording.replica = device.gpu.replicas.close(commands); });
   return device.gpu.vkEndCommandBuffer(commands);
 }
 
@@ -288,7 +290,8 @@ struct FunctionName {
 };
 
 template <FunctionName name, class... Rest>
-auto next_function(const Device& device) {
+auto next_function(Device& device, VkCommandBuffer commands) {
+  device.gpu.replicas.spill(commands);
   return reinterpret_cast<void (*)(VkCommandBuffer, Rest...)>(
       device.gpu.vkGetDeviceProcAddr(device.gpu.handle, name.text.data()));
 }
@@ -301,7 +304,7 @@ void CmdBindOtherwise(VkCommandBuffer commands, Rest... rest) {
     recording.restore();
     recording.bound.forget(parts);
   });
-  next_function<name, Rest...>(device)(commands, rest...);
+  next_function<name, Rest...>(device, commands)(commands, rest...);
 }
 
 void CmdPipelineBarrier(VkCommandBuffer commands, VkPipelineStageFlags before, VkPipelineStageFlags after,
@@ -348,7 +351,7 @@ template <FunctionName name, class... Rest>
 void CmdOtherWork(VkCommandBuffer commands, Rest... rest) {
   Device& device = device_of(commands);
   device.guarded([&] { device.before_transfer(commands, VK_NULL_HANDLE); });
-  next_function<name, Rest...>(device)(commands, rest...);
+  next_function<name, Rest...>(device, commands)(commands, rest...);
 }
 
 template <class Engine>
@@ -375,29 +378,24 @@ void CmdDispatchIndirect(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize
   dispatch(device, commands, {}, [&] { device.gpu.vkCmdDispatchIndirect(commands, buffer, offset); });
 }
 
-VkResult QueueSubmit(VkQueue queue, uint32_t count, const VkSubmitInfo* batches, VkFence fence) {
-  Device& device = device_of(queue);
-  device.guarded([&] {
-    for (const VkSubmitInfo& batch : std::span(batches, count)) {
-      for (VkCommandBuffer commands : std::span(batch.pCommandBuffers, batch.commandBufferCount))
-        device.submit(commands);
-    }
-    device.poll();
-  });
-  return device.gpu.vkQueueSubmit(queue, count, batches, fence);
-}
+VkCommandBuffer& handle_in(VkCommandBuffer& listed) { return listed; }
+VkCommandBuffer& handle_in(VkCommandBufferSubmitInfo& listed) { return listed.commandBuffer; }
 
-template <auto next>
-VkResult QueueSubmit2(VkQueue queue, uint32_t count, const VkSubmitInfo2* batches, VkFence fence) {
+template <auto next, auto list, auto length, class Batch>
+VkResult QueueSubmit(VkQueue queue, uint32_t count, const Batch* given, VkFence fence) try {
   Device& device = device_of(queue);
-  device.guarded([&] {
-    for (const VkSubmitInfo2& batch : std::span(batches, count)) {
-      for (const VkCommandBufferSubmitInfo& info : std::span(batch.pCommandBufferInfos, batch.commandBufferInfoCount))
-        device.submit(info.commandBuffer);
-    }
-    device.poll();
-  });
-  return (device.gpu.*next)(queue, count, batches, fence);
+  using Listed = std::remove_cvref_t<decltype(*(given->*list))>;
+  std::vector<Batch> batches(given, given + count);
+  std::vector<std::vector<Listed>> lists;
+  lists.reserve(count);
+  for (Batch& batch : batches) batch.*list = lists.emplace_back(batch.*list, batch.*list + batch.*length).data();
+  for (std::vector<Listed>& buffers : lists) {
+    for (Listed& listed : buffers) device.guarded([&] { handle_in(listed) = device.submit(handle_in(listed)); });
+  }
+  device.guarded([&] { device.poll(); });
+  return (device.gpu.*next)(queue, count, batches.data(), fence);
+} catch (const std::bad_alloc&) {
+  return VK_ERROR_OUT_OF_HOST_MEMORY;
 }
 
 // So that nothing is left to ask of Vulkan when the process exits.
@@ -455,9 +453,11 @@ PFN_vkVoidFunction find_intercept(std::string_view name) {
   THROUGH(vkCmdDispatchBase, CmdDispatchBase);
   THROUGH(vkCmdDispatchBaseKHR, CmdDispatchBase);
   OWN(CmdDispatchIndirect);
-  OWN(QueueSubmit);
-  THROUGH(vkQueueSubmit2, QueueSubmit2);
-  THROUGH(vkQueueSubmit2KHR, QueueSubmit2);
+  AS(vkQueueSubmit,
+     QueueSubmit<&Gpu::vkQueueSubmit, &VkSubmitInfo::pCommandBuffers, &VkSubmitInfo::commandBufferCount>);
+  constexpr auto infos = &VkSubmitInfo2::pCommandBufferInfos;
+  AS(vkQueueSubmit2, QueueSubmit<&Gpu::vkQueueSubmit2, infos, &VkSubmitInfo2::commandBufferInfoCount>);
+  AS(vkQueueSubmit2KHR, QueueSubmit<&Gpu::vkQueueSubmit2KHR, infos, &VkSubmitInfo2::commandBufferInfoCount>);
   THROUGH(vkWaitForFences, Wait);
   THROUGH(vkGetFenceStatus, Wait);
   THROUGH(vkWaitSemaphores, Wait);

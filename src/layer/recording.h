@@ -123,6 +123,7 @@ class Recording {
   Dispatch bound;
   Dispatch::Parts owed;  // Of `bound`, that the command buffer does not have.
   std::vector<std::weak_ptr<Recording>> secondaries;
+  Replicas::Replica replica;  // Has the commands, where `commands` was left empty.
 
   // A product whose parts a following dispatch is to add up. It has not been recorded yet.
   struct Held {

@@ -20,6 +20,7 @@ Settings read_settings() {
   if (const std::string name = variable(kPrecisionVariable); !name.empty()) settings.precision = parse_precision(name);
   settings.force = variable(kForceVariable) == "1";
   settings.fuses = variable(kFusionVariable) != "0";
+  settings.replicates = variable(kReplicasVariable) != "0";
   settings.summary = variable(kSummaryVariable);
   settings.rules = variable(kRulesVariable);
   if (variable(kJobVariable).empty()) return settings;

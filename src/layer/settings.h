@@ -17,6 +17,7 @@ struct Settings {
   std::optional<Precision> precision;  // Nothing: that of the dispatch that is replaced.
   bool force = false;
   bool fuses = true;
+  bool replicates = true;
   std::string summary;
   std::string rules;  // A file in place of the built-in ones.
 

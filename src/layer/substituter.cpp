@@ -342,7 +342,7 @@ void Substituter::count(Site& site, const std::string& kernel, std::string_view 
 }
 
 void Substituter::report(bool is_last) {
-  if (!settings_.summary.empty()) summary_.add_to_file(settings_.summary);
+  if (!settings_.summary.empty()) summary_.add_to_file(settings_.summary, gpu_.replicas.reuses());
   if (settings_.job == Job::Serve) {
     if (is_last && offers_ && !summary_.why_nothing().empty()) say("nothing was replaced: " + summary_.why_nothing());
     return;

@@ -1,6 +1,7 @@
 #include "layer/summary.h"
 
 #include <fstream>
+#include <utility>
 
 #include "base/json.h"
 #include "layer/platform.h"
@@ -24,7 +25,7 @@ uint64_t& Summary::calls(const std::string& name, const std::string& case_text, 
   return rows_[key].calls;
 }
 
-void Summary::add_to_file(const std::string& path) {
+void Summary::add_to_file(const std::string& path, uint64_t reuses) {
   const std::filesystem::path place = path;
   const FileTurn turn(place);
   if (!turn.is_held()) return say("cannot write " + path);
@@ -54,7 +55,8 @@ void Summary::add_to_file(const std::string& path) {
     file["sites"].emplace_back(site)["calls"] = count;
     (site.at("kernel").is_null() ? untouched : substituted) += count;
   }
-  file.update({{"substituted", substituted}, {"untouched", untouched}});
+  const uint64_t reused = file.value("reused", uint64_t{0}) + reuses - std::exchange(written_reuses_, reuses);
+  file.update({{"substituted", substituted}, {"untouched", untouched}, {"reused", reused}});
   if (!(std::ofstream(place) << to_json_text(file, 2) << '\n' << std::flush)) say("cannot write " + path);
 }
 

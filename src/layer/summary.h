@@ -12,8 +12,8 @@ class Summary {
   // It stays where it is. `kernel` is empty, and `reason` says why, for the engine's own.
   uint64_t& calls(const std::string& name, const std::string& case_text, const std::string& kernel,
                   const std::string& reason);
-  // Adds the calls since the last time to those in the file, which other processes and devices share.
-  void add_to_file(const std::string& path);
+  // Adds the counts since the last time to those in the file, which other processes and devices share.
+  void add_to_file(const std::string& path, uint64_t reuses);
   // Why nothing was replaced; empty if something was, or if nothing ran.
   std::string why_nothing() const;
 
@@ -27,6 +27,7 @@ class Summary {
     uint64_t written = 0;
   };
   std::map<Key, Count> rows_;
+  uint64_t written_reuses_ = 0;
 };
 
 }  // namespace vkb::layer

@@ -17,6 +17,7 @@ inline constexpr const char* kPrecisionVariable = "VKBENCH_PRECISION";
 inline constexpr const char* kSummaryVariable = "VKBENCH_SUMMARY";
 inline constexpr const char* kForceVariable = "VKBENCH_FORCE";
 inline constexpr const char* kFusionVariable = "VKBENCH_FUSION";
+inline constexpr const char* kReplicasVariable = "VKBENCH_REPLICAS";
 inline constexpr const char* kRulesVariable = "VKBENCH_ENGINE_RULES";
 // JSON from `profile`, `tune` or `capture`: "job", the "folder" for reports, and that job's options.
 inline constexpr const char* kJobVariable = "VKBENCH_LAYER_JOB";

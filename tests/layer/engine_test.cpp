@@ -138,6 +138,15 @@ TEST_F(InEngine, ADenseModelIsTunedAndServed) {
 
   EXPECT_GT(substituted({"norm_mm_"}), 0U);
 
+  EXPECT_GT(summary_.at("reused"), 0);
+  exec({"--force"});
+  const std::string from_replicas = take_logits();
+  set_variable("VKBENCH_REPLICAS", "0");
+  exec({"--force"});
+  EXPECT_EQ(summary_.at("reused"), 0);
+  EXPECT_TRUE(take_logits() == from_replicas);
+  set_variable("VKBENCH_REPLICAS", "");
+
   // Counts of tokens that tuning did not see.
   command_.insert(command_.end(), {"19", "3"});
   exec({"--force"});
