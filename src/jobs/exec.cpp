@@ -24,7 +24,9 @@ std::vector<std::string> stored_tables(const CommonOptions& common) {
   } catch (const std::runtime_error& error) {
     print_note(fmt::format("vkbench: {}. The stored winners are not used", error.what()));
   }
-  if (common.database.empty()) std::ranges::copy(shipped_tables(), std::back_inserter(tables));
+  if (!common.database.empty()) return tables;
+  for (const CacheMode cache : {CacheMode::Cold, CacheMode::Warm})
+    std::ranges::copy(shipped_tables(cache), std::back_inserter(tables));
   return tables;
 }
 

@@ -107,12 +107,12 @@ Json from_database(const LookupOptions& options) {
   const auto database = options.common.existing_database();
   if (!database && is_named) throw no_database(options.common.database);
   std::vector<std::string> tables;
-  if (!is_named && question.cache == CacheMode::Warm) tables = shipped_tables();
+  if (!is_named) tables = shipped_tables(question.cache);
   const DeviceInfo device = wanted_device(options.common.device, [&] {
     auto devices = database ? database->devices() : std::vector<DeviceInfo>();
     const std::string& wish = options.common.device;
     if (is_named || wish.empty() || recorded_device(devices, wish)) return devices;
-    std::ranges::copy(table_devices(shipped_tables()), std::back_inserter(devices));
+    std::ranges::copy(table_devices(shipped_tables(CacheMode::Warm)), std::back_inserter(devices));
     return devices;
   });
 

@@ -154,8 +154,7 @@ void Contest::decide() {
 
 void Contest::decide_by_time(const std::vector<size_t>& left) {
   const auto handicapped_us = [&](size_t i) {
-    const double median_us = entrants_[i].median_us();
-    return std::max(median_us - entrants_[i].head_start_us, median_us / 2) * entrants_[i].margin;
+    return entrants_[i].median_us() * (1 - entrants_[i].head_start) * entrants_[i].margin;
   };
   const size_t best = std::ranges::min(left, {}, handicapped_us);
   const double gain = entrants_[0].median_us() / handicapped_us(best);

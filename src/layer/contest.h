@@ -32,8 +32,8 @@ class Contest {
  public:
   struct Entrant {
     std::string label;
-    double margin = 1;         // By which it has to be faster than the engine.
-    double head_start_us = 0;  // What it saves outside its own time.
+    double margin = 1;      // By which it has to be faster than the engine.
+    double head_start = 0;  // What it saves outside its own time, as a share of that.
     bool passed = false;
     std::string failure = {};
     std::vector<double> times_us = {};

@@ -84,7 +84,7 @@ void Device::begin(VkCommandBuffer commands, const VkCommandBufferBeginInfo& inf
   if (has_given_up_) return;
   const std::shared_ptr<CommandPool>& pool = pools_.at(buffer.pool);
   buffer.recording = std::make_shared<Recording>(*spares_, commands, pool, info.flags, buffer.is_secondary);
-  // Only in a pool that has had a substitute, so that other programs' commands go straight on.
+  // Only in a pool that has had a known shader, so that other programs' commands go straight on.
   if (gpu.tapes && pool->defers_binding && !info.pNext && buffer.recording->runs_once() &&
       buffer.recording->is_ordered())
     gpu.replicas.open(commands, pool->family);
@@ -172,11 +172,13 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
   try {
     has_dispatched_ = true;
     bound.groups = groups;
+    if (gpu.tapes && recording->owed.push && bound.has_fresh_push) clear_unread_push(bound);
     Objects::Set* set = objects.find_set(bound.set);
     bound.ranges.resize(bound.shader->binding_count);
     objects.resolve(set ? set->descriptors : bound.pushed, bound.dynamic_offsets, bound.ranges);
     LastUse& last = set && bound.dynamic_offsets.empty() ? set->last_use : (without_set_ = {});
     const std::shared_ptr<Site>& site = find_site(*recording, last);
+    if (site->rule && gpu.tapes) recording->pool->defers_binding = true;
     order_after_substitutes(*site, *recording);
     work_->dispatch(*recording, site, std::cref(run_engine));
     has_run = true;

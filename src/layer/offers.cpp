@@ -143,8 +143,10 @@ void Offers::add_plans(const Site& site, bool fused, Offer& offer, std::vector<C
       offer.lack = "its winner needs more than 256 MiB of scratch";
     } else if (std::ranges::count(entrants, label, &Contest::Entrant::label) == 0) {
       offer.substitutes.push_back(from_plan(plan));
+      // Of its tuned time, since a program's first tokens meet a clock that is still rising.
+      const bool skips_lead = fused || (site.reads_conversion && settings_.fuses);
       entrants.push_back({label, plan.pass_count > 1 ? kMarginOfPasses : kMargin,
-                          fused || (site.reads_conversion && settings_.fuses) ? kLeadUs : 0});
+                          skips_lead ? kLeadUs / std::max(plan.median_us, 2 * kLeadUs) : 0});
     }
   }
 }

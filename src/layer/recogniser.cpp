@@ -66,7 +66,28 @@ void fuse(const Site& lead, Site& site) {
     site.sources.push_back(place ? std::optional(Site::Place{Site::kOfLead, place->offset}) : std::nullopt);
 }
 
+std::bitset<VKBENCH_MAX_PUSH_WORDS> unread_words(const Rules& rules, const Shader& shader) {
+  std::bitset<VKBENCH_MAX_PUSH_WORDS> unread;
+  Scope scope;
+  scope.set("constants", IntList(shader.constant_values.begin(), shader.constant_values.end()));
+  for (const UnreadPush& rule : rules.unread_push) {
+    if (shader.push_bytes != rule.words * sizeof(uint32_t) || !std::regex_match(shader.name, rule.name)) continue;
+    const int64_t first = rule.first.integer(scope);
+    const int64_t last = rule.last.integer(scope);
+    for (int64_t i = 0; i < VKBENCH_MAX_PUSH_WORDS; ++i) unread[i] = unread[i] || (first <= i && i <= last);
+  }
+  return unread;
+}
+
 }  // namespace
+
+void clear_unread_push(Dispatch& dispatch) {
+  const auto& known = dispatch.shader->recognition;
+  if (!known || known->unread_push.none()) return;
+  for (size_t i = 0; i < dispatch.push.size(); ++i) {
+    if (known->unread_push[i]) dispatch.push[i] = 0;
+  }
+}
 
 bool reads_conversion(const Dispatch& dispatch, const CommandPool::Conversion* conversion) {
   const ShaderRule* rule = conversion ? dispatch.shader->recognition->rule : nullptr;
@@ -161,6 +182,7 @@ std::shared_ptr<Site> Recogniser::recognise(const Dispatch& dispatch, const Comm
   if (!shader.recognition) {
     if (shader.name.empty()) shader.name = fmt::format("{}_{:08x}", shader.entry, shader.digest >> 32);
     shader.recognition = std::make_shared<Recognition>(examine(shader));
+    shader.recognition->unread_push = unread_words(rules_, shader);
   }
   const ShaderRule* rule = shader.recognition->rule;
   const bool converted = reads_conversion(dispatch, conversion);

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <bitset>
+
 #include "layer/site.h"
 
 namespace vkb::layer {
@@ -9,10 +11,14 @@ struct Recognition {
   std::string problem;
   Scope names;
   std::unordered_map<std::string, std::shared_ptr<Site>> sites;
+  std::bitset<VKBENCH_MAX_PUSH_WORDS> unread_push = {};
 };
 
 // Of a shader that has been recognised.
 bool reads_conversion(const Dispatch& dispatch, const CommandPool::Conversion* conversion);
+
+// Sets to zero the push constants that the rules say its shader never reads.
+void clear_unread_push(Dispatch& dispatch);
 
 // Tells what dispatches do.
 class Recogniser {

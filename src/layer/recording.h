@@ -49,7 +49,7 @@ struct CommandPool {
   };
 
   uint32_t family = 0;
-  // Once a dispatch has been replaced, what the engine binds is passed on only for those that are not.
+  // Once it is known to be an engine's, what the engine binds is passed on only for dispatches that are not replaced.
   bool defers_binding = false;
   std::optional<Conversion> conversion = {};  // The last one, while neither side may have been written since.
   std::vector<Range> borrowed = {};  // What substitutes have read since the last barrier, unknown to the engine.

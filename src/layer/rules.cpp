@@ -192,6 +192,13 @@ void Rules::add(std::string_view toml, const std::string& origin) try {
                                         view[2].value_or(int64_t{1})};
     }
   }
+  for (size_t i = 0; file["unread_push"][i]; ++i) {
+    const auto rule = file["unread_push"][i];
+    const std::string place = origin + ": unread_push";
+    unread_push.push_back({std::regex(rule["name"].value_or("")), rule["words"].value_or(size_t{0}),
+                           Expression(rule["first"].value_or(""), place),
+                           Expression(rule["last"].value_or(""), place)});
+  }
   if (const toml::table* listed = file["shader"].as_table()) {
     for (const auto& [name, rule] : *listed) {
       const std::string place = fmt::format("{}: shader.{}", origin, name.str());

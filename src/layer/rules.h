@@ -73,6 +73,14 @@ struct ShaderRule {
   bool has_push_words(size_t count) const;
 };
 
+// Push constants that a shader never reads. Left as the engine gave them, they could keep a recording from repeating.
+struct UnreadPush {
+  std::regex name;
+  size_t words = 0;  // With another count, it is another version.
+  Expression first;
+  Expression last;
+};
+
 struct EngineType {
   int64_t number = 0;
   int64_t block_length = 1;
@@ -86,6 +94,7 @@ struct Rules {
   std::map<std::string, std::string> environment;
   std::vector<std::string> ignored_labels;
   std::map<std::string, EngineType> types;
+  std::vector<UnreadPush> unread_push;
   std::vector<ShaderRule> shaders;
 };
 

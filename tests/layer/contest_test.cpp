@@ -94,6 +94,18 @@ TEST(Contest, ARisingClockFavoursNoEntrant) {
   EXPECT_EQ(contest.entrants()[1].median_us(), 10);
 }
 
+TEST(Contest, AHeadStartCountsAtAnyClock) {
+  for (const double slowness : {1.0, 5.0}) {
+    const std::array times_us{9.0, 6.0, 5.3};
+    Contest contest({{"fused", 1, 0.25}, {"plain"}}, 11);
+    while (const auto turn = contest.next_turn(true)) {
+      if (turn->checks) contest.checked(turn->entrant, {});
+      if (!turn->checks) contest.timed(turn->entrant, slowness * times_us.at(turn->entrant));
+    }
+    EXPECT_EQ(contest.winner(), 1);
+  }
+}
+
 TEST(Contest, WithoutTimingASlowSubstituteWinsButNoWrongOne) {
   EXPECT_EQ(decided({10, 20}, 0).winner(), 1);
   EXPECT_EQ(decided({10, -1}, 0).winner(), 0);

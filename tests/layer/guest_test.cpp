@@ -3,7 +3,7 @@
 #include <csignal>
 
 #include "jobs/engine/targets.h"
-#include "layer/rules.h"
+#include "layer/recogniser.h"
 #include "ops/registry.h"
 #include "support/devices.h"
 #include "support/faulty_sum.h"
@@ -71,6 +71,33 @@ TEST(Targets, OneStandsForItsNeighboursAndCompanionsFillTheGaps) {
   EXPECT_THAT(counts_of(companion_targets(observed, minimal_gpu(), {1, 8, 32})), ElementsAre(1, 8));
   EXPECT_THAT(range_keys(observed[0]), ElementsAre("n"));
   EXPECT_THAT(range_keys(observed[1]), IsEmpty());
+
+  std::vector<Gain> gains{{row(50, 0, 5)}, {row(40, 0, 6), "winner", 2, true}, {row(2, 0, 1)}};
+  for (const Target& target : observed) lend_gains(target, gains);
+  EXPECT_TRUE(gains[0].is_covered && gains[0].ratio == 2 && gains[0].row.shape->integer("n") == 50);
+  EXPECT_FALSE(gains[2].is_covered);
+}
+
+TEST(EngineRules, OnlyTheStridesOfAbsentAddendsAreCleared) {
+  const layer::Rules rules = layer::read_rules("");
+  const auto cleared = [&](uint32_t words) {
+    layer::Dispatch dispatch;
+    dispatch.shader = std::make_shared<layer::Shader>();
+    dispatch.shader->name = "multi_add_rms_f32_8";
+    dispatch.shader->constant_values = {9};
+    dispatch.shader->push_bytes = 4 * words;
+    dispatch.push.fill(1);
+    layer::Recogniser(rules, {}).recognise(dispatch, nullptr);
+    layer::clear_unread_push(dispatch);
+    std::vector<size_t> zeros;
+    for (size_t i = 0; i < dispatch.push.size(); ++i) {
+      if (dispatch.push[i] == 0) zeros.push_back(i);
+    }
+    return zeros;
+  };
+  // After the shape, and the strides of nine sources and the result.
+  EXPECT_THAT(cleared(53), ElementsAre(44, 45, 46, 47, 48, 49, 50, 51));
+  EXPECT_THAT(cleared(54), IsEmpty());
 }
 
 TEST(EngineRules, AMistakeIsNamedWithItsPlace) {

@@ -1,7 +1,7 @@
 #!/usr/bin/env python3
 """Prints llama-bench's tokens a second alone and under `vkbench exec`, as medians of runs that take turns.
 
-    speed.py [--ways exec,f16,unfused,untuned] ROUNDS VKBENCH llama-bench -m MODEL ...
+    speed.py [--ways exec,f16,unfused,unreplicated,untuned] ROUNDS VKBENCH llama-bench -m MODEL ...
 
 The first two repetitions of each test are left out, since the GPU's clock is still rising.
 """
@@ -25,7 +25,8 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         run = [given.vkbench, "exec"]
         ways = {"alone": [], "exec": [*run, "--"], "f16": [*run, "--precision", "f16", "--"],
-                "unfused": ["env", "VKBENCH_FUSION=0", *run, "--"], "untuned": [*run, "--db", folder + "/none.db", "--"]}
+                "unfused": ["env", "VKBENCH_FUSION=0", *run, "--"], "unreplicated": ["env", "VKBENCH_REPLICAS=0", *run, "--"],
+                "untuned": [*run, "--db", folder + "/none.db", "--"]}
         for _ in range(given.rounds):
             for way in ["alone", *given.ways.split(",")]:
                 for test in json.loads(subprocess.check_output([*ways[way], *given.bench, "-o", "json"])):

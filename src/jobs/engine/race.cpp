@@ -5,6 +5,7 @@
 #include "base/json.h"
 #include "base/text.h"
 #include "jobs/engine/profiling.h"
+#include "jobs/engine/targets.h"
 #include "jobs/tables/assembly.h"
 #include "jobs/tuning/console.h"
 #include "layer/variables.h"
@@ -194,6 +195,7 @@ std::vector<Gain> race_in_place(Database& database, const DeviceInfo& device, co
     gain.winner = best.label;
     gain.ratio = finish.engine_us / best.median_us;
   }
+  for (const Target& target : targets) lend_gains(target, gains);
   const auto is_untried = [&](const Gain& gain) { return !gain.is_covered && target_of(gain.row, targets); };
   if (const auto untried = static_cast<size_t>(std::ranges::count_if(gains, is_untried)); untried > 0)
     print_note(

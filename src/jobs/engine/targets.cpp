@@ -92,6 +92,15 @@ std::vector<Target> companion_targets(const std::vector<Target>& observed, const
   return {all.begin() + std::ssize(observed), all.end()};
 }
 
+void lend_gains(const Target& target, std::vector<Gain>& gains) {
+  const auto raced = std::ranges::find_if(
+      gains, [&](const Gain& gain) { return gain.is_covered && gain.row.shape == target.question.shape; });
+  for (Gain& gain : gains) {
+    if (raced != gains.end() && !gain.is_covered && gain.row.shape && is_near(target, *gain.row.shape))
+      gain = {gain.row, raced->winner, raced->ratio, true};
+  }
+}
+
 std::vector<std::string> range_keys(const Target& target) {
   std::vector<std::string> keys = target.varies;
   // What wins for one token is seldom any good for two.

@@ -12,6 +12,8 @@ std::vector<Target> observed_targets(const std::vector<ProfileRow>& rows, const 
 // gap.
 std::vector<Target> companion_targets(const std::vector<Target>& observed, const DeviceInfo& device,
                                       const std::vector<int64_t>& token_counts);
+// A growing context shows each length once or twice, so the cases that a target stands for get the gain of its race.
+void lend_gains(const Target& target, std::vector<Gain>& gains);
 // The keys along which its range is verified; none if it needs no range.
 std::vector<std::string> range_keys(const Target& target);
 

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 #include "base/device_info.h"
+#include "base/outcome.h"
 #include "vkbench/lookup.h"
 
 namespace vkb {
@@ -29,7 +30,8 @@ std::vector<DeviceInfo> table_devices(const std::vector<std::string>& paths);
 // Checked and spelt out, unless its op is a user's own, which only the tables know.
 std::string table_case_text(const std::vector<std::string>& paths, const std::string& given);
 
-// The path of the table that is installed with the program, or none if the program was copied without it.
-std::vector<std::string> shipped_tables();
+// The path of the table that is installed with the program for this cache, or none if the program was copied without
+// it.
+std::vector<std::string> shipped_tables(CacheMode cache);
 
 }  // namespace vkb
