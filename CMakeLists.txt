@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(vkbench VERSION 0.1.0 DESCRIPTION "Benchmarks and tunes Vulkan compute kernels" LANGUAGES CXX)
+project(vkbench VERSION 0.2.0 DESCRIPTION "Benchmarks and tunes Vulkan compute kernels" LANGUAGES CXX)
 
 option(VKBENCH_TESTS "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(VKBENCH_UNITY "Compile each folder of src/ as one file, which is several times faster" ON)

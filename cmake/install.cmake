@@ -10,7 +10,7 @@ if(VKBENCH_INSTALL_LIBRARIES)
     install(FILES ${loader} RENAME libvulkan.so.1 DESTINATION ${private_libraries} COMPONENT program)
   endif()
 endif()
-install(FILES ${PROJECT_BINARY_DIR}/share/vkbench/tuning.table
+install(FILES ${PROJECT_BINARY_DIR}/share/vkbench/tuning.table ${PROJECT_BINARY_DIR}/share/vkbench/engine.table
   DESTINATION ${CMAKE_INSTALL_DATADIR}/vkbench COMPONENT program)
 install(DIRECTORY scripts/slurm USE_SOURCE_PERMISSIONS DESTINATION ${CMAKE_INSTALL_DATADIR}/vkbench COMPONENT program)
 install(FILES README.md CHANGELOG.md CONTRIBUTING.md LICENSE TYPE DOC COMPONENT program)
