@@ -154,7 +154,9 @@ void Contest::decide() {
 
 void Contest::decide_by_time(const std::vector<size_t>& left) {
   const auto handicapped_us = [&](size_t i) {
-    return entrants_[i].median_us() * (1 - entrants_[i].head_start) * entrants_[i].margin;
+    const Entrant& entrant = entrants_[i];
+    const double median_us = entrant.median_us();
+    return (median_us - std::min(median_us * entrant.head_start, entrant.most_head_start_us)) * entrant.margin;
   };
   const size_t best = std::ranges::min(left, {}, handicapped_us);
   const double gain = entrants_[0].median_us() / handicapped_us(best);

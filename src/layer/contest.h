@@ -1,5 +1,6 @@
 #pragma once
 
+#include <cmath>
 #include <optional>
 #include <span>
 #include <string>
@@ -34,6 +35,7 @@ class Contest {
     std::string label;
     double margin = 1;      // By which it has to be faster than the engine.
     double head_start = 0;  // What it saves outside its own time, as a share of that.
+    double most_head_start_us = INFINITY;
     bool passed = false;
     std::string failure = {};
     std::vector<double> times_us = {};

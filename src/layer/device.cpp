@@ -169,10 +169,11 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
     recording->leave_lead();
     return run_engine();
   }
+  const auto given_push =
+      gpu.tapes && recording->owed.push && bound.has_fresh_push ? clear_unread_push(bound) : std::nullopt;
   try {
     has_dispatched_ = true;
     bound.groups = groups;
-    if (gpu.tapes && recording->owed.push && bound.has_fresh_push) clear_unread_push(bound);
     Objects::Set* set = objects.find_set(bound.set);
     bound.ranges.resize(bound.shader->binding_count);
     objects.resolve(set ? set->descriptors : bound.pushed, bound.dynamic_offsets, bound.ranges);
@@ -193,6 +194,10 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
     recording->leave_lead();
   }
   bound.has_fresh_set = bound.has_fresh_push = false;
+  if (!given_push) return;
+  // The next shader may read them.
+  bound.push = *given_push;
+  recording->owed.push = true;
 }
 
 void Device::before_transfer(VkCommandBuffer commands, VkBuffer target) {

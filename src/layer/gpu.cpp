@@ -4,6 +4,7 @@
 
 #include <utility>
 
+#include "layer/settings.h"
 #include "layer/taping.h"
 
 namespace vkb::layer {
@@ -74,7 +75,10 @@ PFN_vkVoidFunction Gpu::function(const char* name) {
   const PFN_vkVoidFunction next = vkGetDeviceProcAddr(handle, name);
   if (!next || !tapes) return next;
   const PFN_vkVoidFunction taping = find_taping(name);
-  if (!taping && std::string_view(name).starts_with("vkCmd")) replicas.switch_off();
+  if (!taping && std::string_view(name).starts_with("vkCmd")) {
+    replicas.switch_off();
+    say("the driver has commands that are newer than this build's Vulkan headers, so no command buffer is reused");
+  }
   return taping ? taping : next;
 }
 

@@ -143,10 +143,12 @@ void Offers::add_plans(const Site& site, bool fused, Offer& offer, std::vector<C
       offer.lack = "its winner needs more than 256 MiB of scratch";
     } else if (std::ranges::count(entrants, label, &Contest::Entrant::label) == 0) {
       offer.substitutes.push_back(from_plan(plan));
-      // Of its tuned time, since a program's first tokens meet a clock that is still rising.
+      // As a share of its tuned time, since a program's first tokens meet a clock that is still rising. A neighbour's
+      // time is of another shape.
       const bool skips_lead = fused || (site.reads_conversion && settings_.fuses);
       entrants.push_back({label, plan.pass_count > 1 ? kMarginOfPasses : kMargin,
-                          skips_lead ? kLeadUs / std::max(plan.median_us, 2 * kLeadUs) : 0});
+                          skips_lead ? kLeadUs / std::max(plan.median_us, 2 * kLeadUs) : 0,
+                          plan.match == VKBENCH_MATCH_EXACT ? INFINITY : kLeadUs});
     }
   }
 }

@@ -81,12 +81,14 @@ std::bitset<VKBENCH_MAX_PUSH_WORDS> unread_words(const Rules& rules, const Shade
 
 }  // namespace
 
-void clear_unread_push(Dispatch& dispatch) {
+std::optional<decltype(Dispatch::push)> clear_unread_push(Dispatch& dispatch) {
   const auto& known = dispatch.shader->recognition;
-  if (!known || known->unread_push.none()) return;
+  if (!known || known->unread_push.none()) return std::nullopt;
+  const auto given = dispatch.push;
   for (size_t i = 0; i < dispatch.push.size(); ++i) {
     if (known->unread_push[i]) dispatch.push[i] = 0;
   }
+  return given;
 }
 
 bool reads_conversion(const Dispatch& dispatch, const CommandPool::Conversion* conversion) {

@@ -17,8 +17,8 @@ struct Recognition {
 // Of a shader that has been recognised.
 bool reads_conversion(const Dispatch& dispatch, const CommandPool::Conversion* conversion);
 
-// Sets to zero the push constants that the rules say its shader never reads.
-void clear_unread_push(Dispatch& dispatch);
+// Sets to zero the push constants that the rules say its shader never reads. If there are any, it gives the old ones.
+std::optional<decltype(Dispatch::push)> clear_unread_push(Dispatch& dispatch);
 
 // Tells what dispatches do.
 class Recogniser {

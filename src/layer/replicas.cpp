@@ -30,7 +30,7 @@ void Replicas::abandon(VkCommandBuffer commands) {
 Replicas::Replica Replicas::close(VkCommandBuffer commands) noexcept {
   Replica replica;
   try {
-    if (tape_of(commands) && !tape_.sets().empty()) replica = replica_of_tape();
+    if (tape_of(commands) && !is_off_ && !tape_.sets().empty()) replica = replica_of_tape();
   } catch (const std::exception&) {
     switch_off();
   }

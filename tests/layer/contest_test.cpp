@@ -94,15 +94,15 @@ TEST(Contest, ARisingClockFavoursNoEntrant) {
   EXPECT_EQ(contest.entrants()[1].median_us(), 10);
 }
 
-TEST(Contest, AHeadStartCountsAtAnyClock) {
-  for (const double slowness : {1.0, 5.0}) {
+TEST(Contest, AHeadStartCountsAtAnyClockUpToItsLimit) {
+  for (const auto& [slowness, most_us, winner] : {std::tuple(1.0, 1.5, 1), {5.0, 100.0, 1}, {5.0, 1.5, 2}}) {
     const std::array times_us{9.0, 6.0, 5.3};
-    Contest contest({{"fused", 1, 0.25}, {"plain"}}, 11);
+    Contest contest({{"fused", 1, 0.25, most_us}, {"plain"}}, 11);
     while (const auto turn = contest.next_turn(true)) {
       if (turn->checks) contest.checked(turn->entrant, {});
       if (!turn->checks) contest.timed(turn->entrant, slowness * times_us.at(turn->entrant));
     }
-    EXPECT_EQ(contest.winner(), 1);
+    EXPECT_EQ(contest.winner(), winner);
   }
 }
 

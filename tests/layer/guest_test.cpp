@@ -72,10 +72,11 @@ TEST(Targets, OneStandsForItsNeighboursAndCompanionsFillTheGaps) {
   EXPECT_THAT(range_keys(observed[0]), ElementsAre("n"));
   EXPECT_THAT(range_keys(observed[1]), IsEmpty());
 
-  std::vector<Gain> gains{{row(50, 0, 5)}, {row(40, 0, 6), "winner", 2, true}, {row(2, 0, 1)}};
+  std::vector<Gain> gains{{row(50, 0, 5)}, {row(40, 0, 6), "winner", 2, true}, {row(2, 0, 1)}, {row(45, 0, 1)}};
+  gains[3].row.name = "another shader";
   for (const Target& target : observed) lend_gains(target, gains);
   EXPECT_TRUE(gains[0].is_covered && gains[0].ratio == 2 && gains[0].row.shape->integer("n") == 50);
-  EXPECT_FALSE(gains[2].is_covered);
+  EXPECT_FALSE(gains[2].is_covered || gains[3].is_covered);
 }
 
 TEST(EngineRules, OnlyTheStridesOfAbsentAddendsAreCleared) {
@@ -98,6 +99,38 @@ TEST(EngineRules, OnlyTheStridesOfAbsentAddendsAreCleared) {
   // After the shape, and the strides of nine sources and the result.
   EXPECT_THAT(cleared(53), ElementsAre(44, 45, 46, 47, 48, 49, 50, 51));
   EXPECT_THAT(cleared(54), IsEmpty());
+}
+
+TEST(EngineRules, AGateAndARotationAreKnownInEitherVersion) {
+  const layer::Rules rules = layer::read_rules("");
+  const auto case_of = [&](const char* name, uint32_t bindings, const std::vector<uint32_t>& push) {
+    layer::Dispatch dispatch;
+    dispatch.shader = std::make_shared<layer::Shader>();
+    dispatch.shader->name = name;
+    dispatch.shader->binding_count = bindings;
+    dispatch.shader->push_bytes = static_cast<uint32_t>(4 * push.size());
+    dispatch.ranges.resize(bindings);
+    std::ranges::copy(push, dispatch.push.begin());
+    return layer::Recogniser(rules, {}).recognise(dispatch, nullptr)->case_text;
+  };
+  const std::string gate = case_of("swiglu_f32", 3, {96, 32, 32, 2, 0, 0, 32, 96, 96, 3, 1, 32, 96, 96, 3, 1});
+  EXPECT_THAT(gate, StartsWith("GLU(type=f32,ne_a=[32,3,1,1],"));
+  std::vector<uint32_t> strided{96, 32, 32, 2, 0, 0, 1, 32, 96, 96, 1, 32, 96, 96, 1, 32, 96, 96, 3, 1};
+  strided.resize(27);
+  EXPECT_EQ(case_of("swiglu_f32", 3, strided), gate);
+  strided[11] = 64;
+  EXPECT_EQ(case_of("swiglu_f32", 3, strided), "") << "the second source's rows have gaps";
+
+  const auto one = std::bit_cast<uint32_t>(1.0F);
+  std::vector<uint32_t> rope{2, 4, 64, one, std::bit_cast<uint32_t>(1e4F), 0, one};
+  rope.resize(18);
+  rope.insert(rope.end(), {64, 4, 1, 64, 256, 256, 64, 256, 256, 0, 0});
+  const std::string rotation = case_of("rope_neox_f32", 5, rope);
+  EXPECT_THAT(rotation, StartsWith("ROPE(type=f32,ne_a=[64,4,1,1],n_dims=64,mode=2,"));
+  rope.insert(rope.begin() + 3, 0);
+  EXPECT_EQ(case_of("rope_neox_f32", 5, rope), rotation);
+  rope[3] = 16;
+  EXPECT_EQ(case_of("rope_neox_f32", 5, rope), "") << "it starts further along";
 }
 
 TEST(EngineRules, AMistakeIsNamedWithItsPlace) {

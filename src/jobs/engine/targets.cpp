@@ -96,8 +96,8 @@ void lend_gains(const Target& target, std::vector<Gain>& gains) {
   const auto raced = std::ranges::find_if(
       gains, [&](const Gain& gain) { return gain.is_covered && gain.row.shape == target.question.shape; });
   for (Gain& gain : gains) {
-    if (raced != gains.end() && !gain.is_covered && gain.row.shape && is_near(target, *gain.row.shape))
-      gain = {gain.row, raced->winner, raced->ratio, true};
+    if (raced == gains.end() || gain.is_covered || gain.row.name != raced->row.name) continue;
+    if (gain.row.shape && is_near(target, *gain.row.shape)) gain = {gain.row, raced->winner, raced->ratio, true};
   }
 }
 
