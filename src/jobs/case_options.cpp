@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "ggml/ggml_names.h"
 #include "ggml/workload_files.h"
+#include "jobs/tuning/console.h"
 #include "ops/case.h"
 #include "ops/registry.h"
 #include "output/results_json.h"
@@ -64,7 +65,7 @@ const Workload& CaseOptions::files_content() const {
 Workload CaseOptions::select(const std::string& default_suite, const std::vector<std::string>& implied_ops,
                              const DeviceInfo* device) const {
   Workload workload = files_content();
-  for (const Case& shape : named_cases(default_suite, implied_ops)) workload.add_named(shape);
+  for (const Case& shape : named_cases(default_suite, implied_ops, device)) workload.add_named(shape);
   const std::vector<const Op*> wanted = ops.empty() ? ops_of(implied_ops) : ops_meant(ops, ops_of(implied_ops));
   workload.leave_out([&](const Case& shape) -> std::optional<Gap> {
     if (wanted.empty() || std::ranges::count(wanted, shape.op(), &Op::name) > 0) {
@@ -85,7 +86,8 @@ Workload CaseOptions::select(const std::string& default_suite, const std::vector
 }
 
 std::vector<Case> CaseOptions::named_cases(const std::string& default_suite,
-                                           const std::vector<std::string>& implied_ops) const {
+                                           const std::vector<std::string>& implied_ops,
+                                           const DeviceInfo* device) const {
   std::vector<Case> chosen;
   for (const std::string& pattern : case_texts) {
     for (const std::string& text : expand_ranges(pattern)) add_once(chosen, parse_case(text));
@@ -98,11 +100,16 @@ std::vector<Case> CaseOptions::named_cases(const std::string& default_suite,
   for (const Op* own : all ? implied : std::vector<const Op*>()) add_once(named, own);
   if (named.empty() && !suite.empty()) throw input_error("--suite beside --case also needs --op or --all");
 
+  std::vector<Case> too_large;
   for (const Op* op : named) {
     // `--op X --case X(...)` means that case, unless a suite is asked for as well.
     if (suite.empty() && !all && std::ranges::count(chosen, op->name(), &Case::op) > 0) continue;
-    for (const Case& shape : suite_cases(suite.empty() ? default_suite : suite, *op)) add_once(chosen, shape);
+    for (const Case& shape : suite_cases(suite.empty() ? default_suite : suite, *op))
+      add_once(device && misfit(shape, *device) ? too_large : chosen, shape);
   }
+  // With nothing else to run, they get the error of any case that is too large.
+  if (chosen.empty()) return too_large;
+  for (const Case& shape : too_large) print_note("Left out: " + misfit(shape, *device).value().reason);
   return chosen;
 }
 

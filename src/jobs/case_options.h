@@ -28,7 +28,8 @@ struct CaseOptions {
   std::string ggml_header;
 
  private:
-  std::vector<Case> named_cases(const std::string& default_suite, const std::vector<std::string>& implied_ops) const;
+  std::vector<Case> named_cases(const std::string& default_suite, const std::vector<std::string>& implied_ops,
+                                const DeviceInfo* device) const;
   const Workload& files_content() const;
 
   // A pipe can be read only once.

@@ -133,9 +133,14 @@ Json from_database(const LookupOptions& options) {
                       choice->winner.label(), stale->reason, device.name,
                       choice->verification < kVerification ? "" : "; --allow-unverified shows it as it is");
   }
-  const std::string hint = json || tables.empty() ? "" : remedy(tables, device, question.shape.text(), options.flags());
+  std::string hint = json || tables.empty() ? "" : remedy(tables, device, question.shape.text(), options.flags());
   if (!json && choice) throw check_error("the winner, {}, cannot be served{}", choice->winner.label(), hint);
   if (!json) {
+    const CacheMode other = question.cache == CacheMode::Warm ? CacheMode::Cold : CacheMode::Warm;
+    const std::vector<std::string> shipped = is_named ? std::vector<std::string>{} : shipped_tables(other);
+    if ((database && database->best({question.shape, other}, precision)) ||
+        (!shipped.empty() && ask(shipped, device, question.shape.text(), options.flags())))
+      hint += fmt::format(". There is one for --cache {}", name_of(other));
     throw check_error("no {} winner with a {} cache is stored for {} on {}{}{}", name_of(precision),
                       name_of(question.cache), question.shape.text(), device.name,
                       database ? "" : fmt::format("; {}", no_database("").what()), hint);

@@ -11,7 +11,8 @@ namespace vkb::layer {
 namespace {
 
 constexpr size_t kFirstSamples = 3;
-constexpr size_t kMoreSamples = 4;
+// Each round waits for a batch to end, and slows it.
+constexpr size_t kMoreSamples = 8;
 constexpr ptrdiff_t kLatestSamples = 11;
 // Three samples of one dispatch agree far more closely than this.
 constexpr double kClearLead = 1.25;
@@ -170,11 +171,11 @@ void Contest::decide_by_time(const std::vector<size_t>& left) {
   }
   const bool is_clear = gain * kClearLead <= 1 || (close == 1 && gain >= kClearLead);
   if (samples_ < most_samples_ && (!is_clear || most_samples_ > kLatestSamples)) {
-    samples_ += kMoreSamples;
+    samples_ = std::min(samples_ + kMoreSamples, most_samples_);
     return;
   }
   winner_ = gain > 1 ? best : 0;
-  reason_ = fmt::format("the engine's own was as fast as {} in place", entrants_[best].label);
+  reason_ = fmt::format("{} was not clearly faster than the engine's own in place", entrants_[best].label);
 }
 
 }  // namespace vkb::layer

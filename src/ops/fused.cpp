@@ -120,8 +120,11 @@ const Op& rms_norm_mul_mat() {
 }
 
 const Op& glu_mul_mat() {
-  static const Fused op(
-      {glu(), "GLU(split=1)", {"op"}, {"op != 'swiglu_oai'", "op=swiglu_oai is not fused"}, {{{"k"}}, {{"k"}}}});
+  static const Fused op({glu(),
+                         "GLU(split=1)",
+                         {"op"},
+                         {"op != 'swiglu_oai'", "op may be any of GLU's but swiglu_oai"},
+                         {{{"k"}}, {{"k"}}}});
   return op;
 }
 

@@ -17,22 +17,24 @@ Description describe_glu() {
   second.when = "split";
   CaseKey gate = CaseKey::one_of("op", {"reglu", "geglu", "swiglu", "swiglu_oai", "geglu_erf", "geglu_quick"});
   gate.fallback = "swiglu";
-  return {.name = "GLU",
-          .keys = {CaseKey::one_of("type", {"f32"}),
-                   {"ne_a", IntList{128, 2, 2, 2}},
-                   CaseKey::flag("v"),
-                   CaseKey::flag("swapped"),
-                   CaseKey::flag("split"),
-                   gate,
-                   CaseKey::extra("alpha", 0.0),
-                   CaseKey::extra("limit", 0.0)},
-          .tensors = {source, second, {{"split ? ne_a[0] : ne_a[0] / 2", "ne_a[1]", "ne_a[2]", "ne_a[3]"}}},
-          .sizes = {"ne_a"},
-          .rules = {{"split ? !swapped : ne_a[0] % 2 == 0", "a row must have two halves, or with split=1 none to swap"},
-                    {"op == 'swiglu_oai' ? limit > 0 : alpha == 0 && limit == 0",
-                     "alpha and a positive limit go with op=swiglu_oai"}},
-          .is_view = "v",
-          .param_keys = {"op", "swapped", "alpha", "limit"}};
+  return {
+      .name = "GLU",
+      .keys = {CaseKey::one_of("type", {"f32"}),
+               {"ne_a", IntList{128, 2, 2, 2}},
+               CaseKey::flag("v"),
+               CaseKey::flag("swapped"),
+               CaseKey::flag("split"),
+               gate,
+               CaseKey::extra("alpha", 0.0),
+               CaseKey::extra("limit", 0.0)},
+      .tensors = {source, second, {{"split ? ne_a[0] : ne_a[0] / 2", "ne_a[1]", "ne_a[2]", "ne_a[3]"}}},
+      .sizes = {"ne_a"},
+      .rules = {{"split || ne_a[0] % 2 == 0", "ne_a[0] must be even, unless split=1"},
+                {"!split || !swapped", "swapped=1 needs split=0"},
+                {"op == 'swiglu_oai' ? limit > 0 : alpha == 0 && limit == 0",
+                 "op=swiglu_oai needs a positive limit, such as alpha=1.702,limit=7, and no other op takes either"}},
+      .is_view = "v",
+      .param_keys = {"op", "swapped", "alpha", "limit"}};
 }
 
 double sigmoid(double x) { return 1 / (1 + std::exp(-x)); }

@@ -33,7 +33,7 @@ Description describe_rope() {
       .tensors = {heads, {{"ne_a[2]"}, "i32"}, {.ne = {"n_dims / 2"}, .when = "ff"}, heads},
       .sizes = {"ne_a"},
       .rules = {{"n_dims % 2 == 0 && ne_a[0] % 2 == 0 && n_dims <= ne_a[0]",
-                 "n_dims must be even, and at most a row, which is even too"},
+                 "n_dims and ne_a[0] must be even, and n_dims at most ne_a[0]"},
                 {"freq_base > 1 && fs > 0 && (ef == 0 || min(beta_fast, beta_slow) > 0)",
                  "freq_base must be over 1, and fs and the betas positive"}},
       .in_place = "inplace",

@@ -62,6 +62,13 @@ TEST_F(Usage, ACaseTooLargeForTheDeviceIsRefusedBeforeItIsAllocated) {
   }
 }
 
+TEST_F(Usage, ASuitesCaseThatIsTooLargeIsNamedAndLeftOut) {
+  const Finished finished = vkbench({"run", "--suite", "formats", "--op", "MUL_MAT", "--dry-run"});
+  EXPECT_EQ(finished.exit_code, 0) << finished;
+  EXPECT_THAT(finished.err, testing::ContainsRegex("Left out: MUL_MAT[^ ]*m=128256[^ ]* is too large"));
+  EXPECT_THAT(finished.out, AllOf(HasSubstr("m=14336"), Not(HasSubstr("m=128256"))));
+}
+
 TEST_F(Usage, AnUnknownDeviceListsTheKnownOnes) {
   EXPECT_THAT(complaint({"run", "--op", "SUM_ROWS", "--device", "voodoo"}), HasSubstr("this machine has 0: llvmpipe"));
 }

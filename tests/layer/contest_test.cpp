@@ -75,7 +75,7 @@ Contest decided(const std::vector<double>& times_us, size_t samples = 11) {
 TEST(Contest, TheFastestRightSubstituteWinsIfItClearlyBeatsTheEngine) {
   EXPECT_EQ(decided({10, 9, 5, -1}).winner(), 2);
   EXPECT_EQ(decided({10, 9.9}).winner(), 0);
-  EXPECT_THAT(decided({10, 20}).reason(), HasSubstr("as fast as 1"));
+  EXPECT_THAT(decided({10, 20}).reason(), HasSubstr("1 was not clearly faster"));
   EXPECT_THAT(decided({10, -1}).reason(), HasSubstr("failed its check"));
 }
 

@@ -45,6 +45,22 @@ TEST_F(ShippedTable, ServesEveryRecurrenceFromDecodingToLongPrompts) {
   }
 }
 
+TEST_F(ShippedTable, TheOneForEnginesServesATokenOfCommonModels) {
+  const std::vector<std::string> table{build_folder() / "share/vkbench/engine.table"};
+  const OpenTables open(table, table_devices(table).at(0));
+  for (const std::string type : {"q4_K", "q4_0", "q8_0", "nvfp4"}) {
+    for (const std::string& shape :
+         {"MUL_MAT(type_a=" + type + ",m=14336,n=1,k=4096)", "MUL_MAT(type_a=" + type + ",m=4096,n=1,k=4096,add=1)",
+          "RMS_NORM_MUL_MAT(type_a=" + type + ",m=1024,k=4096,eps=1e-5)"})
+      EXPECT_TRUE(open.find(shape, 0)) << shape;
+  }
+  for (int keys = 256; keys <= 32768; keys += 256) {
+    const std::string shape =
+        fmt::format("FLASH_ATTN_EXT(hsk=128,hsv=128,nh=8,nr23=[4,1],kv={},nb=1,permute=[0,2,1,3])", keys);
+    EXPECT_TRUE(open.find(shape, VKBENCH_ALLOW_F16)) << shape;
+  }
+}
+
 // A shape that is tuned in f32 alone also answers its neighbours' requests for f16, with a slower plan.
 TEST_F(ShippedTable, HasAnF16PlanForOneColumnOfCommonModels) {
   const std::vector<std::string> table{build_folder() / "share/vkbench/tuning.table"};
@@ -123,7 +139,8 @@ TEST_F(ShippedTable, AnswersWhereNoDatabaseWasNamedAndTheUsualOneHasNothing) {
     EXPECT_EQ(plan.at("match"), "neighbour");
     EXPECT_THAT(plan.at("source").get<std::string>(), testing::EndsWith("tuning.table"));
     EXPECT_THAT(complaint(lookup, ExitCode::CheckFailed), HasSubstr("on llvmpipe"));
-    EXPECT_THAT(complaint(for_h200 + Arguments{"--cache", "cold"}, ExitCode::CheckFailed), HasSubstr("a cold cache"));
+    EXPECT_THAT(complaint(for_h200 + Arguments{"--cache", "cold"}, ExitCode::CheckFailed),
+                AllOf(HasSubstr("a cold cache"), HasSubstr("There is one for --cache warm")));
     EXPECT_THAT(complaint(lookup + Arguments{"--device", "voodoo"}), HasSubstr("NVIDIA H200"));
     EXPECT_NE(vkbench(for_h200 + Arguments{"--db", database_file()}).exit_code, 0);
   };
@@ -131,6 +148,8 @@ TEST_F(ShippedTable, AnswersWhereNoDatabaseWasNamedAndTheUsualOneHasNothing) {
   ASSERT_EQ(vkbench(Arguments{"run"} + faulty_sum()).exit_code, 0);
   expect_fallback();
   EXPECT_EQ(vkbench_json({"lookup", "--case", kSmallSum}).at("source"), database_file());
+  EXPECT_THAT(complaint({"lookup", "--case", kSmallSum, "--cache", "cold"}, ExitCode::CheckFailed),
+              HasSubstr("There is one for --cache warm"));
 }
 
 }  // namespace
