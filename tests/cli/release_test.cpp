@@ -1,5 +1,7 @@
-// What users made with 0.1.0 still works.
+// What users made with earlier releases still works.
 #include "base/text.h"
+#include "jobs/tables/open_tables.h"
+#include "lookup/table_file.h"
 #include "support/faulty_sum.h"
 #include "support/sandbox.h"
 
@@ -68,6 +70,42 @@ TEST_F(FirstRelease, ItsCommandsRunOnItsManifestsAndPrintEveryFieldThatTheyDid) 
     for (const std::string& field : split_outside_brackets(lines[i + 1], ' '))
       EXPECT_TRUE(printed.contains(Json::json_pointer(field))) << lines[i] << ": " << field;
   }
+}
+
+class SecondRelease : public Sandbox {
+ protected:
+  static std::string kept(const std::string& name) { return test_file("data/release-0.2.0/" + name); }
+};
+
+TEST_F(SecondRelease, ItsDatabaseKeepsEveryRowAndItsAcceptedLevel) {
+  write("results.db", read_file(kept("results.db")));
+  EXPECT_THAT(vkbench({"compare"}).out, HasSubstr("a slower but safer sum"));
+  const std::map<std::string, size_t> counts{
+      {"runs", 4},    {"kernel_files", 17},    {"measurements", 7},  {"choices", 2},     {"ranges", 1},
+      {"history", 2}, {"engine_constants", 3}, {"engine_gains", 16}, {"kernel_uses", 1}, {"acceptances", 1}};
+  for (const auto& [rows, count] : counts) EXPECT_EQ(count_rows(rows), count) << rows;
+  EXPECT_THAT(query("SELECT kernel AS value FROM winners ORDER BY 1"), ElementsAre("rms_baseline", "sum_baseline"));
+  expect_sound_database();
+}
+
+TEST_F(SecondRelease, ItsTablesKeepTheirPlansAndConstants) {
+  const auto kernel_for = [](const std::string& name, const std::string& shape) {
+    const std::vector<std::string> table{kept(name)};
+    const OpenTables open(table, table_devices(table).at(0));
+    const vkbench_plan plan = open.find(shape, 0).value();
+    return fmt::format("{} {}", plan.kernel, plan.result_bytes);
+  };
+  EXPECT_EQ(kernel_for("tuning.table", "SUM_ROWS(ne=[100,5,1,1])"), "sum_baseline 20");
+  EXPECT_EQ(kernel_for("engine.table", "RMS_NORM(ne=[256,1,1,1],eps=1e-5,mul=1)"), "rms_baseline 1024");
+  const auto sections = lookup::TableFile(kept("engine.table")).sections([](const lookup::Audience&) { return true; });
+  EXPECT_THAT(sections.at(0).constants.at(0).names, ElementsAre("BLOCK_SIZE", "NUM_ROWS"));
+  EXPECT_THAT(sections.at(0).constants.at(0).values, ElementsAre(64, 4));
+}
+
+TEST_F(SecondRelease, ItsManifestIsVerified) {
+  const Finished finished =
+      vkbench({"verify", "--kernel", kept("my_sum_rows.toml"), "--case", kSmallSum, "--budget", "1"});
+  EXPECT_EQ(finished.exit_code, 0) << finished;
 }
 
 }  // namespace
