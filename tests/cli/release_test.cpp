@@ -91,9 +91,12 @@ TEST_F(SecondRelease, ItsDatabaseKeepsEveryRowAndItsAcceptedLevel) {
 TEST_F(SecondRelease, ItsTablesKeepTheirPlansAndConstants) {
   const auto kernel_for = [](const std::string& name, const std::string& shape) {
     const std::vector<std::string> table{kept(name)};
-    const OpenTables open(table, table_devices(table).at(0));
-    const vkbench_plan plan = open.find(shape, 0).value();
-    return fmt::format("{} {}", plan.kernel, plan.result_bytes);
+    std::string found;
+    for (const DeviceInfo& device : table_devices(table)) {
+      const OpenTables open(table, device);
+      if (const auto plan = open.find(shape, 0)) found += fmt::format("{} {}", plan->kernel, plan->result_bytes);
+    }
+    return found;
   };
   EXPECT_EQ(kernel_for("tuning.table", "SUM_ROWS(ne=[100,5,1,1])"), "sum_baseline 20");
   EXPECT_EQ(kernel_for("engine.table", "RMS_NORM(ne=[256,1,1,1],eps=1e-5,mul=1)"), "rms_baseline 1024");
