@@ -13,6 +13,16 @@
 namespace vkb::layer {
 namespace {
 
+// Without backtracking, with which a careless pattern would hang the engine. Only the layer matches, and it has
+// libstdc++.
+std::regex name_pattern(const std::string& text) {
+#ifdef __GLIBCXX__
+  return std::regex(text, std::regex::ECMAScript | std::regex_constants::__polynomial);
+#else
+  return std::regex(text);
+#endif
+}
+
 class RuleReader {
  public:
   RuleReader(toml::table table, std::string origin) : table_(std::move(table)), origin_(std::move(origin)) {}
@@ -28,7 +38,7 @@ class RuleReader {
         throw input_error("{}: {}", origin_, unknown_name("key", key.str(), known));
     }
     ShaderRule rule;
-    rule.name = std::regex(text("name"));
+    rule.name = name_pattern(text("name"));
     rule.captures = texts("captures");
     if (rule.captures.size() != rule.name.mark_count())
       throw input_error("{}: 'captures' must name each group of 'name'", origin_);
@@ -195,7 +205,7 @@ void Rules::add(std::string_view toml, const std::string& origin) try {
   for (size_t i = 0; file["unread_push"][i]; ++i) {
     const auto rule = file["unread_push"][i];
     const std::string place = origin + ": unread_push";
-    unread_push.push_back({std::regex(rule["name"].value_or("")), rule["words"].value_or(size_t{0}),
+    unread_push.push_back({name_pattern(rule["name"].value_or("")), rule["words"].value_or(size_t{0}),
                            Expression(rule["first"].value_or(""), place),
                            Expression(rule["last"].value_or(""), place)});
   }

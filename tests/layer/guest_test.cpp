@@ -133,6 +133,15 @@ TEST(EngineRules, AGateAndARotationAreKnownInEitherVersion) {
   EXPECT_EQ(case_of("rope_neox_f32", 5, rope), "") << "it starts further along";
 }
 
+#ifdef __GLIBCXX__
+TEST(EngineRules, NoPatternTakesExponentialTime) {
+  layer::Rules rules;
+  rules.add("[shader.s]\nname = '(?:a|a)*b'\nbindings = ['a', 'b']\nadds_up = '1'", "my.toml");
+  EXPECT_FALSE(std::regex_match(std::string(100, 'a'), rules.shaders.at(0).name));
+  EXPECT_TRUE(std::regex_match(std::string(100, 'a') + "b", rules.shaders.at(0).name));
+}
+#endif
+
 TEST(EngineRules, AMistakeIsNamedWithItsPlace) {
   const std::string rule = "[shader.s]\nbindings = ['a', 'b']\n";
   const std::vector<BadInput> mistakes{{"[shader", "my.toml:1"},
