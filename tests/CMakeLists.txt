@@ -10,7 +10,8 @@ find_path(VKBENCH_LAYERS VkLayer_khronos_validation.json
   NO_DEFAULT_PATH)
 
 # They need no device.
-add_library(layer_readers STATIC ../src/layer/objects.cpp ../src/layer/recogniser.cpp ../src/layer/replicas.cpp)
+add_library(layer_readers STATIC
+  ../src/layer/objects.cpp ../src/layer/preparations.cpp ../src/layer/recogniser.cpp ../src/layer/replicas.cpp)
 target_link_libraries(layer_readers PUBLIC vkb_layer Vulkan::Headers PRIVATE imported::headers)
 
 file(GLOB sources CONFIGURE_DEPENDS */*_test.cpp support/*.cpp)

@@ -185,6 +185,7 @@ void Device::dispatch(VkCommandBuffer commands, const std::array<uint32_t, 3>& g
     has_run = true;
     const bool is_first = !std::exchange(recording->has_work, true);
     follow_conversion(*site, *recording);
+    follow_preparations(*site, *recording);
     follow_lead(site, *recording, is_first);
   } catch (const std::exception& error) {
     give_up(error.what());

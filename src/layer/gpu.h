@@ -38,6 +38,7 @@ struct Range {
   bool overlaps(const Range& other) const {
     return buffer == other.buffer && offset < other.offset + other.size && other.offset < offset + size;
   }
+  bool operator==(const Range&) const = default;
 };
 
 // A Vulkan call of the layer's own has failed.

@@ -24,20 +24,6 @@ uint64_t digest_of(std::span<const uint32_t> words) {
   return lookup::checksum({reinterpret_cast<const char*>(words.data()), words.size_bytes()});
 }
 
-void read_bindings(std::span<const uint32_t> words, Shader& shader) {
-  constexpr size_t header_words = 5;
-  for (size_t at = header_words; at + 3 < words.size() && words[at] >> 16 != 0; at += words[at] >> 16) {
-    const auto opcode = static_cast<spv::Op>(words[at] & 0xFFFF);
-    if (opcode == spv::Op::OpFunction) break;
-    if (opcode != spv::Op::OpDecorate) continue;
-    const auto decoration = static_cast<spv::Decoration>(words[at + 2]);
-    if (decoration == spv::Decoration::DescriptorSet && words[at + 3] != 0) shader.has_one_set = false;
-    if (decoration == spv::Decoration::Binding)
-      shader.binding_count =
-          std::max(shader.binding_count, std::min<uint32_t>(words[at + 3], VKBENCH_MAX_BINDINGS) + 1);
-  }
-}
-
 bool holds_buffer(VkDescriptorType type) {
   return type >= VK_DESCRIPTOR_TYPE_UNIFORM_BUFFER && type <= VK_DESCRIPTOR_TYPE_STORAGE_BUFFER_DYNAMIC;
 }
@@ -50,6 +36,28 @@ void place(Descriptors& set, uint32_t binding, uint32_t element, const Descripto
 }
 
 }  // namespace
+
+DeclaredBindings declared_bindings(std::span<const uint32_t> spirv) {
+  constexpr size_t header_words = 5;
+  DeclaredBindings declared;
+  std::unordered_map<uint32_t, uint32_t> bindings;  // By variable.
+  std::unordered_set<uint32_t> read_only;
+  for (size_t at = header_words; at + 3 < spirv.size() && spirv[at] >> 16 != 0; at += spirv[at] >> 16) {
+    const auto opcode = static_cast<spv::Op>(spirv[at] & 0xFFFF);
+    if (opcode == spv::Op::OpFunction) break;
+    if (opcode != spv::Op::OpDecorate) continue;
+    const auto decoration = static_cast<spv::Decoration>(spirv[at + 2]);
+    if (decoration == spv::Decoration::DescriptorSet && spirv[at + 3] != 0) declared.are_in_one_set = false;
+    if (decoration == spv::Decoration::NonWritable) read_only.insert(spirv[at + 1]);
+    if (decoration == spv::Decoration::Binding)
+      bindings[spirv[at + 1]] = std::min<uint32_t>(spirv[at + 3], VKBENCH_MAX_BINDINGS);
+  }
+  for (const auto& [variable, binding] : bindings) {
+    declared.count = std::max(declared.count, binding + 1);
+    if (!read_only.contains(variable)) declared.writable |= uint64_t{1} << binding;
+  }
+  return declared;
+}
 
 void Objects::add_module(VkShaderModule module, const VkShaderModuleCreateInfo& created) {
   modules[module] = words_of(created);
@@ -69,7 +77,9 @@ void Objects::add_pipeline(VkPipeline pipeline, const VkComputePipelineCreateInf
       modules.contains(stage.module) ? modules.at(stage.module) : words_of(code ? *code : VkShaderModuleCreateInfo{});
   shader.entry = stage.pName;
   shader.push_bytes = push_bytes.contains(created.layout) ? push_bytes.at(created.layout) : 0;
-  read_bindings(*shader.spirv, shader);
+  const DeclaredBindings declared = declared_bindings(*shader.spirv);
+  shader.binding_count = declared.count;
+  shader.has_one_set = declared.are_in_one_set;
   if (const VkSpecializationInfo* constants = stage.pSpecializationInfo) {
     for (const VkSpecializationMapEntry& entry : std::span(constants->pMapEntries, constants->mapEntryCount)) {
       shader.constant_ids.push_back(entry.constantID);

@@ -13,6 +13,13 @@ namespace vkb::layer {
 struct Recognition;
 struct Site;
 
+struct DeclaredBindings {
+  uint32_t count = 0;  // One more than the highest.
+  bool are_in_one_set = true;
+  uint64_t writable = 0;  // A bit for each.
+};
+DeclaredBindings declared_bindings(std::span<const uint32_t> spirv);
+
 // A compute pipeline.
 struct Shader {
   std::string name;
@@ -23,7 +30,7 @@ struct Shader {
   uint32_t subgroup_size = 0;
   bool waives_robustness = false;
   uint32_t push_bytes = 0;
-  uint32_t binding_count = 0;  // One more than the highest that it declares.
+  uint32_t binding_count = 0;
   bool has_one_set = true;
   uint64_t digest = 0;  // Of the SPIR-V and the constants.
 

@@ -50,6 +50,7 @@ Substitute from_plan(const vkbench_plan& plan) {
   substitute.source_bytes.assign(std::begin(plan.source_bytes), std::end(plan.source_bytes));
   while (!substitute.source_bytes.empty() && substitute.source_bytes.back() == 0) substitute.source_bytes.pop_back();
   substitute.in_place = plan.in_place;
+  substitute.preparation = Preparations::recipe_of(plan);
   return substitute;
 }
 

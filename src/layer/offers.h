@@ -21,6 +21,7 @@ struct Substitute {
   std::vector<uint64_t> scratch_bytes = {};
   std::vector<uint32_t> source_bytes = {};
   int32_t in_place = -1;
+  Preparations::Recipe preparation = {};
 };
 
 // A contest, with what `tune` has to know of it.

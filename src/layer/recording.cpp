@@ -119,6 +119,7 @@ bool Recording::meet_barrier(bool may_withhold) {
 void Recording::leave_lead() {
   release_barrier();
   lead.reset();
+  preparations.forget();
   has_work = true;
 }
 

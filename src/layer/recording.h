@@ -4,6 +4,7 @@
 #include <optional>
 
 #include "layer/objects.h"
+#include "layer/preparations.h"
 
 namespace vkb::layer {
 
@@ -148,6 +149,7 @@ class Recording {
   std::shared_ptr<Buffer> trial_space;
   // Since the last barrier. Nothing before the first, since an earlier command buffer may still be using it.
   std::optional<uint64_t> scratch_used;
+  Preparations preparations;
 
  private:
   Spares& spares_;

@@ -40,4 +40,9 @@ Range take_scratch(SharedSpace& space, Recording& recording, uint64_t bytes) {
   return whole.part(start, bytes);
 }
 
+Range retake_scratch(Recording& recording, const Range& given) {
+  recording.scratch_used = std::max(recording.scratch_used.value_or(0), given.offset + given.size);
+  return given;
+}
+
 }  // namespace vkb::layer

@@ -22,5 +22,7 @@ class SharedSpace {
 
 // A range that no dispatch since the last barrier has been given. It records a barrier if there is none.
 Range take_scratch(SharedSpace& space, Recording& recording, uint64_t bytes);
+// One that it gave earlier, and whose contents are to be read again.
+Range retake_scratch(Recording& recording, const Range& given);
 
 }  // namespace vkb::layer

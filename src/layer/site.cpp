@@ -21,6 +21,12 @@ void order_after_substitutes(const Site& site, Recording& recording) {
   if (std::ranges::any_of(recording.pool->borrowed, is_written)) recording.barrier();
 }
 
+void follow_preparations(const Site& site, Recording& recording) {
+  // An unknown shader may write through addresses.
+  recording.preparations.forget_if(
+      [&](const Range& range) { return !site.rule || may_write(site, recording.bound, range); });
+}
+
 void follow_conversion(const Site& site, Recording& recording) {
   CommandPool& pool = *recording.pool;
   const Dispatch& dispatch = recording.bound;

@@ -51,6 +51,7 @@ struct Site {
 void order_after_substitutes(const Site& site, Recording& recording);
 // After it: notes what it has converted or overwritten.
 void follow_conversion(const Site& site, Recording& recording);
+void follow_preparations(const Site& site, Recording& recording);
 
 // Whether the bound dispatch reads what the recording's lead wrote, and a fused plan could read its sources
 // instead.

@@ -150,7 +150,7 @@ bool Substituter::serve(const Call& call) {
     } else if (entrant > 0) {
       Substitute& winner = offer.substitutes[entrant - 1];
       prepare(winner);
-      run(call.recording, call.site, winner, call.operands);
+      run(call.recording, call.site, winner, call.operands, settings_.fuses);
       count(call.site, winner.kernel, "");
       return true;
     }
@@ -183,7 +183,7 @@ void Substituter::take_turn(const Call& call, const Contest::Turn& turn) {
   recording.barrier();
   const size_t before = recording.timestamp();
   if (substitute) {
-    run(recording, call.site, *substitute, operands);
+    run(recording, call.site, *substitute, operands, false);
   } else {
     call.engine();
   }
@@ -230,7 +230,7 @@ void Substituter::check_substitute(const Call& call, Substitute& substitute,
   const auto run_and_copy = [&](uint64_t to) {
     if (substitute.in_place < 0) gpu_.fill(recording.commands, operands.result, kNanBits);
     recording.barrier();
-    run(recording, site, substitute, operands);
+    run(recording, site, substitute, operands, false);
     recording.barrier();
     gpu_.copy(recording.commands, operands.result, copies->whole().part(to, bytes));
     recording.barrier();
@@ -283,7 +283,8 @@ void Substituter::prepare(Substitute& substitute) {
 }
 
 // All that can fail comes before the first command. The engine's own barrier follows the last pass.
-void Substituter::run(Recording& recording, const Site& site, const Substitute& substitute, const Operands& operands) {
+void Substituter::run(Recording& recording, const Site& site, const Substitute& substitute, const Operands& operands,
+                      bool may_share) {
   std::array<uint64_t, VKBENCH_MAX_SCRATCH + 1> starts;  // NOLINT(*-member-init): those in use are set.
   starts[0] = 0;
   for (size_t i = 0; i < substitute.scratch_bytes.size(); ++i)
@@ -292,23 +293,27 @@ void Substituter::run(Recording& recording, const Site& site, const Substitute& 
   const Range result = operands.result.part(0, site.result_bytes);
   if (!substitute.constants.empty()) recording.release_barrier();
   recording.release_barrier_for(result, true);
+  std::array<Range, VKBENCH_MAX_SOURCES> sources;
   for (size_t i = 0; i < substitute.source_bytes.size(); ++i) {
-    if (substitute.source_bytes[i] > 0)
-      recording.release_barrier_for(operands.sources[i].part(0, substitute.source_bytes[i]), false);
+    if (substitute.source_bytes[i] > 0) sources[i] = operands.sources[i].part(0, substitute.source_bytes[i]);
   }
-  const Range scratch = total > 0 ? take_scratch(scratch_, recording, total) : Range{};
+  for (const Range& source : sources) recording.release_barrier_for(source, false);
+  const Range* prepared = may_share ? recording.preparations.find(substitute.preparation, sources) : nullptr;
+  const size_t first_pass = prepared ? substitute.passes.size() - 1 : 0;
+  const Range scratch = prepared    ? retake_scratch(recording, *prepared)
+                        : total > 0 ? take_scratch(scratch_, recording, total)
+                                    : Range{};
   const auto range_of = [&](const vkbench_binding& binding) {
     const uint32_t index = binding.index;
     if (binding.kind == VKBENCH_SCRATCH) return scratch.part(starts[index], starts[index + 1] - starts[index]);
     if (binding.kind == kEngineBinding) return index == site.result.binding ? result : operands.bindings[index];
-    const bool is_given =
-        binding.kind == VKBENCH_SOURCE && index < substitute.source_bytes.size() && substitute.source_bytes[index] > 0;
-    return is_given ? operands.sources[index].part(0, substitute.source_bytes[index]) : result;
+    return binding.kind == VKBENCH_SOURCE && index < sources.size() && sources[index].size > 0 ? sources[index]
+                                                                                               : result;
   };
   if (!sets_ || !sets_->is_usable()) sets_ = std::make_shared<DescriptorSets>(gpu_);
   if (recording.sets != sets_) recording.keep(recording.sets = sets_);
   std::array<VkDescriptorSet, VKBENCH_MAX_PASSES> sets;  // NOLINT(*-member-init): likewise.
-  for (size_t i = 0; i < substitute.passes.size(); ++i) {
+  for (size_t i = first_pass; i < substitute.passes.size(); ++i) {
     std::array<VkDescriptorBufferInfo, VKBENCH_MAX_BINDINGS> buffers;  // NOLINT(*-member-init): those in use are set.
     for (uint32_t j = 0; j < substitute.passes[i].binding_count; ++j) {
       const Range range = range_of(substitute.passes[i].bindings[j]);
@@ -317,17 +322,19 @@ void Substituter::run(Recording& recording, const Site& site, const Substitute& 
     sets[i] = sets_->find(*substitute.pipelines[i], buffers.data());
   }
   recording.disturb();
-  for (size_t i = 0; i < substitute.passes.size(); ++i) {
-    if (i > 0) vkbench_compute_barrier(&gpu_.launcher.vk, recording.commands);
+  for (size_t i = first_pass; i < substitute.passes.size(); ++i) {
+    if (i > first_pass) vkbench_compute_barrier(&gpu_.launcher.vk, recording.commands);
     vkbench_dispatch(&gpu_.launcher.vk, recording.commands, substitute.pipelines[i], sets[i], substitute.passes[i].push,
                      substitute.passes[i].groups);
   }
+  if (prepared) summary_.count_shared();
+  if (!prepared && total > 0) recording.preparations.note(substitute.preparation, sources, scratch);
   // The engine counts these as read before its last barrier.
   for (size_t i = 0; i < std::min(operands.sources.size(), substitute.source_bytes.size()); ++i) {
     if (substitute.source_bytes[i] > 0 &&
         (site.in_parts || site.sources[i]->binding == Site::kOfLead ||
          (site.reads_conversion && site.sources[i]->binding == site.rule->may_be_converted)))
-      recording.pool->borrowed.push_back(operands.sources[i].part(0, substitute.source_bytes[i]));
+      recording.pool->borrowed.push_back(sources[i]);
   }
 }
 

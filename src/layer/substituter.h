@@ -42,7 +42,8 @@ class Substituter final : public Work {
   // The call's operands, with a result of the layer's own that has room for `results` of them.
   Operands trial_operands(const Call& call, const Substitute& substitute, size_t results);
   void prepare(Substitute& substitute);
-  void run(Recording& recording, const Site& site, const Substitute& substitute, const Operands& operands);
+  void run(Recording& recording, const Site& site, const Substitute& substitute, const Operands& operands,
+           bool may_share);
   void count(Site& site, const std::string& kernel, std::string_view reason);
 
   const Settings& settings_;

@@ -56,7 +56,8 @@ void Summary::add_to_file(const std::string& path, uint64_t reuses) {
     (site.at("kernel").is_null() ? untouched : substituted) += count;
   }
   const uint64_t reused = file.value("reused", uint64_t{0}) + reuses - std::exchange(written_reuses_, reuses);
-  file.update({{"substituted", substituted}, {"untouched", untouched}, {"reused", reused}});
+  const uint64_t shared = file.value("shared", uint64_t{0}) + std::exchange(unwritten_shared_, 0);
+  file.update({{"substituted", substituted}, {"untouched", untouched}, {"reused", reused}, {"shared", shared}});
   if (!(std::ofstream(place) << to_json_text(file, 2) << '\n' << std::flush)) say("cannot write " + path);
 }
 

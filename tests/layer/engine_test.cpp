@@ -35,6 +35,19 @@ class InEngine : public Validated {
     batches_ = tokens + 2;
   }
 
+  void use_graphs(const std::string& kind, size_t results) {
+    command_ = {"--", build_folder() / "bin/graphs", path("logits"), kind};
+    ASSERT_EQ(Child(command_[1], {command_.begin() + 2, command_.end()}).wait().exit_code, 0);
+    alone_ = take_logits();
+    batches_ = results;
+  }
+
+  void use_eight_bit_activations() {
+    set_variable("LD_PRELOAD", build_folder() / "tests/libfast_dot_products.so");
+    for (const char* name : {"GGML_VK_FORCE_MMVQ", "GGML_VK_DISABLE_COOPMAT", "GGML_VK_DISABLE_COOPMAT2"})
+      set_variable(name, "1");
+  }
+
   std::string take_logits() const {
     const std::string logits = read_file(path("logits"));
     std::filesystem::remove(path("logits"));
@@ -164,9 +177,7 @@ TEST_F(InEngine, AModelOfKQuantsIsTunedAndServed) {
 }
 
 TEST_F(InEngine, EightBitActivationsAreServed) {
-  set_variable("LD_PRELOAD", build_folder() / "tests/libfast_dot_products.so");
-  for (const char* name : {"GGML_VK_FORCE_MMVQ", "GGML_VK_DISABLE_COOPMAT", "GGML_VK_DISABLE_COOPMAT2"})
-    set_variable(name, "1");
+  use_eight_bit_activations();
   use_model("square-all", 8, "q4_0");
   Arguments run{"run", "--budget", "1", "--precision", "i8"};
   const Json profile = vkbench_json(Arguments{"profile"} + command_);
@@ -262,10 +273,7 @@ TEST_F(InEngine, AShaderThatVkbenchHasNoOpForGetsOtherConstants) {
 }
 
 TEST_F(InEngine, TheRecurrencesRowSumsAndConvertedActivationsAreServed) {
-  command_ = {"--", build_folder() / "bin/graphs", path("logits")};
-  ASSERT_EQ(Child(command_[1], {command_[2]}).wait().exit_code, 0);
-  alone_ = take_logits();
-  batches_ = 6;
+  use_graphs("ops", 6);
   Arguments run{"run", "--budget", "1", "--precision", "f32"};
   const Json profile = vkbench_json(Arguments{"profile"} + command_);
   for (const Json& row : profile.at("dispatches")) {
@@ -282,10 +290,7 @@ TEST_F(InEngine, TheRecurrencesRowSumsAndConvertedActivationsAreServed) {
 }
 
 TEST_F(InEngine, ALeadIsFusedUnlessBuffersOverlap) {
-  command_ = {"--", build_folder() / "bin/graphs", path("logits"), "chains"};
-  ASSERT_EQ(Child(command_[1], {command_.begin() + 2, command_.end()}).wait().exit_code, 0);
-  alone_ = take_logits();
-  batches_ = 5;
+  use_graphs("chains", 5);
   vkbench_json({"run", "--budget", "1", "--precision", "f32", "--case", "MUL_MAT(type_a=q8_0,m={16,128})", "--case",
                 "RMS_NORM_MUL_MAT(type_a=q8_0,m={16,64,128},eps=1e-5)", "--case", "GLU_MUL_MAT(type_a=q8_0,m=32)"});
 
@@ -301,6 +306,19 @@ TEST_F(InEngine, ALeadIsFusedUnlessBuffersOverlap) {
   set_variable("VKBENCH_FUSION", "0");
   exec({"--force"});
   EXPECT_EQ(substituted({"_mm_"}), 0U);
+}
+
+TEST_F(InEngine, ProductsShareTheirPreparationWhileTheirInputStands) {
+  use_eight_bit_activations();
+  use_graphs("siblings", 6);
+  vkbench_json({"run", "--budget", "1", "--precision", "i8", "--kernel", "mm_byte_tiles", "--case",
+                "MUL_MAT(type_a=q8_0,m={64,256},n=16)"});
+
+  exec_under_validation();
+  EXPECT_LT(logits_nmse(), 1e-3);
+  // In each of three rounds.
+  EXPECT_EQ(substituted({"mm_byte_tiles"}), 15U) << summary_.dump(1);
+  EXPECT_EQ(summary_.at("shared"), 6);
 }
 
 TEST_F(InEngine, AFaultLeavesTheLogitsAsTheyWere) {

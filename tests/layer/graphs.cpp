@@ -1,11 +1,13 @@
 // Runs, in ggml's Vulkan backend, the ops that the test models lack, and saves their results in parts of one size:
-//     graphs OUTPUT [chains]
-// With `chains` it runs norms and gates before products instead, some of them with buffers that overlap.
+//     graphs OUTPUT [ops | chains | siblings]
+// With `chains` it runs norms and gates before products instead, some of them with buffers that overlap. With
+// `siblings` it takes several products of one input.
 #include <ggml-alloc.h>
 #include <ggml-backend.h>
 
 #include <fstream>
 #include <random>
+#include <string_view>
 #include <vector>
 
 namespace {
@@ -61,6 +63,20 @@ std::vector<ggml_tensor*> chains_in(ggml_context* context) {
   return {normed, plain, gated, over_source, after_in_place};
 }
 
+// Three products of one input, one of it after a sum has been written over it, and one of another.
+std::vector<ggml_tensor*> siblings_in(ggml_context* context) {
+  const auto columns = [&] { return ggml_new_tensor_2d(context, GGML_TYPE_F32, 256, 16); };
+  const auto product = [&](int64_t rows, ggml_tensor* x) {
+    return ggml_mul_mat(context, ggml_new_tensor_2d(context, GGML_TYPE_Q8_0, 256, rows), x);
+  };
+  ggml_tensor* input = ggml_add(context, columns(), columns());
+  ggml_tensor* last = product(256, input);
+  return {product(64, input), product(64, input), last, product(64, ggml_add_inplace(context, input, last)),
+          product(64, ggml_add(context, columns(), columns())),
+          // ggml begins a command buffer after each fortieth of the weights.
+          product(kPartFloats, ggml_new_tensor_1d(context, GGML_TYPE_F32, 256))};
+}
+
 void fill(ggml_tensor* input, std::mt19937& random) {
   std::vector<float> values(ggml_nelements(input));
   for (float& value : values) value = std::uniform_real_distribution(-0.2F, 0.2F)(random);
@@ -76,7 +92,10 @@ int main(int count, char** arguments) {
   ggml_backend_t backend = ggml_backend_init_by_name("Vulkan0", nullptr);
   if (count < 2 || !backend) return 2;
   ggml_context* context = ggml_init({1 << 20, nullptr, true});
-  const std::vector<ggml_tensor*> results = count > 2 ? chains_in(context) : results_in(context);
+  const std::string_view kind = count > 2 ? arguments[2] : "";
+  const std::vector<ggml_tensor*> results = kind == "chains"     ? chains_in(context)
+                                            : kind == "siblings" ? siblings_in(context)
+                                                                 : results_in(context);
   ggml_cgraph* graph = ggml_new_graph(context);
   for (ggml_tensor* result : results) ggml_build_forward_expand(graph, result);
   ggml_backend_buffer_t buffer = ggml_backend_alloc_ctx_tensors(context, backend);
