@@ -55,8 +55,8 @@ class EngineTuner {
   }
 
   // In their order, each with a share of the time that is left, but last those that an earlier command has tuned.
-  // Gives those that were reached, then or now.
-  std::vector<Target> search(std::vector<Target> targets, double deadline, bool with_ranges) {
+  // Gives those that were reached, then or now. The last search verifies each winner's range at once.
+  std::vector<Target> search(std::vector<Target> targets, double deadline, bool is_last) {
     const auto is_new = [&](const Target& target) { return options_.force || !served_variant(database_, target); };
     std::ranges::stable_partition(targets, is_new);
     size_t reached = 0;
@@ -78,14 +78,15 @@ class EngineTuner {
         bench.progress().note(progress_line(result));
         report_.results.push_back(std::move(result));
       }
-      if (with_ranges) verify_ranges(bench, database_, range_requests({target}), deadline_);
+      if (is_last) verify_ranges(bench, database_, range_requests({target}), deadline_);
     });
     place_.clear();
     const size_t wanted = targets.size();
     const bool reached_all = reached == wanted;
     targets.erase(std::remove_if(targets.begin() + static_cast<ptrdiff_t>(reached), targets.end(), is_new),
                   targets.end());
-    if (!reached_all) {
+    // The last search takes up the cases that the first left.
+    if (!reached_all && (is_last || targets.size() == wanted)) {
       print_note(fmt::format("No time was left {}; the same command goes on from here.",
                              targets.size() < wanted ? "for " + counted(wanted - targets.size(), "case")
                                                      : "to search further for the cases that have winners"));
@@ -215,9 +216,14 @@ ExitCode tune_program(const TuneOptions& options) {
     if (precision) request.environment[layer::kPrecisionVariable] = name_of(*precision);
     gains = race_in_place(database, device, targets, profile, request);
     tuner.widen(targets);
-    const std::vector<Target> companions = companion_targets(targets, device, token_counts);
-    if (!companions.empty()) print_note("Tuning for other counts of tokens");
-    tuner.widen(tuner.search(companions, deadline, true));
+    std::vector<Target> further = observed;
+    std::erase_if(further, [&](const Target& target) {
+      return std::ranges::any_of(
+          targets, [&](const Target& reached) { return reached.question.shape == target.question.shape; });
+    });
+    std::ranges::copy(companion_targets(observed, device, token_counts), std::back_inserter(further));
+    if (!further.empty()) print_note("Tuning the other cases, and for other counts of tokens");
+    tuner.widen(tuner.search(further, deadline, true));
     tuner.leave_device();
   }
 

@@ -62,6 +62,8 @@ class Device {
   VkCommandBuffer submit(VkCommandBuffer commands);
   // Reads what has ended, and writes the reports if that is due.
   void poll();
+  // Not under the lock. After a submission, so that the rest of the engine's batch can use what its trials show.
+  void await_trials(bool waits_for_semaphores) noexcept;
   // Calls no Vulkan function, so it is safe while the process exits.
   void write_last_report();
 
@@ -89,6 +91,7 @@ class Device {
   std::unique_ptr<Work> work_;
   bool has_given_up_ = false;
   bool has_dispatched_ = false;
+  bool may_await_ = true;
   std::unordered_map<VkCommandPool, std::shared_ptr<CommandPool>> pools_;
   std::unordered_map<VkCommandBuffer, CommandBuffer> buffers_;
   Recording* latest_ = nullptr;  // That recording_of() gave.

@@ -380,6 +380,8 @@ void CmdDispatchIndirect(VkCommandBuffer commands, VkBuffer buffer, VkDeviceSize
 
 VkCommandBuffer& handle_in(VkCommandBuffer& listed) { return listed; }
 VkCommandBuffer& handle_in(VkCommandBufferSubmitInfo& listed) { return listed.commandBuffer; }
+uint32_t waits_in(const VkSubmitInfo& batch) { return batch.waitSemaphoreCount; }
+uint32_t waits_in(const VkSubmitInfo2& batch) { return batch.waitSemaphoreInfoCount; }
 
 template <auto next, auto list, auto length, class Batch>
 VkResult QueueSubmit(VkQueue queue, uint32_t count, const Batch* given, VkFence fence) try {
@@ -393,7 +395,10 @@ VkResult QueueSubmit(VkQueue queue, uint32_t count, const Batch* given, VkFence 
     for (Listed& listed : buffers) device.guarded([&] { handle_in(listed) = device.submit(handle_in(listed)); });
   }
   device.guarded([&] { device.poll(); });
-  return (device.gpu.*next)(queue, count, batches.data(), fence);
+  const VkResult result = (device.gpu.*next)(queue, count, batches.data(), fence);
+  if (result == VK_SUCCESS)
+    device.await_trials(std::ranges::any_of(batches, [](const Batch& batch) { return waits_in(batch) > 0; }));
+  return result;
 } catch (const std::bad_alloc&) {
   return VK_ERROR_OUT_OF_HOST_MEMORY;
 }

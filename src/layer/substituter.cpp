@@ -11,6 +11,9 @@ namespace {
 
 constexpr uint32_t kNanBits = 0x7FC00000;
 
+// The engine's result, the substitute's, and that without its addends.
+uint64_t copied_bytes(const Site& site) { return (site.addends.empty() ? 2 : 3) * site.result_bytes; }
+
 // A turn that is given back unless its outcome arrives.
 class Ticket {
  public:
@@ -135,8 +138,8 @@ bool Substituter::serve(const Call& call) {
     if (!settings_.force && !call.recording.can_time()) doubt = "its queue has no timestamps";
     if (!objects_.can_copy_from(call.operands.result.buffer)) doubt = "its result cannot be copied for a check";
   }
-  const uint64_t most_copied = uint64_t{settings_.job == Job::Race ? 1024U : 256U} << 20;
-  const auto turn = doubt ? std::nullopt : contest.next_turn(*copied_bytes_ < most_copied);
+  const auto turn =
+      doubt || contest.winner() ? std::nullopt : contest.next_turn(staging_.has_room(copied_bytes(call.site)));
   const size_t entrant = doubt ? 0 : turn ? turn->entrant : contest.winner().value_or(0);
 
   bool has_run = false;
@@ -213,13 +216,7 @@ void Substituter::check_substitute(const Call& call, Substitute& substitute,
   const Site& site = call.site;
   const uint64_t bytes = site.result_bytes;
   const bool has_addends = !site.addends.empty();
-  const uint64_t copied = (has_addends ? 3 : 2) * bytes;
-  const std::shared_ptr<Buffer> copies(new Buffer(gpu_, copied, Buffer::Place::Host),
-                                       [total = copied_bytes_, copied](const Buffer* buffer) {
-                                         *total -= copied;
-                                         delete buffer;
-                                       });
-  *copied_bytes_ += copied;
+  const auto copies = staging_.take(copied_bytes(site));
   recording.keep(copies);
 
   // An expert's addend holds a row for every expert.
@@ -232,7 +229,7 @@ void Substituter::check_substitute(const Call& call, Substitute& substitute,
     recording.barrier();
     run(recording, site, substitute, operands, false);
     recording.barrier();
-    gpu_.copy(recording.commands, operands.result, copies->whole().part(to, bytes));
+    gpu_.copy(recording.commands, operands.result, copies->buffer.whole().part(to, bytes));
     recording.barrier();
   };
   run_and_copy(bytes);
@@ -249,12 +246,14 @@ void Substituter::check_substitute(const Call& call, Substitute& substitute,
   }
   call.engine();
   recording.barrier();
-  gpu_.copy(recording.commands, call.operands.result, copies->whole().part(0, bytes));
+  gpu_.copy(recording.commands, call.operands.result, copies->buffer.whole().part(0, bytes));
   recording.barrier();
-  recording.when_done([conclude, &copies = *copies, bytes, has_addends, row = site.row,
+  recording.when_done([conclude, &slot = *copies, bytes, has_addends, row = site.row,
                        precision = std::max(site.errs_as, substitute.precision)](std::span<const double> /*times*/) {
-    conclude(compare_results(copies.view<float>(0, bytes), copies.view<float>(bytes, bytes),
-                             copies.view<float>(has_addends ? 2 * bytes : 0, bytes), row, precision));
+    const Buffer& read = slot.buffer;
+    slot.is_free = true;
+    conclude(compare_results(read.view<float>(0, bytes), read.view<float>(bytes, bytes),
+                             read.view<float>(has_addends ? 2 * bytes : 0, bytes), row, precision));
   });
 }
 

@@ -3,6 +3,7 @@
 #include "layer/descriptor_sets.h"
 #include "layer/offers.h"
 #include "layer/scratch.h"
+#include "layer/staging.h"
 #include "layer/summary.h"
 #include "layer/work.h"
 
@@ -56,7 +57,7 @@ class Substituter final : public Work {
   SharedSpace scratch_{gpu_};
   bool has_scratch_of_trials_ = false;
   SharedSpace trial_space_{gpu_};
-  std::shared_ptr<uint64_t> copied_bytes_ = std::make_shared<uint64_t>();  // Of checks whose recordings still exist.
+  Staging staging_{gpu_, uint64_t{settings_.job == Job::Race ? 1024U : 256U} << 20};
   std::chrono::duration<double> building_{};  // Spent on the engine's shaders with other constants.
   Summary summary_;
   std::string report_path_ = new_report_path(settings_.folder);

@@ -321,6 +321,16 @@ TEST_F(InEngine, ProductsShareTheirPreparationWhileTheirInputStands) {
   EXPECT_EQ(summary_.at("shared"), 6);
 }
 
+TEST_F(InEngine, ACheckServesTheRestOfItsOwnBatch) {
+  constexpr size_t calls = 200;
+  use_graphs("many", calls);
+  vkbench_json({"run", "--budget", "1", "--precision", "f32", "--case", "SUM_ROWS(ne=[300,7,1,1])"});
+  exec_under_validation();
+  // Of four batches.
+  EXPECT_GT(substituted({"SUM_ROWS("}), 3 * calls) << summary_.dump(1);
+  EXPECT_LT(logits_nmse(), 1e-6);
+}
+
 TEST_F(InEngine, AFaultLeavesTheLogitsAsTheyWere) {
   use_model("square", 8);
   expect_untouched({}, "nothing is tuned");

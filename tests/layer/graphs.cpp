@@ -1,11 +1,12 @@
 // Runs, in ggml's Vulkan backend, the ops that the test models lack, and saves their results in parts of one size:
-//     graphs OUTPUT [ops | chains | siblings]
+//     graphs OUTPUT ops|chains|siblings|many
 // With `chains` it runs norms and gates before products instead, some of them with buffers that overlap. With
-// `siblings` it takes several products of one input.
+// `siblings` it takes several products of one input, and with `many` one op 200 times.
 #include <ggml-alloc.h>
 #include <ggml-backend.h>
 
 #include <fstream>
+#include <map>
 #include <random>
 #include <string_view>
 #include <vector>
@@ -17,7 +18,7 @@ constexpr int64_t kHeads = 2;
 constexpr int64_t kTokens = 5;
 constexpr size_t kPartFloats = 1 << 14;
 
-std::vector<ggml_tensor*> results_in(ggml_context* context) {
+std::vector<ggml_tensor*> ops_in(ggml_context* context) {
   const auto tensor = [&](int64_t n0, int64_t n1 = 1, int64_t n2 = 1) {
     return ggml_new_tensor_3d(context, GGML_TYPE_F32, n0, n1, n2);
   };
@@ -77,6 +78,14 @@ std::vector<ggml_tensor*> siblings_in(ggml_context* context) {
           product(kPartFloats, ggml_new_tensor_1d(context, GGML_TYPE_F32, 256))};
 }
 
+// More than ggml puts into one command buffer.
+std::vector<ggml_tensor*> many_in(ggml_context* context) {
+  ggml_tensor* input = ggml_new_tensor_2d(context, GGML_TYPE_F32, 300, 7);
+  std::vector<ggml_tensor*> results(200);
+  for (ggml_tensor*& result : results) result = ggml_sum_rows(context, input);
+  return results;
+}
+
 void fill(ggml_tensor* input, std::mt19937& random) {
   std::vector<float> values(ggml_nelements(input));
   for (float& value : values) value = std::uniform_real_distribution(-0.2F, 0.2F)(random);
@@ -90,12 +99,11 @@ void fill(ggml_tensor* input, std::mt19937& random) {
 int main(int count, char** arguments) {
   ggml_backend_load_all();
   ggml_backend_t backend = ggml_backend_init_by_name("Vulkan0", nullptr);
-  if (count < 2 || !backend) return 2;
+  const std::map<std::string_view, decltype(&ops_in)> kinds{
+      {"ops", ops_in}, {"chains", chains_in}, {"siblings", siblings_in}, {"many", many_in}};
+  if (count != 3 || !kinds.contains(arguments[2]) || !backend) return 2;
   ggml_context* context = ggml_init({1 << 20, nullptr, true});
-  const std::string_view kind = count > 2 ? arguments[2] : "";
-  const std::vector<ggml_tensor*> results = kind == "chains"     ? chains_in(context)
-                                            : kind == "siblings" ? siblings_in(context)
-                                                                 : results_in(context);
+  const std::vector<ggml_tensor*> results = kinds.find(arguments[2])->second(context);
   ggml_cgraph* graph = ggml_new_graph(context);
   for (ggml_tensor* result : results) ggml_build_forward_expand(graph, result);
   ggml_backend_buffer_t buffer = ggml_backend_alloc_ctx_tensors(context, backend);
