@@ -60,7 +60,7 @@ gtest_discover_tests(vkbench_tests ${discovery} TEST_FILTER "InEngine.*" PROPERT
 
 add_test(NAME Mutation.ASampleOfPlantedBugsIsRejected
   COMMAND ${CMAKE_CURRENT_SOURCE_DIR}/mutation/try.py $<TARGET_FILE:vkbench> --sample 6)
-set_tests_properties(Mutation.ASampleOfPlantedBugsIsRejected PROPERTIES TIMEOUT 300 COST 50
+set_tests_properties(Mutation.ASampleOfPlantedBugsIsRejected PROPERTIES TIMEOUT 300 COST 50 SKIP_RETURN_CODE 77
   ENVIRONMENT "VK_DRIVER_FILES=${VKBENCH_LAVAPIPE};VK_ICD_FILENAMES=${VKBENCH_LAVAPIPE}")
 
 add_test(NAME Python.ThePackageTunesAndReads COMMAND python3 -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/python)

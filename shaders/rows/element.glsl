@@ -10,5 +10,5 @@
 #endif
 
 // Where a maximum starts: no logit is lower but minus infinity, which would leave NaN when subtracted from itself.
-#define LOWEST uintBitsToFloat(0xFF7FFFFFu)
+#define LOWEST (-3.4028234663852886e38)
 #define MINUS_INFINITY uintBitsToFloat(0xFF800000u)

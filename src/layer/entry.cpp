@@ -16,6 +16,7 @@ struct Instance {
   PFN_vkGetInstanceProcAddr get_function = nullptr;
   PFN_GetPhysicalDeviceProcAddr get_physical_function = nullptr;
   PFN_vkGetDeviceProcAddr get_device_function = nullptr;  // While a device is created.
+  PFN_vkDestroyInstance destroy = nullptr;
 };
 
 struct Registry {
@@ -79,6 +80,8 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
       instance.get_function(VK_NULL_HANDLE, "vkCreateInstance"))(&create, allocator, made);
   if (result != VK_SUCCESS) return result;
   instance.handle = *made;
+  // Asked later, loader 1.3.239 gives the first layer's, which would come back here.
+  instance.destroy = reinterpret_cast<PFN_vkDestroyInstance>(instance.get_function(*made, "vkDestroyInstance"));
   const std::unique_lock lock(registry().mutex);
   registry().instances[key_of(*made)] = instance;
   return VK_SUCCESS;
@@ -87,8 +90,7 @@ VkResult create_instance(const VkInstanceCreateInfo* info, const VkAllocationCal
 }
 
 void destroy_instance(VkInstance handle, const VkAllocationCallbacks* allocator) {
-  const auto next =
-      reinterpret_cast<PFN_vkDestroyInstance>(instance_of(handle).get_function(handle, "vkDestroyInstance"));
+  const PFN_vkDestroyInstance next = instance_of(handle).destroy;
   {
     const std::unique_lock lock(registry().mutex);
     registry().instances.erase(key_of(handle));

@@ -21,9 +21,11 @@ void SharedSpace::provide(Recording& recording, std::shared_ptr<Buffer>& held, u
   recording.keep(held = found->second);
 }
 
-bool SharedSpace::free_unused() {
-  std::erase_if(by_family_, [](const auto& entry) { return entry.second.use_count() == 1; });
-  return by_family_.empty();
+bool SharedSpace::free_large_unused() {
+  // Destroying a buffer ends every replica, and a dispatch that comes once in a batch has trials in twenty batches.
+  const auto is_large = [](const auto& entry) { return entry.second->whole().size > uint64_t{16} << 20; };
+  std::erase_if(by_family_, [&](const auto& entry) { return is_large(entry) && entry.second.use_count() == 1; });
+  return std::ranges::none_of(by_family_, is_large);
 }
 
 Range take_scratch(SharedSpace& space, Recording& recording, uint64_t bytes) {

@@ -297,11 +297,12 @@ std::string verify_text(const RunReport& report) {
   Table table({"case", "class", "variants", ">worst NMSE"});
   Results all;
   for (const CaseResult& result : report.results) {
-    double worst = 0;
-    for (const Measured& variant : result.variants)
-      worst = std::max(worst, variant.outcome.ok() ? variant.outcome.nmse : 0);
+    std::optional<double> worst;
+    for (const Measured& variant : result.variants) {
+      if (variant.outcome.ok()) worst = std::max(worst.value_or(0), variant.outcome.nmse);
+    }
     table.add({result.shape.text(), name_of(result.precision), counts_text(counts_of({&result})),
-               fmt::format("{:.1e}", worst)});
+               worst ? fmt::format("{:.1e}", *worst) : ""});
     all.push_back(&result);
   }
   return fmt::format("{}; subgroups of {}.\n\n{}\nVariants: {}.\n{}", device_title(report.device),

@@ -90,7 +90,11 @@ Compiled run_shaderc(const CompileJob& job) {
   options.SetTargetEnvironment(shaderc_target_env_vulkan,
                                job.vulkan13 ? shaderc_env_version_vulkan_1_3 : shaderc_env_version_vulkan_1_2);
   options.SetIncluder(std::make_unique<SourcesIncluder>(job));
-  if (is_hlsl) options.SetSourceLanguage(shaderc_source_language_hlsl);
+  if (is_hlsl) {
+    options.SetSourceLanguage(shaderc_source_language_hlsl);
+    // shaderc 2023 declares structured buffers in a way that later versions of SPIR-V forbid.
+    options.SetTargetSpirv(shaderc_spirv_version_1_3);
+  }
   if (job.optimize) options.SetOptimizationLevel(shaderc_optimization_level_performance);
   for (const auto& [name, value] : job.defines) options.AddMacroDefinition(name, value);
   const auto result =

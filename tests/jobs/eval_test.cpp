@@ -5,6 +5,7 @@
 #include "base/npy.h"
 #include "base/random.h"
 #include "ops/registry.h"
+#include "support/devices.h"
 #include "support/faulty_sum.h"
 #include "support/sandbox.h"
 
@@ -120,10 +121,8 @@ TEST_F(Eval, ANanActivationReachesTheProduct) {
   EXPECT_THAT(product({"--kernel", "mm_stream", "--set", "WG=128", "--set", "STEPS=1"}), all_nan);
   EXPECT_THAT(product({"--kernel", "mm_queue", "--set", "TEAMS=1", "--set", "GROUPS=64"}), all_nan);
   EXPECT_THAT(product({"--kernel", "mm_vector", "--set", "METHOD=2"}), all_nan);
-  const Arguments bytes{"--kernel", "mm_vector", "--set", "METHOD=3"};
-  const Finished probe = vkbench(Arguments{"verify", "--case", "MUL_MAT(m=4,n=1,k=64)", "--budget", "1"} + bytes);
-  if (probe.out.find("integer_dot") != std::string::npos) GTEST_SKIP() << "there are no integer dot products here";
-  EXPECT_THAT(product(bytes, "i8"), all_nan);
+  if (!compiles_integer_dots()) GTEST_SKIP() << "the compiler lacks integer dot products";
+  EXPECT_THAT(product({"--kernel", "mm_vector", "--set", "METHOD=3"}, "i8"), all_nan);
 }
 
 TEST_F(Eval, ALogitThatIsNotFiniteReachesTheLossAndTheSoftmax) {

@@ -1,6 +1,8 @@
 // Bugs that the tuned shape does not show, and the one check behind every command.
 #include "base/random.h"
 #include "jobs/tables/remainders.h"
+#include "plan/instrument.h"
+#include "support/devices.h"
 #include "support/edited.h"
 #include "support/sandbox.h"
 
@@ -63,6 +65,7 @@ TEST_F(OtherShapes, RunVerifyAndBenchAllRejectAWrongTailAStrayAccessAndARace) {
              {"void main", shared},
              {kStore, "s[gl_LocalInvocationID.x] = sum; y[gl_WorkGroupID.x] = s[0];"}},
             "race on the shared variable `s`"}}) {
+    if (reason == "dst[0]" && may_limit_loop_turns(open_lavapipe()->device())) continue;
     const Arguments kernel = with_shader(edits);
     for (const Arguments& command : {Arguments{"run"}, {"verify"}, {"bench", "--tuned", "--restarts", "1"}}) {
       std::filesystem::copy_file(path("tuned.db"), database_file(), std::filesystem::copy_options::overwrite_existing);
@@ -71,6 +74,12 @@ TEST_F(OtherShapes, RunVerifyAndBenchAllRejectAWrongTailAStrayAccessAndARace) {
       EXPECT_THAT(finished.out, HasSubstr(reason)) << command[0];
     }
   }
+}
+
+TEST_F(OtherShapes, AVariantThatTheDeviceCannotLaunchUsesNoneOfVerifysBudget) {
+  const Arguments kernel = with_shader({{"local_size_x = 1", "local_size_x = WG, local_size_y = WG"}});
+  write("k.toml", read_file(path("k.toml")) + "[params]\nWG = { values = [1, 1024], default = 1024 }\n");
+  EXPECT_THAT(vkbench(Arguments{"verify", "--budget", "1"} + kernel).out, HasSubstr("1 ok, 0 wrong, 1 skipped"));
 }
 
 TEST_F(OtherShapes, ARightKernelGetsItsRange) {

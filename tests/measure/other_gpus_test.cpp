@@ -161,6 +161,7 @@ TEST_F(OtherGpus, TheVariantsThatOnlyTheySearchAreRight) {
               ElementsAre("ok"));
   EXPECT_THAT(statuses("mm_vector", "MUL_MAT(type_a=q4_0,m=8,n=5,k=256)", {"SHARES=2", "ROWS=2", "WG=32"}),
               ElementsAre("ok"));
+  if (!compiles_integer_dots()) GTEST_SKIP() << "the compiler lacks integer dot products";
   EXPECT_THAT(statuses("mm_byte_tiles", "MUL_MAT(type_a=q4_0,m=40,n=37,k=128)",
                        {"ROWS=2", "COLS=2", "TILE_ROWS=32", "TILE_COLUMNS=32"}),
               ElementsAre("ok"));

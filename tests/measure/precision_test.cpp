@@ -36,6 +36,7 @@ TEST_F(PrecisionClasses, AManifestNamesAnyClass) {
 }
 
 TEST_F(PrecisionClasses, EightBitActivationsAreTunedAndServedOnlyByName) {
+  if (!compiles_integer_dots()) GTEST_SKIP() << "the compiler lacks integer dot products";
   const Arguments shape{"--case", "MUL_MAT(m=8,n=1,k=256)"};
   const Arguments run = Arguments{"run", "--kernel", "mm_vector", "--set", "METHOD=3", "--budget", "1"} + shape;
   EXPECT_EQ(vkbench(run + Arguments{"--precision", "f16"}).exit_code, 1);
@@ -49,6 +50,7 @@ TEST_F(PrecisionClasses, EightBitActivationsAreTunedAndServedOnlyByName) {
 }
 
 TEST_F(PrecisionClasses, EightBitActivationsCannotClaimF16) {
+  if (!compiles_integer_dots()) GTEST_SKIP() << "the compiler lacks integer dot products";
   const std::string manifest = fmt::format("schema = 1\nname = 'claimant'\nprecision = 'f16'\ninclude = ['{}']",
                                            test_file("../configs/mul_mat/vector.toml").generic_string());
   const Json verified = vkbench_json({"verify", "--kernel", write("claim.toml", manifest), "--set", "METHOD=3",
@@ -59,6 +61,7 @@ TEST_F(PrecisionClasses, EightBitActivationsCannotClaimF16) {
 
 // Apart from verification's own inputs and judge: the user's tensors, against `eval --cpu`.
 TEST_F(PrecisionClasses, MatrixUnitsKeepEachColumnsErrorWhateverItsSizeAndTheScales) {
+  if (!compiles_matrices()) GTEST_SKIP() << "the compiler lacks cooperative matrices";
   constexpr size_t m = 32;
   constexpr size_t n = 40;
   constexpr size_t k = 512;

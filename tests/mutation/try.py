@@ -17,6 +17,9 @@ from pathlib import Path
 BUGS = Path(__file__).resolve().with_name("bugs.toml")
 ROOT = BUGS.parents[2]
 NVIDIA = 0x10DE
+MESA_26 = 26 << 22
+# ctest counts it as skipped.
+OLD_DRIVER_EXIT = 77
 # A variant that is skipped or does not compile never met the check.
 REJECTIONS = ("wrong", "crashed", "timeout")
 
@@ -120,6 +123,11 @@ def try_bugs(vkbench: str, bugs: list[Bug]) -> bool:
     return counts["SURVIVED"] == counts["BROKEN"] == 0
 
 
+def has_old_lavapipe(vkbench: str) -> bool:
+    devices = json.loads(subprocess.check_output([vkbench, "devices", "--json"]))["devices"]
+    return all(device["type"] == "cpu" and device["properties"]["driver_version"] < MESA_26 for device in devices)
+
+
 def evenly_spread(bugs: list[Bug], count: int) -> list[Bug]:
     count = min(count, len(bugs))
     return [bugs[(2 * i + 1) * len(bugs) // (2 * count)] for i in range(count)]
@@ -145,8 +153,11 @@ def main() -> int:
             bugs = evenly_spread([bug for bug in bugs if not bug.variant.nvidia_only], options.sample)
         if not bugs:
             parser.error("that leaves no bug to try")
+        if has_old_lavapipe(options.vkbench):
+            print("Before Mesa 26, lavapipe has no matrices and shows no unset values, which many of the bugs need.")
+            return OLD_DRIVER_EXIT
         return 0 if try_bugs(options.vkbench, bugs) else 1
-    except (BrokenTest, OSError) as error:
+    except (BrokenTest, OSError, subprocess.CalledProcessError) as error:
         sys.exit(f"error: {error}")
 
 

@@ -35,6 +35,7 @@ TEST_F(EveryFormat, DecodesOnTheDeviceAsOnTheCpu) {
 
 // So many rows that some have a weight of zero where the outlier is, and are made of its neighbours.
 TEST_F(EveryFormat, ThatHasItsOwnQuartetsIsRightInPlanesOfBytes) {
+  if (!compiles_integer_dots()) GTEST_SKIP() << "the compiler lacks integer dot products";
   const Finished done = vkbench({"verify", "--case", "MUL_MAT(type_a={q4_0,q4_K,q6_K},m=1000,n=1,k=256)", "--kernel",
                                  "mm_quartets", "--set", "WG=128", "--set", "EIGHTHS=4", "--set", "ROWS=1", "--set",
                                  "STEPS=1", "--set", "ROUNDS=1", "--set", "PLANES=2"});
@@ -50,6 +51,7 @@ TEST_F(EveryFormat, OfPlainFloatsTakesRowsOfAnyLength) {
 
 // No device here runs these.
 TEST_F(EveryFormat, BuildsForNvidiasMatrices) {
+  if (!compiles_matrices()) GTEST_SKIP() << "the compiler lacks cooperative matrices";
   const DeviceInfo device = matrix_gpu();
   Compiler compiler;
   const auto expect_built = [&](const std::string& name, std::string_view type) {

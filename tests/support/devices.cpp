@@ -1,5 +1,7 @@
 #include "devices.h"
 
+#include <shaderc/shaderc.hpp>
+
 #include "environment.h"
 
 namespace vkb::test {
@@ -8,6 +10,13 @@ std::unique_ptr<Worker> open_lavapipe() {
   auto worker = std::make_unique<Worker>(WorkerOptions{.executable = vkbench_executable()});
   worker->open(choose_device(worker->list_devices(), "llvmpipe"));
   return worker;
+}
+
+bool compiler_knows(const std::string& extension) {
+  shaderc::CompileOptions options;
+  options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_3);
+  const std::string text = "#version 450\n#extension " + extension + " : require\nvoid main() {}";
+  return shaderc::Compiler().CompileGlslToSpv(text, shaderc_compute_shader, "probe.comp", options).GetNumErrors() == 0;
 }
 
 DeviceInfo minimal_gpu() {

@@ -9,6 +9,11 @@ namespace vkb::test {
 // A worker on lavapipe, under the variables that are set now.
 std::unique_ptr<Worker> open_lavapipe();
 
+// Debian 12's compiler knows neither integer dot products nor cooperative matrices.
+bool compiler_knows(const std::string& extension);
+inline bool compiles_integer_dots() { return compiler_knows("GL_EXT_integer_dot_product"); }
+inline bool compiles_matrices() { return compiler_knows("GL_KHR_cooperative_matrix"); }
+
 // A GPU with the limits that Vulkan guarantees and no optional feature, for tests that run nothing.
 DeviceInfo minimal_gpu();
 

@@ -206,13 +206,20 @@ std::vector<Measured> sample_field(const Field& field, const Question& question,
 
 std::vector<Measured> verify_field(Workbench& bench, const Field& field, const Question& question,
                                    std::optional<Precision> precision, std::optional<size_t> budget) {
-  const std::vector<Measured> chosen = sample_field(field, question, precision, budget);
+  // One that the device or the compiler turns down uses no budget.
+  constexpr size_t spares = 64;
+  const std::vector<Measured> chosen =
+      sample_field(field, question, precision, budget ? std::optional(*budget + spares) : budget);
+  const size_t wanted = std::min(budget.value_or(chosen.size()), chosen.size());
+  size_t checked = 0;
   std::vector<Measured> results;
-  for (auto begin = chosen.begin(); begin != chosen.end();) {
-    const auto end = begin + std::min<ptrdiff_t>(kVerifyBatch, chosen.end() - begin);
-    bench.progress().status(fmt::format("compiling; {} of {} variants checked", results.size(), chosen.size()));
+  for (auto begin = chosen.begin(); begin != chosen.end() && checked < wanted;) {
+    const auto end =
+        begin + std::min(static_cast<ptrdiff_t>(std::min(kVerifyBatch, wanted - checked)), chosen.end() - begin);
+    bench.progress().status(fmt::format("compiling; {} of {} variants checked", checked, wanted));
     std::vector<Candidate> batch = bench.build({begin, end}, question.shape);
     check_fully(bench, question.shape, question.seed, batch);
+    checked += std::ranges::count_if(batch, [](const Candidate& one) { return one.outcome.status != Status::Skipped; });
     results.insert(results.end(), batch.begin(), batch.end());
     begin = end;
   }
