@@ -58,14 +58,16 @@ class EngineTuner {
   // Gives those that were reached, then or now. The last search verifies each winner's range at once.
   std::vector<Target> search(std::vector<Target> targets, double deadline, bool is_last) {
     const auto is_new = [&](const Target& target) { return options_.force || !served_variant(database_, target); };
-    std::ranges::stable_partition(targets, is_new);
+    const size_t new_ones = targets.size() - std::ranges::stable_partition(targets, is_new).size();
     size_t reached = 0;
     lanes().for_each(targets.size(), [&](Workbench& bench, size_t i) {
       if (now_seconds() >= deadline && (i > 0 || !report_.results.empty())) return;
       const Target& target = targets[reached++];
-      // A search gains less and less from more time.
+      // A search gains less and less from more time, so cases that have winners get only what the others leave.
       double weights = 0;
-      for (const Target& later : std::span(targets).subspan(reached)) weights += std::sqrt(later.time_us);
+      for (const Target& later :
+           std::span(targets).first(reached <= new_ones ? new_ones : targets.size()).subspan(reached))
+        weights += std::sqrt(later.time_us);
       const double share = (deadline - now_seconds()) * lanes().share(std::sqrt(target.time_us), weights);
       place_ = fmt::format("{}/{}, ", i + 1, targets.size());
       TuneSettings settings{.kernels = builtin_kernels(), .effort = Effort::for_device(report_.device)};
@@ -242,7 +244,7 @@ ExitCode tune_program(const TuneOptions& options) {
   }
   print_note(fmt::format("{:.1f} s. Results are in {}", now_seconds() - start, path.string()));
   if (now_seconds() > start + limit)
-    print_note("The time limit was too short for two runs of the program and a verified winner.");
+    print_note("The time limit was too short for two runs of the program and the work in hand.");
   return ExitCode::Done;
 }
 
