@@ -212,7 +212,7 @@ TEST_F(Ranges, AWinnerThatIsWrongAtAnEdgeIsServedOnlyAtItsOwnShape) {
     const Measured winner{kernel, {{"FAULT", 0}, {"TWIN", 0}}, Precision::F32, {.samples_us = {1}}};
     const Measured sound{load_kernel(std::filesystem::path(faulty_sum_manifest())), winner.config, Precision::F32,
                          winner.outcome};
-    for (const auto& [text, variant] : {std::pair(kSmallSum, winner), std::pair("SUM_ROWS(ne=[1024,1,1,1])", sound)}) {
+    for (const auto& [text, variant] : {std::pair(kSmallSum, winner), std::pair("SUM_ROWS(ne=[256,1,1,1])", sound)}) {
       database.record({parse_case(text)}, Stage::Confirm, variant);
       database.record({parse_case(text)}, Precision::F32, {variant, variant, std::nullopt, ""});
     }
@@ -226,7 +226,7 @@ TEST_F(Ranges, AWinnerThatIsWrongAtAnEdgeIsServedOnlyAtItsOwnShape) {
   };
   EXPECT_EQ(exit_code(kSmallSum), 0);
   EXPECT_EQ(exit_code("SUM_ROWS(ne=[201,6,1,1])"), 1);
-  EXPECT_EQ(exit_code("SUM_ROWS(ne=[1251,2,1,1])"), 0);
+  EXPECT_EQ(exit_code("SUM_ROWS(ne=[313,2,1,1])"), 0);
 }
 
 }  // namespace
