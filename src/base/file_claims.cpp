@@ -25,8 +25,9 @@ using Claim = std::pair<FileUse, fs::path>;
 
 FileClash clash(const Claim& read, const Claim& written) {
   return FileClash{fmt::format("{} {} is the same file as {}, which is {}; it was left as it is. Name another file",
-                               written.first == FileUse::Output ? "--output" : "the database", written.second.string(),
-                               read.second.string(), read.first == FileUse::Input ? "an input" : "a database")};
+                               written.first == FileUse::Output ? "the output" : "the database",
+                               written.second.string(), read.second.string(),
+                               read.first == FileUse::Input ? "an input" : "a database")};
 }
 
 }  // namespace

@@ -45,7 +45,8 @@ class Cursor {
   uint64_t number(uint64_t length, std::string_view what, uint64_t most) {
     const uint64_t value = number(length);
     if (value > most)
-      throw input_error("it is damaged: {} is {} at byte {}, and the limit is {}", what, value, offset_ - length, most);
+      throw input_error("it is damaged or too large: {} is {} at byte {}, and the limit is {}", what, value,
+                        offset_ - length, most);
     return value;
   }
   std::string_view text(uint64_t most) { return take(number(8, "the length of a string", most)); }

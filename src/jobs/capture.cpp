@@ -9,13 +9,20 @@
 namespace vkb {
 namespace {
 
+// An engine makes its whole device robust, where vkbench needs a later extension to do so for one pipeline.
+bool has_robust_pipelines(const SeenDevice& seen) {
+  return std::ranges::none_of(local_devices(), [&](const DeviceInfo& device) {
+    return is_seen_as(device, seen) && device.property("robust_buffers") == 0;
+  });
+}
+
 Captured find_captured(const Visit& visit, const CaptureOptions& options) {
   std::set<std::string> names;
   std::string problem;
   size_t matches = 0;
   for (const auto& path : visit.reports()) {
     const Json report = Json::parse(read_file(path));
-    if (report.contains("captured")) return read_captured(path);
+    if (report.contains("captured")) return read_captured(path, has_robust_pipelines(device_in(report)));
     names.merge(report.at("names").get<std::set<std::string>>());
     matches += report.at("matches").get<size_t>();
     if (problem.empty()) problem = report.at("problem");

@@ -35,14 +35,16 @@ std::vector<std::string> stored_tables(const CommonOptions& common) {
 ExitCode run_with_winners(const ExecOptions& options) {
   const auto precision = options.common.precision();
   if (!options.tables.empty() && !options.common.database.empty()) throw input_error("give --db or --table, not both");
+  require_replaceable("--summary", options.summary, options.command);
   Environment environment = layer_environment();
   environment[layer::kTablesVariable] =
       path_list(options.tables.empty() ? stored_tables(options.common) : options.tables);
   if (precision) environment[layer::kPrecisionVariable] = name_of(*precision);
   if (options.force) environment[layer::kForceVariable] = "1";
   if (!options.summary.empty()) {
-    write_file(options.summary,
-               json_document({{"substituted", 0}, {"untouched", 0}, {"reused", 0}, {"sites", Json::array()}}));
+    write_file(
+        options.summary,
+        json_document({{"substituted", 0}, {"untouched", 0}, {"reused", 0}, {"shared", 0}, {"sites", Json::array()}}));
     environment[layer::kSummaryVariable] = std::filesystem::absolute(options.summary).string();
   }
   become(options.command, environment);

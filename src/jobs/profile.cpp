@@ -34,6 +34,7 @@ void compare_with_known(Profile& profile, Database* database) {
 ExitCode profile_program(const ProfileOptions& options) {
   if (!options.trace.empty() && !std::filesystem::is_directory(std::filesystem::absolute(options.trace).parent_path()))
     throw input_error("--trace {} is in a folder that does not exist", options.trace);
+  require_replaceable("--trace", options.trace, options.command);
   const auto database = options.common.existing_database();
   const Visit visit({options.command}, {{"job", "profile"}, {"trace", !options.trace.empty()}});
   Profile profile = read_profile(visit);

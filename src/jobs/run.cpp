@@ -27,6 +27,7 @@ void print_dry_run(const Workload& workload, const TuneSettings& settings, const
   Json listed = Json::array();
   Table table({"case", "kernel", ">legal variants", ">pruned"});
   for (const Case& shape : workload.cases()) {
+    std::string title = shape.text();
     for (const KernelPtr& kernel : settings.kernels) {
       if (kernel->op != shape.op()) continue;
       const Field field({kernel}, shape, device, settings.overrides);
@@ -34,7 +35,9 @@ void print_dry_run(const Workload& workload, const TuneSettings& settings, const
           make_strategy("random", field.spaces(std::nullopt), most_counted, 0)->propose(most_counted).size();
       const size_t pruned = field.pruned().size();
       listed.push_back({{"case", shape.text()}, {"kernel", kernel->name}, {"legal", legal}, {"pruned", pruned}});
-      table.add({shape.text(), kernel->name, fmt::format("{}{}", legal, legal == most_counted ? "+" : ""),
+      // A model has hundreds of cases, and most kernels suit only some.
+      if (legal == 0 && !workload.sources().empty()) continue;
+      table.add({std::exchange(title, ""), kernel->name, fmt::format("{}{}", legal, legal == most_counted ? "+" : ""),
                  std::to_string(pruned)});
     }
   }

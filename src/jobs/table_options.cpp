@@ -13,12 +13,17 @@ namespace {
 TableRequest request_for(const SeriesFilter& filter, Database& database) {
   TableRequest request{filter.cache.value_or(CacheMode::Warm), filter.precision};
   std::set<SeriesKey> keys;
+  size_t cold = 0;
   for (const DeviceInfo& device : TableRows(database).drivers()) {
     database.select(device);
+    cold += TableRows(database).chosen_cases(CacheMode::Cold).size();
     for (const std::string& text : TableRows(database).chosen_cases(request.cache)) keys.insert({device.key(), text});
     for (const lookup::EngineConstants& constants : TableRows(database).engine_constants())
       keys.insert({device.key(), constants.case_text});
   }
+  if (!filter.cache && cold > 0)
+    print_note(fmt::format("Leaving out {} tuned with a cold cache, as `tune` does; --cache cold exports those",
+                           counted(cold, "case")));
   if (keys.empty())
     throw check_error("no winner with a {} cache is stored; `vkbench run` finds some", name_of(request.cache));
   std::set<std::string> devices;

@@ -239,13 +239,12 @@ void Device::poll() {
   next_report_ = std::chrono::steady_clock::now() + report_pause_;
 }
 
-void Device::await_trials(bool waits_for_semaphores) noexcept {
+void Device::await_trials(bool may_never_end) noexcept {
   const auto deadline = std::chrono::steady_clock::now() + std::chrono::seconds(10);
   for (;; std::this_thread::sleep_for(std::chrono::microseconds(50))) {
     bool is_awaited = false;
     guarded([&] {
-      // Work behind a semaphore may need this very thread to go on.
-      if (waits_for_semaphores || std::chrono::steady_clock::now() > deadline) may_await_ = false;
+      if (may_never_end || std::chrono::steady_clock::now() > deadline) may_await_ = false;
       if (!may_await_ || settings_.job != Job::Serve || running_.empty()) return;
       poll();
       is_awaited = !running_.empty();

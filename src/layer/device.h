@@ -63,7 +63,7 @@ class Device {
   // Reads what has ended, and writes the reports if that is due.
   void poll();
   // Not under the lock. After a submission, so that the rest of the engine's batch can use what its trials show.
-  void await_trials(bool waits_for_semaphores) noexcept;
+  void await_trials(bool may_never_end) noexcept;
   // Calls no Vulkan function, so it is safe while the process exits.
   void write_last_report();
 

@@ -396,8 +396,9 @@ VkResult QueueSubmit(VkQueue queue, uint32_t count, const Batch* given, VkFence 
   }
   device.guarded([&] { device.poll(); });
   const VkResult result = (device.gpu.*next)(queue, count, batches.data(), fence);
-  if (result == VK_SUCCESS)
-    device.await_trials(std::ranges::any_of(batches, [](const Batch& batch) { return waits_in(batch) > 0; }));
+  // Work behind a semaphore may need this very thread to go on.
+  const bool waits = std::ranges::any_of(batches, [](const Batch& batch) { return waits_in(batch) > 0; });
+  device.await_trials(result != VK_SUCCESS || waits);
   return result;
 } catch (const std::bad_alloc&) {
   return VK_ERROR_OUT_OF_HOST_MEMORY;
@@ -493,6 +494,14 @@ PFN_vkVoidFunction find_intercept(std::string_view name) {
   WORK(vkCmdCopyBuffer2KHR, Pointer);
   WORK(vkCmdCopyBufferToImage, VkBuffer, VkImage, VkImageLayout, uint32_t, Pointer);
   WORK(vkCmdCopyImageToBuffer, VkImage, VkImageLayout, VkBuffer, uint32_t, Pointer);
+  WORK(vkCmdCopyImageToBuffer2, Pointer);
+  WORK(vkCmdCopyImageToBuffer2KHR, Pointer);
+  // These may order writes that the layer has not seen.
+  WORK(vkCmdPipelineBarrier2, Pointer);
+  WORK(vkCmdPipelineBarrier2KHR, Pointer);
+  WORK(vkCmdWaitEvents, uint32_t, Pointer, VkFlags, VkFlags, uint32_t, Pointer, uint32_t, Pointer, uint32_t, Pointer);
+  WORK(vkCmdWaitEvents2, uint32_t, Pointer, Pointer);
+  WORK(vkCmdWaitEvents2KHR, uint32_t, Pointer, Pointer);
 #undef WORK
 #undef OTHERWISE
 #undef THROUGH

@@ -159,7 +159,8 @@ bool Recording::submit() {
 
 bool Recording::poll() {
   if (!is_running_) return true;
-  if (gpu_.vkGetEventStatus(gpu_.handle, event_) != VK_EVENT_SET) return false;
+  const VkResult status = gpu_.vkGetEventStatus(gpu_.handle, event_);
+  if (status != VK_EVENT_SET) return status == VK_ERROR_DEVICE_LOST;
   std::vector<uint64_t> ticks(timestamps_);
   for (uint32_t first = 0; first < timestamps_; first += kQueriesInPool) {
     const uint32_t count = std::min(kQueriesInPool, timestamps_ - first);

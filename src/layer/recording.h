@@ -116,7 +116,7 @@ class Recording {
   void end();
   // True if something waits for its end.
   bool submit();
-  // True if it has ended, or was not running.
+  // True if it has ended, never will, or was not running.
   bool poll();
 
   VkCommandBuffer commands;

@@ -227,6 +227,8 @@ Rules read_rules(const std::string& file) {
     for (const auto& [path, content] : engine_files()) rules.add(content, std::string(path));
     return rules;
   }
+  if (std::error_code error; std::filesystem::file_size(file, error) > 256 << 10 && !error)
+    throw input_error("the engine's rules, {}, are larger than the limit of 256 KiB", file);
   std::ostringstream content;
   if (!(content << std::ifstream(std::filesystem::path(file)).rdbuf()))
     throw input_error("the engine's rules, {}, are missing, unreadable or empty", file);

@@ -21,11 +21,19 @@ void SharedSpace::provide(Recording& recording, std::shared_ptr<Buffer>& held, u
   recording.keep(held = found->second);
 }
 
-bool SharedSpace::free_large_unused() {
+bool SharedSpace::trim() {
   // Destroying a buffer ends every replica, and a dispatch that comes once in a batch has trials in twenty batches.
-  const auto is_large = [](const auto& entry) { return entry.second->whole().size > uint64_t{16} << 20; };
-  std::erase_if(by_family_, [&](const auto& entry) { return is_large(entry) && entry.second.use_count() == 1; });
-  return std::ranges::none_of(by_family_, is_large);
+  uint64_t room = uint64_t{16} << 20;
+  bool is_within = true;
+  std::erase_if(by_family_, [&](const auto& entry) {
+    const uint64_t bytes = entry.second->whole().size;
+    const bool fits = bytes <= room;
+    const bool is_used = entry.second.use_count() > 1;
+    if (fits) room -= bytes;
+    is_within = is_within && (fits || !is_used);
+    return !fits && !is_used;
+  });
+  return is_within;
 }
 
 Range take_scratch(SharedSpace& space, Recording& recording, uint64_t bytes) {

@@ -12,8 +12,8 @@ class SharedSpace {
 
   // Makes `held`, a member of the recording, a buffer of at least `bytes`. A new one has `wanted`.
   void provide(Recording& recording, std::shared_ptr<Buffer>& held, uint64_t bytes, uint64_t wanted);
-  // True if no large one is left.
-  bool free_large_unused();
+  // Frees the unused buffers beyond 16 MiB in all. True if no more than that is left.
+  bool trim();
 
  private:
   const Gpu& gpu_;

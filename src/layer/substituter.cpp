@@ -99,9 +99,9 @@ void Substituter::settle(Recording& recording) {
 }
 
 void Substituter::after_recordings_ended() {
-  trial_space_.free_large_unused();
+  trial_space_.trim();
   // What a loser needed goes, and the winners take theirs anew.
-  if (has_scratch_of_trials_) has_scratch_of_trials_ = !scratch_.free_large_unused();
+  if (has_scratch_of_trials_) has_scratch_of_trials_ = !scratch_.trim();
 }
 
 // Null if the buffers are as the substitute needs them.

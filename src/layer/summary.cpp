@@ -25,10 +25,12 @@ uint64_t& Summary::calls(const std::string& name, const std::string& case_text, 
   return rows_[key].calls;
 }
 
-void Summary::add_to_file(const std::string& path, uint64_t reuses) {
+void Summary::add_to_file(const std::string& path, uint64_t reuses) try {
   const std::filesystem::path place = path;
   const FileTurn turn(place);
   if (!turn.is_held()) return say("cannot write " + path);
+  if (std::filesystem::file_size(place) > 16 << 20)
+    return say(path + " is larger than a summary's limit of 16 MiB, and was left as it is");
   Json file = Json::parse(std::ifstream(place), nullptr, false);
   if (std::filesystem::is_empty(place))
     file = {{"schema", 1}, {"substituted", 0}, {"untouched", 0}, {"sites", Json::array()}};
@@ -59,6 +61,8 @@ void Summary::add_to_file(const std::string& path, uint64_t reuses) {
   const uint64_t shared = file.value("shared", uint64_t{0}) + std::exchange(unwritten_shared_, 0);
   file.update({{"substituted", substituted}, {"untouched", untouched}, {"reused", reused}, {"shared", shared}});
   if (!(std::ofstream(place) << to_json_text(file, 2) << '\n' << std::flush)) say("cannot write " + path);
+} catch (const Json::exception&) {
+  say(path + " is no summary, and was left as it is");
 }
 
 std::string Summary::why_nothing() const {

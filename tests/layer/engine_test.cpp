@@ -198,6 +198,7 @@ TEST_F(InEngine, EightBitActivationsAreServed) {
 TEST_F(InEngine, VariablesAloneSwitchTheLayerOn) {
   use_model("square", 8);
   vkbench_json({"run", "--case", kFusedProduct, "--budget", "1", "--precision", "f32", "--cache", "cold"});
+  EXPECT_THAT(vkbench({"export", "--format", "json", "--stored-only"}).err, HasSubstr("--cache cold exports those"));
   vkbench_json({"export", "--format", "table", "--cache", "cold", "--stored-only", "--output", path("tuning.table")});
   set_variable("VK_LAYER_PATH", "");
   set_variable("VK_ADD_LAYER_PATH", build_folder() / "lib/vkbench");

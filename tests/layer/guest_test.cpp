@@ -34,6 +34,23 @@ TEST_F(Guest, ExecRunsTheProgramDespiteADamagedDatabase) {
               HasSubstr("summary.json"));
 }
 
+TEST_F(Guest, NoSummaryOrTraceReplacesTheProgramsFiles) {
+  const std::string model = write("model.gguf", "GGUF");
+  const std::string settings = write("settings.json", "{}");
+  for (const Arguments& start : {Arguments{"exec", "--summary"}, {"profile", "--trace"}}) {
+    EXPECT_THAT(complaint(start + Arguments{model, "--", "true"}), HasSubstr("is no JSON"));
+    for (const std::string& word : {settings, "--config=" + settings})
+      EXPECT_THAT(complaint(start + Arguments{settings, "--", "true", word}), HasSubstr("a file of the command's"));
+  }
+  EXPECT_EQ(read_file(model) + read_file(settings), "GGUF{}");
+  EXPECT_EQ(vkbench({"exec", "--summary", settings, "--", "true"}).exit_code, 0);
+}
+
+TEST_F(Guest, RulesPastTheirLimitAreRefused) {
+  const std::string rules = write("rules.toml", std::string((256 << 10) + 1, '#'));
+  EXPECT_THAT(refusal([&] { layer::read_rules(rules); }), HasSubstr("limit of 256 KiB"));
+}
+
 TEST_F(Guest, AProgramWithoutShadersIsNamedAndItsOutputIsNoResult) {
   const Finished finished = vkbench({"profile", "--json", "--", "echo", "hello"});
   EXPECT_EQ(finished.exit_code, 1);

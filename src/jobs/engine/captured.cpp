@@ -35,7 +35,8 @@ bool is_finite(const std::string& bytes, const Type& type) {
 
 class ManifestWriter {
  public:
-  explicit ManifestWriter(std::filesystem::path report) : dispatch_(Json::parse(read_file(report)).at("captured")) {
+  ManifestWriter(std::filesystem::path report, bool can_be_robust)
+      : dispatch_(Json::parse(read_file(report)).at("captured")), can_be_robust_(can_be_robust) {
     made_.shader = dispatch_.at("name");
     for (const unsigned char letter : made_.shader)
       name_ += std::isalnum(letter) != 0 ? static_cast<char>(std::tolower(letter)) : '_';
@@ -192,10 +193,11 @@ reference = {{ folders = ["sample"] }}
         "\n[[pass]]\nshader = \"shader.spv\"\nentry = {}\nbind = {}\n{}groups = {}\nsubgroup_size = \"{}\"\nrobust = "
         "{}\n",
         to_json_text(program_.entry), names, push.empty() ? "" : "push = [\n" + push + "]\n", groups,
-        dispatch_.at("subgroup_size").dump(), dispatch_.at("robust").dump());
+        dispatch_.at("subgroup_size").dump(), dispatch_.at("robust").get<bool>() && can_be_robust_);
   }
 
   Json dispatch_;
+  bool can_be_robust_;
   std::string name_;
   Program program_;
   Reflection reflection_;
@@ -207,6 +209,8 @@ reference = {{ folders = ["sample"] }}
 
 }  // namespace
 
-Captured read_captured(const std::filesystem::path& report) { return ManifestWriter(report).write(); }
+Captured read_captured(const std::filesystem::path& report, bool can_be_robust) {
+  return ManifestWriter(report, can_be_robust).write();
+}
 
 }  // namespace vkb

@@ -14,6 +14,6 @@ struct Captured {
 };
 
 // Throws if no manifest can express it.
-Captured read_captured(const std::filesystem::path& report);
+Captured read_captured(const std::filesystem::path& report, bool can_be_robust);
 
 }  // namespace vkb

@@ -1,6 +1,7 @@
 #include "jobs/engine/guest.h"
 
 #include <csignal>
+#include <fstream>
 
 #include "base/json.h"
 #include "base/process.h"
@@ -84,6 +85,21 @@ std::string shell_text(const std::vector<std::string>& words) {
     quoted.push_back(!word.empty() && std::ranges::all_of(word, is_plain) ? word : text + "'");
   }
   return join(quoted, " ");
+}
+
+void require_replaceable(const std::string& flag, const std::string& path, const std::vector<std::string>& command) {
+  std::error_code ignored;
+  if (!std::filesystem::is_regular_file(path, ignored)) return;
+  const auto names_it = [&](const std::string& word) {
+    return std::filesystem::equivalent(word, path, ignored) ||
+           std::filesystem::equivalent(word.substr(word.find('=') + 1), path, ignored);
+  };
+  if (std::ranges::any_of(command, names_it))
+    throw input_error("{} {} is a file of the command's, and was left as it is; name another", flag, path);
+  char first = '{';
+  std::ifstream(std::filesystem::path(path)) >> first;
+  if (first != '{' && first != '[')
+    throw input_error("{} {} exists and is no JSON, and was left as it is; name another file", flag, path);
 }
 
 Visit::Visit(const Request& request, Json job) {

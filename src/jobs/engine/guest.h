@@ -18,6 +18,8 @@ Environment layer_environment();
 std::string path_list(const std::vector<std::string>& paths);
 // As a POSIX shell would take it, and PowerShell unless a word has an apostrophe.
 std::string shell_text(const std::vector<std::string>& words);
+// Throws if the JSON that `flag` asks for would replace a file of the command's, or any but JSON, such as a model.
+void require_replaceable(const std::string& flag, const std::string& path, const std::vector<std::string>& command);
 
 // One run, with the reports that the layer left. Ctrl-C ends the program, and not this process.
 class Visit {

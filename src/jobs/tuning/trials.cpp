@@ -206,10 +206,9 @@ std::vector<Measured> sample_field(const Field& field, const Question& question,
 
 std::vector<Measured> verify_field(Workbench& bench, const Field& field, const Question& question,
                                    std::optional<Precision> precision, std::optional<size_t> budget) {
-  // One that the device or the compiler turns down uses no budget.
-  constexpr size_t spares = 64;
+  // One that the device or the compiler turns down uses no budget, so more are drawn.
   const std::vector<Measured> chosen =
-      sample_field(field, question, precision, budget ? std::optional(*budget + spares) : budget);
+      sample_field(field, question, precision, budget ? std::optional(8 * *budget + 64) : budget);
   const size_t wanted = std::min(budget.value_or(chosen.size()), chosen.size());
   size_t checked = 0;
   std::vector<Measured> results;
