@@ -21,7 +21,7 @@ namespace {
 constexpr double kVisitShare = 0.2;
 constexpr double kSpareShare = 0.1;
 constexpr double kLeastVisitSeconds = 15;
-// Of the time that the runs leave. The rest is for other counts of tokens.
+// Of the time that the runs leave. The rest is for ranges, cases not reached, and other counts of tokens.
 constexpr double kObservedShare = 0.55;
 
 // The one with the most time, of those that --device names.

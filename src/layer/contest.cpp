@@ -11,7 +11,7 @@ namespace vkb::layer {
 namespace {
 
 constexpr size_t kFirstSamples = 3;
-// Each round waits for a batch to end, and slows it.
+// Each round waits for a command buffer to end, and slows its batch.
 constexpr size_t kMoreSamples = 8;
 constexpr ptrdiff_t kLatestSamples = 11;
 // Three samples of one dispatch agree far more closely than this.

@@ -62,10 +62,6 @@ class MemoryCheck : public testing::Test {
     return check(plan_of(declarations, body));
   }
 
-  bool compiles(const std::string& declarations) const {
-    const std::string text = "#version 450\n" + declarations + "void main() {}";
-    return compiler_.CompileGlslToSpv(text, shaderc_compute_shader, "probe.comp", options_).GetNumErrors() == 0;
-  }
   bool has(const std::string& feature) const { return device_.info().property(feature) != 0; }
   bool runs_matrices() const {
     return has("coopmat") && device_.info().property("subgroup_size") == 8 && compiles(kMatrices);

@@ -12,10 +12,10 @@ std::unique_ptr<Worker> open_lavapipe() {
   return worker;
 }
 
-bool compiler_knows(const std::string& extension) {
+bool compiles(const std::string& declarations) {
   shaderc::CompileOptions options;
-  options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_3);
-  const std::string text = "#version 450\n#extension " + extension + " : require\nvoid main() {}";
+  options.SetTargetEnvironment(shaderc_target_env_vulkan, shaderc_env_version_vulkan_1_2);
+  const std::string text = "#version 450\n" + declarations + "void main() {}";
   return shaderc::Compiler().CompileGlslToSpv(text, shaderc_compute_shader, "probe.comp", options).GetNumErrors() == 0;
 }
 

@@ -9,10 +9,10 @@ namespace vkb::test {
 // A worker on lavapipe, under the variables that are set now.
 std::unique_ptr<Worker> open_lavapipe();
 
-// Debian 12's compiler knows neither integer dot products nor cooperative matrices.
-bool compiler_knows(const std::string& extension);
-inline bool compiles_integer_dots() { return compiler_knows("GL_EXT_integer_dot_product"); }
-inline bool compiles_matrices() { return compiler_knows("GL_KHR_cooperative_matrix"); }
+// GLSL's. Debian 12's compiler knows neither integer dot products nor cooperative matrices.
+bool compiles(const std::string& declarations);
+inline bool compiles_integer_dots() { return compiles("#extension GL_EXT_integer_dot_product : require\n"); }
+inline bool compiles_matrices() { return compiles("#extension GL_KHR_cooperative_matrix : require\n"); }
 
 // A GPU with the limits that Vulkan guarantees and no optional feature, for tests that run nothing.
 DeviceInfo minimal_gpu();
